@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# The `compiler` extra is large and slow to start, so it is only for hosts with no compiler.
+COMPILER_EXTRA := $(if $(shell command -v g++ || command -v clang++),,compiler)
+CXX_FILES = $(shell find src examples benchmarks -name '*.h' -o -name '*.cpp' 2>/dev/null)
+comma := ,
+
+.PHONY: demo test lint format
+
+demo: $(VENV)/.installed
+	$(BIN)/tilewright demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES) </dev/null
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	@$(BIN)/clang-format -i $(CXX_FILES) </dev/null
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".$(if $(COMPILER_EXTRA),[$(COMPILER_EXTRA)])"
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[dev$(if $(COMPILER_EXTRA),$(comma)$(COMPILER_EXTRA))]"
+	touch $@ $(VENV)/.installed

@@ -1,0 +1,34 @@
+"""Plan, generate, run, check and profile Ascend C operators without an NPU.
+
+What this module exports is public; the rest of the package is not.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tilewright.core.errors import InputError as InputError
+    from tilewright.core.errors import KernelError as KernelError
+    from tilewright.core.errors import TilewrightError as TilewrightError
+    from tilewright.core.errors import UnsupportedError as UnsupportedError
+
+__version__ = "0.1.0"
+
+# Imported on first use, because start-up time is a feature.
+_HOME_OF = {
+    "InputError": "core.errors",
+    "KernelError": "core.errors",
+    "TilewrightError": "core.errors",
+    "UnsupportedError": "core.errors",
+}
+__all__ = list(_HOME_OF)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'tilewright' has no attribute {name!r}")
+    return getattr(import_module(f"tilewright.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
