@@ -1,7 +1,7 @@
 """Element types, under every name that users spell them with."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 from tilewright.core.errors import InputError, unknown_name
 
@@ -28,7 +28,7 @@ class DType:
         if self.name == "bfloat16":
             import ml_dtypes
 
-            return np.dtype(ml_dtypes.bfloat16)
+            return cast("np.dtype[Any]", np.dtype(ml_dtypes.bfloat16))
         return np.dtype(self.name)
 
     def __str__(self) -> str:
