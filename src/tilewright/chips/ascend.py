@@ -1,0 +1,68 @@
+"""An Ascend part. The figures themselves, with their sources, are in `families/`."""
+
+from dataclasses import dataclass
+
+BLOCK_BYTES = 32  # The unit of every copy and of every address in UB.
+REPEAT_BYTES = 256  # What one repeat of a vector instruction reads from each source.
+FRACTAL = 16  # The cube multiplies 16×16 pieces.
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The physical constants of `costs.py`; `families/910B.toml` says what each one is."""
+
+    launch_ns: float
+    launch_per_core_ns: float
+    load_latency_ns: float
+    store_latency_ns: float
+    core_load_bytes_per_cycle: float
+    core_store_bytes_per_cycle: float
+    burst_overhead_bytes: float
+    hbm_efficiency: float
+    write_cost: float
+    l2_bytes_per_cycle_per_core: float
+    vector_start_cycles: float
+    mmad_start_cycles: float
+    l0a_bytes_per_cycle: float
+    l0b_bytes_per_cycle: float
+    l0_load_start_cycles: float
+
+
+@dataclass(frozen=True)
+class AscendChip:
+    name: str
+    family: str
+    npu_arch: int
+    cce_aicore: int
+    ai_cores: int
+    vector_cores_per_ai_core: int
+    clock_mhz: int
+    ub_bytes: int
+    l1_bytes: int
+    l0a_bytes: int
+    l0b_bytes: int
+    l0c_bytes: int
+    bias_table_bytes: int
+    l2_bytes: int
+    hbm_bytes: int
+    hbm_gb_per_s: float
+    gm_line_bytes: int
+    ub_bank_groups: int
+    ub_bank_bytes: int
+    cube_dtypes: tuple[str, ...]
+    calibrated: bool
+    timing: Timing
+
+    @property
+    def cube_cores(self) -> int:
+        return self.ai_cores
+
+    @property
+    def vector_cores(self) -> int:
+        """The cores that can run a vector kernel, also where they are not apart from the cube."""
+        return self.ai_cores * self.vector_cores_per_ai_core
+
+    @property
+    def is_a2(self) -> bool:
+        """Whether this part has the Atlas A2 core, whose rules the emulator follows."""
+        return self.family in ("910B", "910_93")

@@ -1,0 +1,54 @@
+"""The built-in Ascend parts, read from one file per family."""
+
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tilewright.chips.ascend import AscendChip, Timing
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+FAMILY_FOLDER = Path(__file__).with_name("families")
+
+
+def builtin_chips() -> list[AscendChip]:
+    return [chip for family in _family_names() for chip in _parts_of(family)]
+
+
+def find_builtin(name: str) -> AscendChip | None:
+    """The part called `name`, in any letter case and with or without `Ascend`."""
+    model = name.strip().upper().removeprefix("ASCEND").strip()
+    for family in _family_names():
+        if model.startswith(family):
+            return next((chip for chip in _parts_of(family) if chip.name == f"Ascend{model}"), None)
+    return None
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Raises ValueError for text that is not TOML."""
+    return tomllib.loads(text)
+
+
+def _family_names() -> list[str]:
+    return sorted(path.stem for path in FAMILY_FOLDER.glob("*.toml"))
+
+
+@cache
+def _parts_of(family: str) -> tuple[AscendChip, ...]:
+    shared = _figures_of(family)
+    parts = shared.pop("parts")
+    shared |= {"timing": Timing(**shared["timing"]), "cube_dtypes": tuple(shared["cube_dtypes"])}
+    return tuple(AscendChip(name=name, family=family, **(shared | own)) for name, own in parts.items())
+
+
+def _figures_of(family: str) -> dict[str, Any]:
+    """A family's file, laid over that of the family it is `like`."""
+    own = parse_toml((FAMILY_FOLDER / f"{family}.toml").read_text(encoding="utf-8"))
+    if "like" not in own:
+        return own
+    base = _figures_of(own.pop("like"))
+    return base | own | {"timing": base["timing"] | own.get("timing", {})}

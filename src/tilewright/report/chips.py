@@ -1,0 +1,56 @@
+"""Chips as a table and as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from tilewright.chips import DEFAULT_CHIP, AscendChip, Chip
+from tilewright.core.units import format_bytes
+
+
+def chip_json(chip: Chip) -> dict[str, object]:
+    figures = {key: value for key, value in asdict(chip).items() if key != "timing"}
+    if isinstance(chip, AscendChip):
+        del figures["vector_cores_per_ai_core"]
+        return {"kind": "ascend", **figures, "cube_cores": chip.cube_cores, "vector_cores": chip.vector_cores}
+    return {"kind": "accelerator", **figures, "calibrated": chip.calibrated}
+
+
+def print_chip_list(chips: Sequence[AscendChip]) -> None:
+    table = Table("chip", box=None, pad_edge=False, collapse_padding=True)
+    for heading in ("cube", "vector", "MHz", "UB", "L1", "L2", "GB/s"):
+        table.add_column(heading, justify="right")
+    table.add_column("times")
+    for chip in chips:
+        counts = (chip.cube_cores, chip.vector_cores, chip.clock_mhz)
+        table.add_row(
+            chip.name,
+            *map(str, counts),
+            *map(format_bytes, (chip.ub_bytes, chip.l1_bytes, chip.l2_bytes)),
+            f"{chip.hbm_gb_per_s:g}",
+            "calibrated" if chip.calibrated else "uncalibrated",
+        )
+    console = Console(highlight=False)
+    console.print(table)
+    console.print(f"\nThe default is {DEFAULT_CHIP}. `tilewright chips NAME` shows every figure of one chip.")
+
+
+def print_chip(chip: Chip) -> None:
+    table = Table(box=None, pad_edge=False, show_header=False)
+    for key, value in chip_json(chip).items():
+        if value is not None and value != ():
+            table.add_row(key, Text(_figure(key, value)))
+    Console(highlight=False).print(table)
+
+
+def _figure(key: str, value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int) and key.endswith("_bytes"):
+        return format_bytes(value)
+    return f"{value:,.0f}" if key.endswith("bytes_per_s") else str(value)

@@ -1,0 +1,99 @@
+import subprocess
+import sys
+
+import pytest
+from support.chips import ARTICLE_TOML
+
+from tilewright.chips import DEFAULT_CHIP, builtin_chips, load_ascend_chip, load_chip
+from tilewright.core.errors import InputError
+
+SCALESIM_CFG = """[general]
+run_name = demo
+[architecture_presets]
+ArrayHeight:    12
+arraywidth = 14  # a note
+IfmapSramSzkB: 100
+FilterSramSzkB: 20
+OfmapSramSz: 8
+Dataflow : WS
+Bandwidth : 10,20
+"""
+
+
+@pytest.fixture
+def chip_from(tmp_path):
+    def load(text, name="我的 chip.toml", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return load_chip(str(tmp_path / name))
+
+    return load
+
+
+def test_the_default_is_an_atlas_a2():
+    chip = load_ascend_chip(DEFAULT_CHIP)
+    assert (chip.family, chip.is_a2, chip.npu_arch, chip.cce_aicore) == ("910B", True, 2201, 220)
+    assert (chip.cube_cores, chip.vector_cores, chip.ub_bytes) == (24, 48, 192 * 1024)
+
+
+def test_every_part_is_found_in_any_letter_case():
+    chips = builtin_chips()
+    assert len(chips) == 17
+    for chip in chips:
+        assert load_chip(chip.name.lower()) == load_chip(chip.name.removeprefix("Ascend")) == chip
+        assert chip.vector_cores > 0
+        assert chip.calibrated == chip.is_a2
+
+
+def test_a_built_in_chip_needs_no_heavy_module():
+    script = "import sys, tilewright.chips as c; c.load_chip('910b3'); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"pydantic", "numpy", "rich"} & set(modules)
+
+
+def test_an_unknown_name_gets_a_suggestion():
+    with pytest.raises(InputError, match="did you mean 'Ascend310P3'"):
+        load_chip("Acsend310P3")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_accelerator_file(chip_from, encoding):
+    chip = chip_from(ARTICLE_TOML.replace("\n", "\r\n").replace("rows", "Rows"), encoding=encoding)
+    assert (chip.rows, chip.sram_bytes, chip.dram_bytes_per_s, chip.burst_bytes) == (64, 2**23, 2e12, 64)
+    with pytest.raises(InputError, match="needs an Ascend chip"):
+        load_ascend_chip(chip)
+
+
+def test_an_ascend_like_file(chip_from):
+    chip = chip_from('like = "910b3"\nai_cores = 4\nub_bytes = "128 KiB"\n[timing]\nlaunch_ns = 900')
+    assert (chip.name, chip.vector_cores, chip.ub_bytes, chip.l1_bytes) == ("我的 chip", 8, 2**17, 2**19)
+    assert (chip.timing.launch_ns, chip.calibrated, chip.is_a2) == (900, False, True)
+
+
+def test_a_scalesim_configuration(chip_from):
+    chip = chip_from(SCALESIM_CFG, "eyeriss.CFG")
+    assert (chip.rows, chip.cols, chip.sram_bytes, chip.dataflow) == (12, 14, 128 * 1024, "ws")
+    assert (chip.systolic, chip.dram_bytes_per_s) == (True, 10e9)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("rows", "row", r"unknown key in \[array\] 'row' \(did you mean 'rows'"),
+        ("rows = 64", "rows = 0", "array.rows is 0: it should be greater than 0"),
+        ("rows = 64", "", "array.rows is missing"),
+        ('"8 MiB"', '"lots"', "sram.size is 'lots': write a size"),
+        ('"2 TB/s"', "2000", "dram.bandwidth is 2000: write a rate"),
+        ("banks = 32", "", "together"),
+        ("[dram]", "[dram", "line"),
+    ],
+)
+def test_a_bad_file_names_the_cause(chip_from, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        chip_from(ARTICLE_TOML.replace(old, new))
+
+
+def test_the_command(cli):
+    assert "uncalibrated" in cli("chips").out
+    assert "192 KiB" in cli("chips", "910B4").out
+    assert cli("chips", "910B4", "--json").json["chips"][0]["vector_cores"] == 40
+    assert cli("chips", "absent.toml", "--json").json["message"].endswith("No such file or directory")
