@@ -1,0 +1,45 @@
+"""What the runtime saw go wrong, before it is graded and put into words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class CallSite:
+    """A call of the API in the user's source. `file` is as the compiler saw it."""
+
+    file: str
+    line: int
+    function: str = ""
+    call: str = ""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """`kind` selects a wording in `check/wording`, which is filled in from `facts`."""
+
+    kind: str
+    site: CallSite | None = None
+    other: CallSite | None = None
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    cores: tuple[int, ...] = ()
+    count: int = 1
+
+
+def call_site_of(record: Mapping[str, Any] | None) -> CallSite | None:
+    if not record:
+        return None
+    return CallSite(record["file"], record["line"], record["function"], record["call"])
+
+
+def fault_of(event: Mapping[str, Any]) -> Fault:
+    """Read the runtime's `fault` event."""
+    return Fault(
+        kind=event["kind"],
+        site=call_site_of(event.get("site")),
+        other=call_site_of(event.get("other")),
+        facts=event["facts"],
+        cores=tuple(event["cores"]),
+        count=event["count"],
+    )

@@ -1,0 +1,64 @@
+// The element types of Ascend C, and how each is described to the runtime.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "tilewright/narrow_float.h"
+#include "tilewright/operand.h"
+
+// The chip's half is a built-in type, so the host's own takes the most code, such as `flag ? value : 0`.
+#if (defined(__clang__) && __clang_major__ >= 15) || __GNUC__ >= 13 || (__GNUC__ == 12 && defined(__x86_64__))
+using half = _Float16;
+#else
+using half = tilewright::NarrowFloat<tilewright::HalfFormat>;
+#endif
+using bfloat16_t = tilewright::NarrowFloat<tilewright::BFloat16Format>;
+using float16_t = half;
+using float32_t = float;
+
+namespace AscendC {
+// Two to a byte in a tensor, the earlier one in the low bits.
+struct int4b_t {
+    int8_t value;
+};
+}  // namespace AscendC
+using AscendC::int4b_t;
+
+namespace tilewright {
+
+template <typename T>
+inline constexpr Type kTypeOf = [] {
+    using Plain = std::remove_cv_t<T>;
+    constexpr int log2_size = __builtin_ctz(sizeof(T));
+    if (std::is_same_v<Plain, half>) return Type::f16;
+    if (std::is_same_v<Plain, bfloat16_t>) return Type::bf16;
+    if (std::is_same_v<Plain, float>) return Type::f32;
+    if (std::is_same_v<Plain, double>) return Type::f64;
+    if (std::is_same_v<Plain, int4b_t>) return Type::i4;
+    if (std::is_same_v<Plain, bool>) return Type::boolean;
+    if (!std::is_integral_v<T>) return Type::opaque;
+    return static_cast<Type>(static_cast<int>(std::is_signed_v<T> ? Type::i8 : Type::u8) + log2_size);
+}();
+
+template <typename T>
+Scalar scalar(const T& value) {
+    static_assert(sizeof(T) <= sizeof(uint64_t));
+    Scalar packed{0, kTypeOf<T>};
+    __builtin_memcpy(&packed.bits, &value, sizeof(T));
+    return packed;
+}
+
+template <typename T>
+Operand operand(T* pointer) {
+    return {locate(pointer), kTypeOf<T>, sizeof(T)};
+}
+
+// For a LocalTensor or a GlobalTensor.
+template <typename Tensor>
+Operand operand(const Tensor& tensor) {
+    return {tensor.ref_, kTypeOf<typename Tensor::PrimType>, sizeof(typename Tensor::PrimType)};
+}
+
+}  // namespace tilewright

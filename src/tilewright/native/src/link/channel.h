@@ -1,0 +1,22 @@
+// The socket to the Python parent, whose descriptor is in TILEWRIGHT_CHANNEL.
+// Events go up as lines of JSON, with the key "event". Commands come down as lines of words.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "link/json.h"
+
+namespace tilewright {
+
+inline JsonObject event(const char* name) { return JsonObject().with("event", name); }
+
+// With no parent, as under a debugger, events go to standard error.
+void send(const JsonObject& event);
+
+// The words of the next line, with their %XX escapes undone; a lone % is an empty word.
+// Nothing once the parent has gone.
+std::optional<std::vector<std::string>> receive();
+
+}  // namespace tilewright

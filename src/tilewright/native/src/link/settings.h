@@ -1,0 +1,44 @@
+// What the parent hands to the runtime: the chip's figures and the run's options.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilewright {
+
+struct Settings {
+    std::string chip;
+    std::string family;
+    int64_t npu_arch = 0;
+    int64_t clock_mhz = 0;
+    int64_t ai_cores = 0;
+    int64_t cube_cores = 0;
+    int64_t vector_cores = 0;
+    int64_t ub_bytes = 0;
+    int64_t l1_bytes = 0;
+    int64_t l0a_bytes = 0;
+    int64_t l0b_bytes = 0;
+    int64_t l0c_bytes = 0;
+    int64_t bias_table_bytes = 0;
+    int64_t l2_bytes = 0;
+    int64_t hbm_bytes = 0;
+
+    int64_t auto_sync = 1;
+    int64_t timing_only = 0;
+    int64_t threads = 1;
+    int64_t max_memory_bytes = 0;  // of all GM allocations together
+    int64_t max_print_bytes = 0;   // of one launch
+    int64_t max_trace_records = 0;
+    std::string trace_directory;  // where each launch leaves its trace; empty to leave none
+    std::vector<int64_t> blocks;  // run only these, counting from the end if negative; empty for all
+};
+
+// First read from TILEWRIGHT_SETTINGS, which holds `name=value` words escaped as on the channel.
+const Settings& settings();
+
+// Applies one `name=value`, between launches. The chip cannot change once a kernel has run.
+void change_setting(std::string_view assignment);
+
+}  // namespace tilewright

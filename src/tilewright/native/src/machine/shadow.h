@@ -1,0 +1,82 @@
+// Which bits of a core's local memory are undefined, and where they came from.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "machine/pages.h"
+
+namespace tilewright {
+
+using SiteId = uint32_t;
+
+// 0 for a defined value; else an index of (Cause, site).
+using Origin = uint16_t;
+
+enum class Cause : uint8_t {
+    never_written,  // local memory that nothing in this block wrote
+    stale,          // left in a queue's buffer by its previous tensor
+    padding,        // lanes that a copy added to fill a block
+    scratch,        // what an instruction leaves in its work area, or beside its result
+    gm_unwritten,   // read from GM that nothing had written
+    gm_outside,     // read from beyond the end of an allocation
+    skipped,        // the result of arithmetic that a timing-only run left out
+};
+
+struct Provenance {
+    Cause cause;
+    SiteId site;
+};
+
+Origin origin_of(Cause cause, SiteId site);
+Provenance provenance_of(Origin origin);
+// The one that a result computed from both carries: stale values yield to worse ones.
+Origin worse(Origin first, Origin second);
+
+// A block of 32 B has one tag. Only a block that is partly undefined has a byte of state for each byte.
+class Shadow {
+public:
+    struct Source {
+        const uint8_t* address;
+        int64_t element_bytes;
+    };
+
+    Shadow(uint8_t* memory, int64_t bytes);
+
+    // The origin of an undefined byte in the range, or 0 if there is none.
+    Origin origin(const uint8_t* address, int64_t bytes) const;
+    // Marks the range as defined if `origin` is 0, else as undefined.
+    void set(const uint8_t* address, int64_t bytes, Origin origin);
+    // Byte for byte, as memmove.
+    void copy(const uint8_t* to, const uint8_t* from, int64_t bytes);
+    // Element i of the result is undefined where element i of any source is.
+    void flow(const uint8_t* to, int64_t element_bytes, std::initializer_list<Source> sources, int64_t count);
+
+    // For masks, whose lanes are single bits: a set bit is undefined.
+    uint8_t undefined_bits(const uint8_t* address) const;
+    void set_bits(const uint8_t* address, uint8_t undefined_bits, Origin origin);
+
+    // Gives `origin` to the blocks of the range that are wholly defined, or undefined with no known site.
+    void age(const uint8_t* address, int64_t bytes, Origin stale, Origin never_written);
+    // Stores through a raw pointer are not seen, so from now on any byte that is not poison counts as defined.
+    void trust_raw_stores() { raw_stores_ = true; }
+    // Back to never written, with the poison pattern in all memory that was used.
+    void reset();
+
+private:
+    static constexpr uint16_t kMixed = 0x8000;
+
+    uint16_t tag(int64_t block) const;
+    uint32_t undefined_bytes(int64_t block) const;
+    void set_part(int64_t block, int64_t begin, int64_t end, uint8_t bits, Origin origin);
+    void touch(int64_t begin, int64_t end);
+
+    uint8_t* memory_;
+    int64_t bytes_;
+    Pages<uint16_t> tags_;
+    Pages<uint8_t> bits_;
+    uint64_t used_chunks_ = 0;
+    bool raw_stores_ = false;
+};
+
+}  // namespace tilewright

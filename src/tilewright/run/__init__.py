@@ -1,0 +1,1 @@
+"""The child process: prototype, tiling, launch; test cases; comparing with a reference."""

@@ -1,0 +1,48 @@
+"""The options of a run, and their form for the runtime (native/src/link/settings.h)."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilewright.chips import AscendChip
+
+DEFAULT_TIMEOUT_SECONDS = 60.0
+DEFAULT_MAX_MEMORY_BYTES = 8 * 2**30
+MAX_PRINT_BYTES = 4 * 2**20
+DEFAULT_MAX_TRACE_RECORDS = 2**18
+
+_CHIP_FIGURES = (
+    *("family", "npu_arch", "ai_cores", "cube_cores", "vector_cores", "ub_bytes", "l1_bytes"),
+    *("l0a_bytes", "l0b_bytes", "l0c_bytes", "bias_table_bytes", "l2_bytes", "hbm_bytes"),
+)
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """`blocks` picks a sample of a launch, with -1 for the last. `threads` of 0 means all processors."""
+
+    chip: AscendChip
+    auto_sync: bool = True
+    timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS
+    max_memory_bytes: int = DEFAULT_MAX_MEMORY_BYTES
+    blocks: tuple[int, ...] = ()
+    threads: int = 0
+    timing_only: bool = False
+    trace_directory: Path | None = None
+    max_trace_records: int = DEFAULT_MAX_TRACE_RECORDS
+
+    def assignments(self) -> list[str]:
+        values = {
+            "chip": self.chip.name,
+            "clock_mhz": round(self.chip.clock_mhz),
+            **{name: getattr(self.chip, name) or 0 for name in _CHIP_FIGURES},
+            "auto_sync": int(self.auto_sync),
+            "timing_only": int(self.timing_only),
+            "threads": self.threads or len(os.sched_getaffinity(0)),
+            "max_memory_bytes": self.max_memory_bytes,
+            "max_print_bytes": MAX_PRINT_BYTES,
+            "max_trace_records": self.max_trace_records,
+            "trace_directory": self.trace_directory or "",
+            "blocks": ",".join(map(str, self.blocks)),
+        }
+        return [f"{name}={value}" for name, value in values.items()]
