@@ -1,0 +1,46 @@
+"""Tensors in memory that this process and the kernel's both map, so that nothing is copied twice."""
+
+import mmap
+import os
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright.chips.ascend import BLOCK_BYTES
+from tilewright.core.dtypes import parse_dtype
+from tilewright.core.errors import InputError
+from tilewright.core.prototype import TensorType
+from tilewright.core.units import format_bytes, round_up
+
+
+class SharedTensor:
+    """A contiguous tensor. `array` is its NumPy view, which may outlive this object.
+
+    A tensor that is not `initialised` counts as never written, and the run fills it with a poison pattern.
+    `random_integers` says that Tilewright drew the values, so indices among them may be out of range.
+    """
+
+    def __init__(self, type: TensorType, *, initialised: bool = True, random_integers: bool = False) -> None:
+        self.type = type
+        self.initialised = initialised
+        self.random_integers = random_integers
+        # As much as aclrtMalloc gives, so that an overrun which is harmless on the chip is harmless here.
+        file_bytes = round_up(type.nbytes, BLOCK_BYTES) + BLOCK_BYTES
+        try:
+            descriptor = os.memfd_create("tilewright-tensor")
+            weakref.finalize(self, os.close, descriptor)
+            os.ftruncate(descriptor, file_bytes)
+            memory = mmap.mmap(descriptor, file_bytes)
+        except (OSError, OverflowError) as error:
+            raise InputError(f"cannot allocate {format_bytes(type.nbytes)} for {type}: {error}") from None
+        self.path = f"/proc/{os.getpid()}/fd/{descriptor}"
+        self.array: NDArray[Any] = np.ndarray(type.shape, type.dtype.numpy, memory)
+
+    @classmethod
+    def copy_of(cls, array: NDArray[Any]) -> "SharedTensor":
+        """The array may have any strides and byte order."""
+        tensor = cls(TensorType(parse_dtype(array.dtype), array.shape))
+        tensor.array[...] = array
+        return tensor
