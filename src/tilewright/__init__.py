@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tilewright.api.plan_vector import plan_vector as plan_vector
     from tilewright.core.errors import InputError as InputError
     from tilewright.core.errors import KernelError as KernelError
     from tilewright.core.errors import TilewrightError as TilewrightError
@@ -20,6 +21,7 @@ _HOME_OF = {
     "KernelError": "core.errors",
     "TilewrightError": "core.errors",
     "UnsupportedError": "core.errors",
+    "plan_vector": "api.plan_vector",
 }
 __all__ = list(_HOME_OF)
 

@@ -16,10 +16,10 @@ class Timing:
     load_latency_ns: float
     store_latency_ns: float
     core_load_bytes_per_cycle: float
+    core_miss_bytes_per_cycle: float
     core_store_bytes_per_cycle: float
     burst_overhead_bytes: float
     hbm_efficiency: float
-    write_cost: float
     l2_bytes_per_cycle_per_core: float
     vector_start_cycles: float
     mmad_start_cycles: float

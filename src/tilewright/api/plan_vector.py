@@ -1,0 +1,60 @@
+"""`plan_vector`."""
+
+from collections.abc import Sequence
+
+from tilewright.chips import DEFAULT_CHIP, ChipLike, load_ascend_chip
+from tilewright.core.dtypes import DType, parse_dtype
+from tilewright.plan.limits import whole_number
+from tilewright.plan.vector import Elementwise, VectorPlan, tile_elementwise
+
+LONGEST_VECTOR = 2**48
+MOST_TENSORS = 4096
+
+
+def plan_vector(
+    length: int,
+    *,
+    dtype: object = "float16",
+    inputs: int | Sequence[object] = 2,
+    outputs: int | Sequence[object] = 1,
+    scratch: int | Sequence[object] = 0,
+    instructions: int | None = None,
+    chip: ChipLike = DEFAULT_CHIP,
+    block_dim: int | None = None,
+    tile_length: int | None = None,
+    buffers: int | None = None,
+) -> VectorPlan:
+    """Split an elementwise operator across cores and into UB tiles.
+
+    `inputs`, `outputs` and `scratch` are each a count of buffers of `dtype`, or a list of dtypes.
+    `instructions` is the vector instructions per tile; by default, enough to combine the inputs.
+    Give `block_dim`, `tile_length` or `buffers` to cost a choice of your own.
+    """
+    ascend, default = load_ascend_chip(chip), parse_dtype(dtype)
+    sources = _dtypes("inputs", inputs, default, least=0)
+    results = _dtypes("outputs", outputs, default, least=1)
+    if instructions is None:
+        instructions = max(len(sources) - 1, len(results))
+    work = Elementwise(
+        whole_number("length", length, most=LONGEST_VECTOR),
+        sources,
+        results,
+        _dtypes("scratch", scratch, default, least=0),
+        whole_number("instructions", instructions, least=0),
+    )
+    if block_dim is not None:
+        block_dim = whole_number("the number of cores", block_dim, most=ascend.vector_cores)
+    if tile_length is not None:
+        tile_length = whole_number("the tile length", tile_length)
+    if buffers is not None:
+        buffers = whole_number("buffers", buffers, most=2)
+    return tile_elementwise(work, ascend, block_dim=block_dim, tile_length=tile_length, buffers=buffers)
+
+
+def _dtypes(name: str, given: int | Sequence[object], default: DType, *, least: int) -> tuple[DType, ...]:
+    if isinstance(given, str):
+        return (parse_dtype(given),)
+    if isinstance(given, Sequence):
+        whole_number(f"the number of {name}", len(given), least=least, most=MOST_TENSORS)
+        return tuple(parse_dtype(dtype) for dtype in given)
+    return (default,) * whole_number(name, given, least=least, most=MOST_TENSORS)

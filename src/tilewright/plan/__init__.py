@@ -1,0 +1,1 @@
+"""A workload becomes a tiling; its replay; workload importers."""

@@ -1,0 +1,190 @@
+"""The two-level split of an elementwise operator: across cores, then into tiles that fit UB."""
+
+from dataclasses import dataclass
+
+from tilewright.chips import AscendChip, costs
+from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
+from tilewright.core.dtypes import DType
+from tilewright.core.errors import InputError
+from tilewright.core.units import ceil_div, round_up
+from tilewright.plan import vector_rule as rule
+from tilewright.plan.limits import does_not_fit
+from tilewright.plan.vector_rule import Footprint, Span
+
+
+@dataclass(frozen=True)
+class Elementwise:
+    """`instructions` is the number of vector instructions that each tile goes through."""
+
+    length: int
+    inputs: tuple[DType, ...]
+    outputs: tuple[DType, ...]
+    scratch: tuple[DType, ...] = ()
+    instructions: int = 1
+
+    @property
+    def footprint(self) -> Footprint:
+        queues = tuple(dtype.size for dtype in self.inputs + self.outputs)
+        return Footprint(queues, tuple(dtype.size for dtype in self.scratch))
+
+    @property
+    def read_bytes(self) -> int:
+        return self.length * sum(dtype.size for dtype in self.inputs)
+
+    @property
+    def written_bytes(self) -> int:
+        return self.length * sum(dtype.size for dtype in self.outputs)
+
+
+@dataclass(frozen=True)
+class UbBuffer:
+    """A queue or a scratch buffer: `count` slots of `slot_bytes`, one after another from `address`."""
+
+    name: str
+    address: int
+    slot_bytes: int
+    count: int
+
+    @property
+    def end(self) -> int:
+        return self.address + self.slot_bytes * self.count
+
+
+@dataclass(frozen=True)
+class VectorPlan:
+    """Lengths are in elements. `given` names the choices that the user made."""
+
+    workload: Elementwise
+    chip: AscendChip
+    cores: tuple[Span, ...]
+    unit_length: int
+    tile_length: int
+    buffers: int
+    ub_layout: tuple[UbBuffer, ...]
+    given: frozenset[str]
+
+    @property
+    def block_dim(self) -> int:
+        return len(self.cores)
+
+    @property
+    def ub_bytes(self) -> int:
+        return self.ub_layout[-1].end
+
+    @property
+    def busiest_length(self) -> int:
+        return max(span.length for span in self.cores)
+
+    @property
+    def dram_bytes(self) -> int:
+        return self.workload.read_bytes + self.workload.written_bytes
+
+    @property
+    def bypass_l2(self) -> bool:
+        """Inputs are read once, so they should skip an L2 that cannot hold the outputs as well."""
+        return self.chip.is_a2 and self.dram_bytes > self.chip.l2_bytes
+
+    @property
+    def conflict_degree(self) -> int:
+        """The cycles that a repeat takes to read the first two buffers together."""
+        if len(self.ub_layout) < 2:
+            return 1
+        turn_bytes = self.chip.ub_bank_groups * BLOCK_BYTES
+        return 1 if self.ub_layout[1].address % turn_bytes == REPEAT_BYTES else 2
+
+    @property
+    def times_us(self) -> dict[str, float]:
+        """How long each resource is busy: the pipes of the busiest core, and the memory that all share."""
+        chip, work = self.chip, self.workload
+        share, tiles = self.busiest_length, ceil_div(self.busiest_length, self.tile_length)
+        loads, stores = tiles * len(work.inputs), tiles * len(work.outputs)
+        part = share / work.length
+        widest = max(dtype.size for dtype in work.inputs + work.outputs + work.scratch)
+        repeats = work.instructions * ceil_div(share * widest, REPEAT_BYTES)
+        if len(work.inputs) > 1:
+            repeats *= self.conflict_degree
+        cycles = costs.vector_cycles(chip, repeats, instructions=work.instructions * tiles)
+        # Results land in L2, and only what it cannot hold reaches HBM before the task ends.
+        evicted_bytes = max(0, work.written_bytes - chip.l2_bytes)
+        times_ns = {
+            "load": costs.load_ns(chip, work.read_bytes * part, copies=loads, bursts=loads, miss_share=1),
+            "vector": costs.cycles_to_ns(chip, cycles),
+            "store": costs.store_ns(chip, work.written_bytes * part, copies=stores, bursts=stores),
+            "hbm": costs.hbm_ns(chip, work.read_bytes + evicted_bytes),
+            "launch": costs.launch_ns(chip, self.block_dim),
+        }
+        return {resource: ns / 1000 for resource, ns in times_ns.items()}
+
+    @property
+    def predicted_us(self) -> float:
+        times = self.times_us
+        stages = (max(times["load"], times["hbm"]), times["vector"], times["store"])
+        # Even with one buffer, the next load overlaps the store: they use different queues.
+        steady = max(stages) if self.buffers == 2 else times["vector"] + max(stages[0], stages[2])
+        tiles = ceil_div(self.busiest_length, self.tile_length)
+        return times["launch"] + steady + (sum(stages) - steady) / tiles
+
+
+def tile_elementwise(
+    work: Elementwise,
+    chip: AscendChip,
+    *,
+    block_dim: int | None = None,
+    buffers: int | None = None,
+    tile_length: int | None = None,
+) -> VectorPlan:
+    """Apply the rule to every choice that is not given."""
+    choices = {"block_dim": block_dim, "buffers": buffers, "tile_length": tile_length}
+    footprint, line_bytes = work.footprint, chip.gm_line_bytes
+    block = BLOCK_BYTES // footprint.narrowest
+    _check_choices(work.length, block, block_dim, tile_length)
+
+    block_dim = block_dim or rule.choose_block_dim(work.length, footprint, cores=chip.vector_cores)
+    unit = rule.choose_unit(work.length, footprint, block_dim=block_dim, line_bytes=line_bytes)
+    cores = rule.split_across_cores(work.length, block_dim=block_dim, unit=unit)
+    share = max(span.length for span in cores)
+
+    room = {"ub_bytes": chip.ub_bytes, "line_bytes": line_bytes}
+    if buffers is None and tile_length is not None:
+        fits_twice = tile_length <= rule.largest_tile(footprint, buffers=2, **room)
+        buffers = 2 if fits_twice and tile_length < share else 1
+    buffers = buffers or rule.choose_buffers(share, footprint, **room)
+    smallest = line_bytes // footprint.narrowest
+    tile_length = tile_length or rule.choose_tile(share, footprint, buffers=buffers, **room) or smallest
+
+    layout = _lay_out(work, tile_length, buffers, line_bytes, rule.BANK_GAP_BYTES)
+    if layout[-1].end > chip.ub_bytes and choices["tile_length"]:
+        # The user's own tile may fill UB to the last byte, at the price of bank conflicts.
+        layout = _lay_out(work, tile_length, buffers, BLOCK_BYTES, 0)
+    if layout[-1].end > chip.ub_bytes:
+        what = f"a tile of {tile_length:,} elements in {sum(buffer.count for buffer in layout)} buffers"
+        raise does_not_fit(what, layout[-1].end, "UB", chip.ub_bytes)
+    given = frozenset(name for name, value in choices.items() if value)
+    return VectorPlan(work, chip, tuple(cores), unit, tile_length, buffers, layout, given)
+
+
+def _check_choices(length: int, block: int, block_dim: int | None, tile_length: int | None) -> None:
+    if tile_length and tile_length % block:
+        raise InputError(
+            f"a tile of {tile_length:,} elements is {tile_length % block} over a whole number of"
+            f" {BLOCK_BYTES} B blocks; make it a multiple of {block}"
+        )
+    blocks = ceil_div(length, block)
+    if block_dim and block_dim > blocks:
+        raise InputError(
+            f"{block_dim} cores are {block_dim - blocks} too many:"
+            f" {length:,} elements make only {blocks} of the {BLOCK_BYTES} B blocks that cores share out"
+        )
+
+
+def _lay_out(
+    work: Elementwise, tile_length: int, buffers: int, slot_multiple: int, gap_bytes: int
+) -> tuple[UbBuffer, ...]:
+    layout: list[UbBuffer] = []
+    roles = (("in", work.inputs, buffers), ("out", work.outputs, buffers), ("scratch", work.scratch, 1))
+    for role, dtypes, count in roles:
+        for number, dtype in enumerate(dtypes):
+            address = layout[-1].end + gap_bytes if layout else 0
+            slot_bytes = round_up(tile_length * dtype.size, slot_multiple)
+            layout.append(UbBuffer(f"{role}{number}", address, slot_bytes, count))
+    return tuple(layout)

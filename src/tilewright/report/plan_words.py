@@ -1,0 +1,32 @@
+"""Wording that the reports of all plans share."""
+
+from collections.abc import Iterable
+from textwrap import fill
+
+from tilewright.chips import Chip
+
+LABEL_WIDTH = 11
+LINE_WIDTH = 100
+
+
+def format_us(microseconds: float) -> str:
+    for name, unit in (("s", 1e6), ("ms", 1e3)):
+        if microseconds >= unit:
+            value = microseconds / unit
+            return f"{value:,.0f} {name}" if value >= 1000 else f"{value:.4g} {name}"
+    if microseconds < 0.1:
+        return f"{microseconds * 1000:.2g} ns" if microseconds < 0.01 else f"{microseconds * 1000:.0f} ns"
+    return f"{microseconds:.3g} µs" if microseconds < 100 else f"{microseconds:.0f} µs"
+
+
+def predicted(microseconds: float, chip: Chip) -> str:
+    return f"{format_us(microseconds)} predicted{'' if chip.calibrated else ' (uncalibrated)'}"
+
+
+def labelled(rows: Iterable[tuple[str, str]]) -> str:
+    """Paragraphs that hang from their labels."""
+    indent = " " * LABEL_WIDTH
+    return "\n".join(
+        fill(text, LINE_WIDTH, initial_indent=label.ljust(LABEL_WIDTH), subsequent_indent=indent)
+        for label, text in rows
+    )
