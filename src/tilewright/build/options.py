@@ -1,0 +1,37 @@
+"""What a build is made from, besides the user's files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tilewright.chips import AscendChip
+from tilewright.project import Project
+
+
+@dataclass(frozen=True)
+class BuildOptions:
+    """A define's value is the text that the macro stands for. `debug` turns optimisation off."""
+
+    chip: AscendChip
+    defines: Mapping[str, str] = field(default_factory=dict)
+    include_dirs: tuple[Path, ...] = ()
+    debug: bool = False
+
+    def for_project(self, project: Project) -> "BuildOptions":
+        """With the project's own settings added; these options win over them."""
+        return replace(
+            self,
+            defines={**project.defines, **self.defines},
+            include_dirs=(*self.include_dirs, *project.include_dirs),
+        )
+
+    def defining(self, defines: Mapping[str, object]) -> "BuildOptions":
+        return replace(self, defines={**self.defines, **{name: str(text) for name, text in defines.items()}})
+
+
+@dataclass(frozen=True)
+class Generated:
+    """A source or header that exists only in the build. It may include user files by absolute path."""
+
+    name: str
+    text: str

@@ -1,0 +1,148 @@
+"""Building the native runtime, and the programs that ship with it."""
+
+import os
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from tilewright.build.cache import cache_error, cached, key_of, lookup
+from tilewright.build.jobs import ToolResult, in_parallel, run_tool
+from tilewright.build.toolchain import HOW_TO_GET_A_COMPILER, Compiler, find_compiler
+from tilewright.core.errors import TilewrightError
+from tilewright.project.includes import included_names
+
+NATIVE = Path(__file__).parent.parent / "native"
+# What the compiler calls NATIVE in its output, which is then the same wherever the package lies.
+NATIVE_ALIAS = "/tilewright"
+RUNTIME_NAME = "libtilewright.so"
+SYSTEM_LIBRARIES = ("-pthread", "-ldl", "-lm")
+_DISK_FAULTS = (
+    "No space left on device",
+    "Disk quota exceeded",
+    "File size limit exceeded",
+    "File too large",
+)
+
+
+@dataclass(frozen=True)
+class _Object:
+    source: str
+    key: str
+
+
+@cache
+def native_files(folder: str) -> dict[str, bytes]:
+    """The content of everything under `include` or `src`, by its path from NATIVE."""
+    files = {}
+    for directory, _, names in os.walk(NATIVE / folder):
+        prefix = directory[len(str(NATIVE)) + 1 :]
+        for name in names:
+            if name.endswith((".h", ".hpp", ".cpp", ".inc", ".def")):
+                files[f"{prefix}/{name}"] = Path(directory, name).read_bytes()
+    return dict(sorted(files.items()))
+
+
+@cache
+def native_key(folder: str) -> str:
+    return key_of(*(part for item in native_files(folder).items() for part in item))
+
+
+def native_flags() -> list[str]:
+    return [f"-I{NATIVE / 'include'}", f"-ffile-prefix-map={NATIVE}={NATIVE_ALIAS}"]
+
+
+def build_runtime() -> Path:
+    """The shared library that all users' code links against."""
+    compiler = find_compiler()
+    key = key_of(RUNTIME_NAME, _recipe(compiler), native_key("include"), native_key("src"))
+    if found := lookup(key, RUNTIME_NAME):
+        return found
+    sources = [name for name in native_files("src") if name.endswith(".cpp") and "/programs/" not in name]
+    # The longest compiles start first.
+    sources.sort(key=lambda name: -len(native_files("src")[name]))
+    objects = in_parallel(partial(_compile, compiler), [_object_of(compiler, name) for name in sources])
+    flags = ["-shared", f"-Wl,-soname,{RUNTIME_NAME}", "-Wl,-Bsymbolic-functions"]
+    return cached(key, RUNTIME_NAME, partial(_link, compiler, objects, flags, RUNTIME_NAME))
+
+
+def build_runtime_program(name: str) -> Path:
+    """The executable made from native/src/programs/<name>.cpp."""
+    compiler, runtime = find_compiler(), build_runtime()
+
+    def make(scratch: Path) -> None:
+        main = _compile(compiler, _object_of(compiler, f"src/programs/{name}.cpp"))
+        _link(compiler, [main], runtime_link_flags(runtime), name, scratch)
+
+    return cached(key_of("program", name, runtime.parent.name), name, make)
+
+
+def runtime_link_flags(runtime: Path) -> list[str]:
+    """For an executable that will lie in the cache too."""
+    return ["-Wl,--no-as-needed", str(runtime), f"-Wl,-rpath,$ORIGIN/../{runtime.parent.name}"]
+
+
+def raise_if_disk_failed(result: ToolResult) -> None:
+    for fault in _DISK_FAULTS:
+        if not result.succeeded and fault in result.printed:
+            raise cache_error(fault)
+
+
+def _recipe(compiler: Compiler) -> str:
+    return f"{compiler.identity} {compiler.runtime_flags()}"
+
+
+def _object_of(compiler: Compiler, source: str) -> _Object:
+    files = native_files("include") | native_files("src")
+    reached = [source]
+    for name in reached:
+        reached += [header for header in _headers_of(name) if header not in reached]
+    return _Object(
+        source, key_of(_recipe(compiler), *(part for name in reached for part in (name, files[name])))
+    )
+
+
+@cache
+def _headers_of(name: str) -> list[str]:
+    files = native_files("include") | native_files("src")
+    candidates = (
+        posixpath.normpath(f"{folder}/{included}")
+        for included in included_names(files[name])
+        for folder in (posixpath.dirname(name), "include", "src")
+    )
+    return [candidate for candidate in dict.fromkeys(candidates) if candidate in files]
+
+
+def _compile(compiler: Compiler, wanted: _Object) -> Path:
+    flags = [*compiler.runtime_flags(), *native_flags(), f"-I{NATIVE / 'src'}"]
+
+    def make(scratch: Path) -> None:
+        _run(compiler, [*flags, "-c", str(NATIVE / wanted.source), "-o", "unit.o"], scratch)
+        # An edit during the build would otherwise be cached for good under the old content's key.
+        if any(_has_changed(name) for name in (wanted.source, *_headers_of(wanted.source))):
+            raise TilewrightError(
+                f"{wanted.source} or a header of it changed while it was compiled; try again"
+            )
+
+    return cached(wanted.key, "unit.o", make)
+
+
+def _has_changed(name: str) -> bool:
+    return (NATIVE / name).read_bytes() != native_files(name.partition("/")[0])[name]
+
+
+def _link(
+    compiler: Compiler, objects: Sequence[Path], flags: Sequence[str], name: str, scratch: Path
+) -> None:
+    _run(compiler, [*map(str, objects), *flags, *SYSTEM_LIBRARIES, "-o", name], scratch)
+
+
+def _run(compiler: Compiler, arguments: Sequence[str], scratch: Path) -> None:
+    result = run_tool([*compiler.command, *arguments], scratch)
+    raise_if_disk_failed(result)
+    if not result.succeeded:
+        excerpt = "\n".join(result.printed.splitlines()[:40])
+        raise TilewrightError(
+            f"{compiler.command[0]} cannot build Tilewright's runtime; {HOW_TO_GET_A_COMPILER}\n{excerpt}"
+        )

@@ -1,0 +1,106 @@
+"""Which compiler to use, and its flags. Nothing here starts it."""
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from tilewright.core.errors import InputError
+
+COMPILER_VARIABLE = "TILEWRIGHT_CXX"
+HOW_TO_GET_A_COMPILER = "install g++ 11 or clang++ 14 or later, or run: pip install 'tilewright[compiler]'"
+
+# The chip rounds after every operation, so a multiply and an add must never fuse.
+_COMMON_FLAGS = ("-std=c++20", "-fPIC", "-pthread", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv")
+# Real operators lean on undefined behaviour that happens to work, and their warnings are not our news.
+_LENIENT_FLAGS = ("-w", "-fno-finite-loops", "-fno-delete-null-pointer-checks")
+_LENIENT_GCC_FLAGS = (
+    "-fpermissive",
+    "-Wno-narrowing",
+    "-fno-aggressive-loop-optimizations",
+    "-fno-gnu-unique",
+)
+_LENIENT_CLANG_FLAGS = (
+    *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal", "-Wno-non-pod-varargs"),
+    *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-constexpr", "-fno-strict-return"),
+)
+_CPU_FIELDS = (b"vendor_id", b"model\t", b"flags", b"Features", b"CPU implementer", b"CPU part")
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+    is_clang: bool
+
+    @property
+    def identity(self) -> str:
+        """Changes when the compiler is replaced, or is asked to build for another kind of processor."""
+        program = Path(self.command[0]).resolve()
+        status = program.stat()
+        return f"{program} {self.command[1:]} {status.st_size} {status.st_mtime_ns} {_processor()}"
+
+    def runtime_flags(self) -> list[str]:
+        speed = ["-O3", "-fno-math-errno", "-fno-trapping-math", "-ftls-model=initial-exec"]
+        return [*self._base_flags(), *speed]
+
+    def user_flags(self, *, debug: bool) -> list[str]:
+        line_tables = "-gline-tables-only" if self.is_clang else "-g1"
+        return [
+            *self._base_flags(),
+            *(["-O0", "-g"] if debug else ["-O1", line_tables]),
+            "-gdwarf-4",  # Older addr2line and gdb misread version 5.
+            "-fno-omit-frame-pointer",
+            "-fstack-clash-protection",
+            "-fsanitize=integer-divide-by-zero",
+            *_LENIENT_FLAGS,
+            *(_LENIENT_CLANG_FLAGS if self.is_clang else _LENIENT_GCC_FLAGS),
+            "-ferror-limit=20" if self.is_clang else "-fmax-errors=20",
+        ]
+
+    def _base_flags(self) -> list[str]:
+        this_processor = "-mcpu=native" if os.uname().machine == "aarch64" else "-march=native"
+        # Zig turns on every check of undefined behaviour unless it is told not to.
+        return [*_COMMON_FLAGS, this_processor, "-fno-semantic-interposition", "-fno-sanitize=undefined"]
+
+
+def find_compiler() -> Compiler:
+    """The one named by TILEWRIGHT_CXX, else the first that is installed."""
+    if chosen := os.environ.get(COMPILER_VARIABLE, "").strip():
+        words = [chosen] if shutil.which(chosen) else shlex.split(chosen)
+        if compiler := _on_path(*words):
+            return compiler
+        raise InputError(f"{COMPILER_VARIABLE} names {chosen!r}, which is not a program")
+    if compiler := _on_path("g++") or _on_path("clang++") or _zig():
+        return compiler
+    raise InputError(f"no C++ compiler was found; {HOW_TO_GET_A_COMPILER}")
+
+
+def second_opinion(compiler: Compiler) -> Compiler | None:
+    """A clang to try where g++ refuses: the vendor's compiler is one, and a little code needs it."""
+    return None if compiler.is_clang or os.environ.get(COMPILER_VARIABLE) else _on_path("clang++")
+
+
+def _on_path(name: str, *arguments: str) -> Compiler | None:
+    found = shutil.which(name)
+    if not found:
+        return None
+    names = " ".join([Path(found).name, Path(found).resolve().name, *arguments[:1]])
+    return Compiler((str(Path(found).absolute()), *arguments), is_clang="clang" in names or "zig" in names)
+
+
+def _zig() -> Compiler | None:
+    package = find_spec("ziglang")
+    return _on_path(str(Path(package.origin).with_name("zig")), "c++") if package and package.origin else None
+
+
+@cache
+def _processor() -> str:
+    try:
+        with Path("/proc/cpuinfo").open("rb") as file:
+            first_core = file.read(8192).partition(b"\n\n")[0]
+    except OSError:
+        return os.uname().nodename
+    return repr([line for line in first_core.splitlines() if line.startswith(_CPU_FIELDS)])

@@ -1,0 +1,103 @@
+"""A translation unit: a snapshot of one source and all that it includes.
+
+The compiler reads rewritten copies, laid out as the originals are, so an edit during a build cannot reach
+the cache. Each copy starts with a #line that names the user's own file.
+"""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilewright.build.cache import key_of
+from tilewright.build.options import BuildOptions, Generated
+from tilewright.chips import AscendChip
+from tilewright.project.includes import plain_path, read_with_includes
+
+GENERATED_ALIAS = "/tilewright/generated"
+_TREE = "tree"
+_GENERATED = "generated"
+_ABSOLUTE_INCLUDE = re.compile(rb'(#[ \t]*include[ \t]*")(/[^"\n\0]*)')
+
+
+@dataclass(frozen=True)
+class Unit:
+    source: Path | Generated
+    files: Mapping[Path, bytes]
+    headers: tuple[Generated, ...]
+    forced: tuple[str | Path, ...]
+    include_dirs: tuple[Path, ...]
+    defines: Mapping[str, str]
+    debug: bool
+
+    @property
+    def key(self) -> str:
+        settings = (self.source, self.headers, self.forced, self.include_dirs, sorted(self.defines.items()))
+        return key_of(
+            repr(settings), *(part for path, text in self.files.items() for part in (str(path), text))
+        )
+
+
+def read_unit(
+    source: Path | Generated,
+    options: BuildOptions,
+    headers: Sequence[Generated],
+    forced: Sequence[str | Path],
+) -> Unit:
+    include_dirs = tuple(dict.fromkeys(map(plain_path, options.include_dirs)))
+    generated = [each for each in (source, *headers) if isinstance(each, Generated)]
+    texts = [os.fsencode(each.text) for each in generated]
+    texts += [os.fsencode(f'#include "{name}"') for name in forced if isinstance(name, str)]
+    paths = [each for each in (source, *forced) if isinstance(each, Path)]
+    files = read_with_includes(paths, include_dirs, texts=texts)
+    is_kernel = any(b"__global__" in text for text in (*files.values(), *texts))
+    return Unit(
+        source=plain_path(source) if isinstance(source, Path) else source,
+        files=files,
+        headers=tuple(headers),
+        forced=tuple(plain_path(each) if isinstance(each, Path) else each for each in forced),
+        include_dirs=include_dirs,
+        defines={**(chip_macros(options.chip) if is_kernel else {}), **options.defines},
+        debug=options.debug,
+    )
+
+
+def chip_macros(chip: AscendChip) -> dict[str, str]:
+    """What the vendor's compiler defines for kernel code."""
+    macros = {"__CCE_AICORE__": str(chip.cce_aicore), "__NPU_ARCH__": str(chip.npu_arch)}
+    return macros | ({"__DAV_C220_VEC__": "1", "__DAV_VEC__": "1"} if chip.is_a2 else {})
+
+
+def write_unit(unit: Unit, scratch: Path, native_flags: Sequence[str]) -> list[str]:
+    """Write the copies into `scratch`, and give the arguments that compile them there."""
+    for path, text in unit.files.items():
+        _write(scratch / _copy_of(path), str(path), text)
+    for each in (unit.source, *unit.headers):
+        if isinstance(each, Generated):
+            _write(scratch / _GENERATED / each.name, f"{GENERATED_ALIAS}/{each.name}", os.fsencode(each.text))
+    for folder in unit.include_dirs:
+        (scratch / _copy_of(folder)).mkdir(parents=True, exist_ok=True)
+    source = _copy_of(unit.source) if isinstance(unit.source, Path) else f"{_GENERATED}/{unit.source.name}"
+    return [
+        *(f"-I{_copy_of(folder)}" for folder in unit.include_dirs),
+        *(f"-I{_GENERATED}", *native_flags, "-iquote."),
+        *(f"-D{name}={text}" for name, text in unit.defines.items()),
+        *(
+            word
+            for each in unit.forced
+            for word in ("-include", _copy_of(each) if isinstance(each, Path) else each)
+        ),
+        *("-x", "c++", source),
+    ]
+
+
+def _copy_of(path: Path) -> str:
+    return f"{_TREE}{path}"
+
+
+def _write(copy: Path, name: str, text: bytes) -> None:
+    text = _ABSOLUTE_INCLUDE.sub(lambda match: match[1] + _TREE.encode() + os.path.normpath(match[2]), text)
+    escaped = re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(name))
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy.write_bytes(b'#line 1 "%s"\n%s\n' % (escaped, text))

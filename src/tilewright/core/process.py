@@ -1,0 +1,54 @@
+"""Starting a process so that neither it nor its descendants can outlive us."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+# Its input ends when we do, however we die. PR_SET_PDEATHSIG would miss grandchildren, and would fire
+# when the thread that started the process ends.
+_WATCHER = 'read group && { read _; kill -s KILL -- "-$group"; }'
+
+
+class ProcessGroup:
+    """A process in a session of its own. `popen_options` are those of `subprocess.Popen`."""
+
+    def __init__(self, argv: Sequence[str | os.PathLike[str]], **popen_options: Any) -> None:
+        self._watcher = subprocess.Popen(
+            ["/bin/sh", "-c", _WATCHER],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        assert self._watcher.stdin
+        self._lifeline = self._watcher.stdin
+        try:
+            self.leader: subprocess.Popen[bytes] = subprocess.Popen(
+                argv, stdin=subprocess.DEVNULL, start_new_session=True, **popen_options
+            )
+            self._lifeline.write(b"%d\n" % self.leader.pid)
+        except BaseException:
+            self._dismiss_watcher()
+            raise
+
+    def kill(self) -> None:
+        if not self._lifeline.closed:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.leader.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self.kill()
+        self._dismiss_watcher()
+        self.leader.wait()
+        for stream in (self.leader.stdout, self.leader.stderr):
+            if stream:
+                stream.close()
+
+    def _dismiss_watcher(self) -> None:
+        self._watcher.kill()
+        self._watcher.wait()
+        self._lifeline.close()

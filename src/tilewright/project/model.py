@@ -1,0 +1,97 @@
+"""The forms that a project comes in. All paths are absolute."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+# The names of tilewright::KernelKind in native/include/tilewright/launch.h.
+KernelKind = Literal["vector", "vector_only", "cube", "mixed_1_1", "mixed_1_2"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """`type` is as written, without address spaces such as `__gm__`. `name` is empty if there is none."""
+
+    name: str
+    type: str
+
+    @property
+    def is_pointer(self) -> bool:
+        return "*" in self.type or "GM_ADDR" in self.type.split()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A `__global__` function. `kind_by_tiling_key` is what KERNEL_TASK_TYPE says, by the key as written."""
+
+    name: str
+    file: Path
+    line: int
+    parameters: tuple[Parameter, ...] = ()
+    template_parameters: tuple[Parameter, ...] = ()
+    kind: KernelKind = "vector"
+    kind_by_tiling_key: Mapping[str, KernelKind] = field(default_factory=dict)
+    namespace: str = ""
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.namespace}::{self.name}" if self.namespace else self.name
+
+    def kind_for(self, tiling_key: int) -> KernelKind:
+        return self.kind_by_tiling_key.get(str(tiling_key), self.kind)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Project:
+    """`auto_sync` is None where the project's CMake files do not say."""
+
+    root: Path
+    entries: tuple[Entry, ...]
+    include_dirs: tuple[Path, ...] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)
+    auto_sync: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelProject(Project):
+    """A kernel with no host code. Compiling `kernel_source` defines `entry`."""
+
+    kernel_source: Path
+    entry: Entry
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperatorProject(Project):
+    """One operator of an op_host and op_kernel pair. Compiling `kernel_source` defines `entry`.
+
+    `op_type` is the name that the host code registers, if that could be told without running it.
+    """
+
+    kernel_source: Path
+    entry: Entry
+    host_sources: tuple[Path, ...]
+    op_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Script:
+    """A Python script of the project, and the folder that it is run from."""
+
+    file: Path
+    arguments: tuple[str, ...]
+    directory: Path
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProgramProject(Project):
+    """Sources with a `main` of their own, which is run in `directory` between its scripts."""
+
+    sources: tuple[Path, ...]
+    directory: Path
+    arguments: tuple[str, ...] = ()
+    generators: tuple[Script, ...] = ()
+    verifiers: tuple[Script, ...] = ()
+
+
+AnyProject = OperatorProject | ProgramProject | KernelProject

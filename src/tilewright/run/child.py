@@ -1,0 +1,192 @@
+"""The process in which users' code runs, and the socket to it (native/src/link/channel.h)."""
+
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import time
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote_from_bytes
+
+from tilewright.core.faults import Fault, fault_of
+from tilewright.core.process import ProcessGroup
+from tilewright.run.outcome import Launch, Outcome, launch_of
+from tilewright.run.settings import MAX_PRINT_BYTES, RunSettings
+
+Event = Mapping[str, Any]
+
+_GRACE_SECONDS = 2.0  # For the runtime to say where it was when time ran out.
+_WATCH_SECONDS = 0.05
+_RUNTIME_BYTES = 256 * 2**20  # Memory that the runtime itself may take, beyond the user's limit.
+_CHUNK_BYTES = 2**16
+
+
+class Child:
+    """Faults, launches and printing gather here until `take_outcome`. Nothing survives `close`."""
+
+    def __init__(
+        self,
+        argv: Sequence[str | Path],
+        settings: RunSettings,
+        *,
+        cwd: Path | None = None,
+        environment: Mapping[str, str] | None = None,
+    ) -> None:
+        self.settings = settings
+        self._socket, theirs = socket.socketpair()
+        variables = {
+            **os.environ,
+            **(environment or {}),
+            "TILEWRIGHT_CHANNEL": str(theirs.fileno()),
+            "TILEWRIGHT_SETTINGS": _line_of(settings.assignments()),
+        }
+        with theirs:
+            self._group = ProcessGroup(
+                argv,
+                cwd=cwd,
+                env=variables,
+                pass_fds=[theirs.fileno()],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+        assert self._group.leader.stdout
+        self._output = self._group.leader.stdout.fileno()
+        self._open = {self._socket.fileno(), self._output}
+        self._poller = select.poll()
+        for descriptor in self._open:
+            self._poller.register(descriptor, select.POLLIN)
+        self._received = bytearray()
+        self._printed = bytearray()
+        self._events: deque[Event] = deque()
+        self._faults: list[Fault] = []
+        self._launches: list[Launch] = []
+        self._end_explained = False
+
+    def __enter__(self) -> "Child":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def exit_code(self) -> int | None:
+        """None while it runs; minus the signal's number if one killed it."""
+        return self._group.leader.poll()
+
+    def send(self, words: Iterable[object]) -> None:
+        """One command. A child that has died shows as the end of its events."""
+        with suppress(OSError):
+            self._socket.sendall(f"{_line_of(words)}\n".encode(), socket.MSG_NOSIGNAL)
+
+    def next_event(self, timeout_seconds: float | None = None) -> Event | None:
+        """The next event that is not a fault or a launch, or None once the child has ended.
+
+        A child that passes the time (by default that of the settings) or the memory limit is ended, with
+        a fault that says so.
+        """
+        seconds = self.settings.timeout_seconds if timeout_seconds is None else timeout_seconds
+        try:
+            if not self._wait(seconds):
+                self._time_out(seconds)
+        except BaseException:
+            self.close()
+            raise
+        if self._events:
+            return self._events.popleft()
+        self._explain_end()
+        return None
+
+    def take_outcome(self) -> Outcome:
+        """What has gathered since the last call."""
+        printed = self._printed[-MAX_PRINT_BYTES:].decode(errors="replace")
+        outcome = Outcome(tuple(self._faults), tuple(self._launches), printed)
+        self._faults, self._launches, self._printed = [], [], bytearray()
+        return outcome
+
+    def close(self) -> None:
+        self._open.clear()
+        self._end_explained = True
+        self._group.close()
+        self._socket.close()
+
+    def _wait(self, seconds: float) -> bool:
+        """Until an event comes or the child ends. False if time ran out first."""
+        now = time.monotonic()
+        deadline, next_watch = now + seconds, now + _WATCH_SECONDS
+        while not self._events:
+            if not self._open:
+                with suppress(subprocess.TimeoutExpired):
+                    self._group.leader.wait(_WATCH_SECONDS)
+                    return True
+            self._read(_WATCH_SECONDS if self._open else 0)
+            if (now := time.monotonic()) >= next_watch:
+                next_watch = now + _WATCH_SECONDS
+                if self.exit_code is not None:
+                    self._group.kill()  # What it left behind would hold its pipes open.
+                self._watch_memory()
+            if now >= deadline and not self._events:
+                return False
+        self._read(0)  # What it printed before the event.
+        return True
+
+    def _read(self, seconds: float) -> None:
+        for descriptor, _ in self._poller.poll(seconds * 1000) if self._open else ():
+            try:
+                data = os.read(descriptor, _CHUNK_BYTES)
+            except ConnectionResetError:
+                data = b""
+            if not data:
+                self._poller.unregister(descriptor)
+                self._open.remove(descriptor)
+            elif descriptor == self._output:
+                self._printed += data
+                del self._printed[:-MAX_PRINT_BYTES]
+            else:
+                self._receive(data)
+
+    def _receive(self, data: bytes) -> None:
+        self._received += data
+        if b"\n" not in data:
+            return
+        *lines, self._received = self._received.split(b"\n")
+        for line in lines:
+            event = json.loads(line.decode(errors="replace"))
+            if event["event"] == "fault":
+                self._faults.append(fault_of(event))
+            elif event["event"] == "launch":
+                self._launches.append(launch_of(event))
+            else:
+                self._events.append(event)
+
+    def _watch_memory(self) -> None:
+        with suppress(OSError):
+            pages = int(Path(f"/proc/{self._group.leader.pid}/statm").read_bytes().split()[1])
+            resident_bytes, limit = pages * os.sysconf("SC_PAGE_SIZE"), self.settings.max_memory_bytes
+            if resident_bytes > limit + _RUNTIME_BYTES and not self._end_explained:
+                self._group.kill()
+                self._faults.append(Fault("limit.memory", facts={"bytes": resident_bytes, "limit": limit}))
+                self._end_explained = True
+
+    def _time_out(self, seconds: float) -> None:
+        self._group.leader.send_signal(signal.SIGUSR1)
+        self._wait(_GRACE_SECONDS)
+        self.close()
+        self._events.clear()
+        if not any(fault.kind.startswith("timeout.") for fault in self._faults):
+            self._faults.append(Fault("child.timeout", facts={"seconds": seconds}))
+
+    def _explain_end(self) -> None:
+        exit_code = self.exit_code or 0
+        if exit_code < 0 and not self._end_explained and not any("frames" in f.facts for f in self._faults):
+            self._faults.append(Fault("child.killed", facts={"signal": signal.strsignal(-exit_code)}))
+        self.close()
+
+
+def _line_of(words: Iterable[object]) -> str:
+    return " ".join(quote_from_bytes(os.fsencode(str(word)), safe="/=,") or "%" for word in words)
