@@ -3,6 +3,7 @@
 import mmap
 import os
 import weakref
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -44,3 +45,20 @@ class SharedTensor:
         tensor = cls(TensorType(parse_dtype(array.dtype), array.shape))
         tensor.array[...] = array
         return tensor
+
+
+@dataclass(frozen=True, eq=False)
+class DeviceTensor:
+    """A tensor in memory that the user's own program allocated, whose state the runtime already knows."""
+
+    type: TensorType
+    address: int
+    initialised: bool = True
+    random_integers: bool = False
+
+    @property
+    def path(self) -> str:
+        return f"@{self.address}"
+
+
+Tensor = SharedTensor | DeviceTensor

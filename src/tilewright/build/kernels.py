@@ -1,0 +1,100 @@
+"""Building kernels into a library whose table (native/include/tilewright/entry.h) the worker calls."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilewright.build.jobs import in_parallel
+from tilewright.build.options import BuildOptions, Generated
+from tilewright.build.user import build_library
+from tilewright.project import Entry, KernelKind
+from tilewright.project.sources import Sources
+
+_FOR_CUBE_CORES = """\
+#ifdef __DAV_C220_VEC__
+#undef __DAV_C220_VEC__
+#undef __DAV_VEC__
+#define __DAV_C220_CUBE__ 1
+#define __DAV_CUBE__ 1
+#endif
+"""
+_ASKS_FOR_CORE_KIND = re.compile(rb"\b__DAV_(?:C220_)?(?:VEC|CUBE)__\b")
+_DEFAULT_TILING = re.compile(rb"\bREGISTER_TILING_DEFAULT\s*\(([^()]+)\)")
+
+
+@dataclass(frozen=True)
+class Instance:
+    """A kernel, with its template arguments as C++ text if it is a template."""
+
+    entry: Entry
+    template_arguments: str = ""
+
+    @property
+    def suffix(self) -> str:
+        return f"<{self.template_arguments}>" if self.template_arguments else ""
+
+
+@dataclass(frozen=True)
+class BuiltKernel:
+    """The kernel is at `index` in the table of each library. Only a mixed one may have a `cube_library`."""
+
+    library: Path
+    cube_library: Path | None
+    index: int
+    kind: KernelKind
+
+
+def build_kernel(
+    sources: Sources,
+    wanted: Instance,
+    kind: KernelKind,
+    options: BuildOptions,
+    *,
+    others: Sequence[Entry] = (),
+    prelude: str = "",
+) -> BuiltKernel:
+    """`others` share the library, so that calling them later needs no compile. `prelude` comes first."""
+    table = [Instance(entry) for entry in others if _always_defined(entry, sources)]
+    if wanted not in table:
+        table.append(wanted)
+    if default_tiling := registered_tiling(sources):
+        options = options.defining({"TILEWRIGHT_DEFAULT_TILING": default_tiling})
+    text = _glue(sources.roots[0], table, prelude)
+    texts = [text]
+    if sources.search(_ASKS_FOR_CORE_KIND) and not kind.startswith("vector"):
+        texts = [_FOR_CUBE_CORES + text] if kind == "cube" else [text, _FOR_CUBE_CORES + text]
+    libraries = in_parallel(lambda each: build_library([Generated("kernels.cpp", each)], options), texts)
+    return BuiltKernel(libraries[0], libraries[1] if len(texts) > 1 else None, table.index(wanted), kind)
+
+
+def registered_tiling(sources: Sources) -> str | None:
+    """The type that REGISTER_TILING_DEFAULT gives GET_TILING_DATA (ascendc/tiling_data.h)."""
+    names = {" ".join(found.text(1).split()) for found in sources.find_all(_DEFAULT_TILING)}
+    if len(names) > 1:
+        return "TilewrightRegisteredTiling"
+    return names.pop() if names else None
+
+
+def cpp_string(text: object) -> str:
+    """A C++ literal that holds the text, whatever is in it."""
+    data = str(text).encode(errors="surrogateescape")
+    return '"' + re.sub(rb"[^\w ./:<>,-]", lambda odd: b"\\%03o" % odd[0][0], data).decode() + '"'
+
+
+def _always_defined(entry: Entry, sources: Sources) -> bool:
+    return not entry.template_parameters and not sources.is_conditional(entry.file, entry.line)
+
+
+def _glue(source: Path, table: Sequence[Instance], prelude: str) -> str:
+    rows = "".join(
+        f"#line {each.entry.line} {cpp_string(each.entry.file)}\n"
+        f"    ::tilewright::entry<&::{each.entry.qualified_name}{each.suffix}>"
+        f"({cpp_string(each.entry.name + each.suffix)}, __FILE__, __LINE__),\n"
+        for each in table
+    )
+    return (
+        f'#include "tilewright/entry.h"\n{prelude}#include "{source}"\n'
+        'extern "C" __attribute__((visibility("default"))) const ::tilewright::Entry tilewright_entries[] = {\n'
+        f"{rows}    {{}}}};\n"
+    )

@@ -1,0 +1,208 @@
+// The commands that describe and launch kernels. run/launching.py writes their words.
+#include <dlfcn.h>
+
+#include <cstring>
+
+#include "host/command.h"
+#include "host/tiling_reads.h"
+#include "machine/device_memory.h"
+#include "road/types.h"
+#include "tilewright/entry.h"
+#include "tilewright/launch.h"
+
+namespace tilewright {
+namespace {
+
+// The allocator has reported it, so the command just ends.
+struct OutOfMemory {};
+
+struct Memory {
+    uint8_t* address;
+    uint64_t bytes;
+    bool owned;
+    bool is_result;
+};
+
+// The memory of the latest launch. It stays until the next, so that the parent can ask who wrote it.
+std::vector<Memory> memories;
+
+void release_memories() {
+    for (const Memory& memory : memories) {
+        if (memory.owned) release_device_memory(memory.address);
+    }
+    memories.clear();
+}
+
+const Entry* entries_of(const std::string& library) {
+    return static_cast<const Entry*>(dlsym(open_library(library), "tilewright_entries"));
+}
+
+// The position of a word among `names`, which follow the order of the enumeration.
+template <typename Enum>
+Enum enumerator(const std::string& word, std::initializer_list<const char*> names) {
+    for (const char* const& name : names) {
+        if (word == name) return static_cast<Enum>(&name - names.begin());
+    }
+    throw CommandFailed{"the worker does not know " + word};
+}
+
+Type type_named(const std::string& name) {
+    for (int index = 0; index <= index_of(Type::boolean); ++index) {
+        if (name == name_of(static_cast<Type>(index))) return static_cast<Type>(index);
+    }
+    return Type::opaque;
+}
+
+uint8_t* allocate(AllocationRequest request) {
+    request.slack_bytes = malloc_slack(request.bytes);
+    uint8_t* address = allocate_device_memory(request);
+    if (address == nullptr) throw OutOfMemory{};
+    return address;
+}
+
+void fill(const Memory& memory, const Bytes& pattern) {
+    if (pattern.empty()) return;
+    for (uint64_t at = 0; at + pattern.size() <= memory.bytes; at += pattern.size()) {
+        std::memcpy(memory.address + at, pattern.data(), pattern.size());
+    }
+    host_wrote(memory.address, memory.bytes);
+}
+
+// A memory is a shared file, an address that the program allocated, or new. It may start as a pattern.
+Memory read_memory(Command& command) {
+    AllocationRequest request;
+    request.name = command.word();
+    request.role = enumerator<Role>(command.word(),
+                                    {"unknown", "host_visible", "input", "output", "workspace", "tiling"});
+    request.type = type_named(command.word());
+    request.bytes = command.unsigned_integer();
+    request.initialised = command.integer();
+    request.random_integers = command.integer();
+    const std::string& place = command.word();
+    Memory memory{nullptr, request.bytes, true, request.role == Role::output};
+    if (place.starts_with('@')) {
+        memory = {reinterpret_cast<uint8_t*>(std::stoull(place.substr(1))), request.bytes, false, false};
+    } else if (place.empty()) {
+        memory.address = allocate(request);
+    } else {
+        const SharedFile file(place);
+        request.shared_file = file.descriptor;
+        memory.address = allocate(request);
+    }
+    fill(memory, command.bytes());
+    return memory;
+}
+
+uint8_t* address_of(int64_t memory) { return memory < 0 ? nullptr : memories.at(memory).address; }
+
+// Lays a list out as ListTensorDesc reads it: the offset of the addresses, the shapes, the addresses.
+uint8_t* read_list(Command& command) {
+    AllocationRequest request;
+    request.name = command.word();
+    request.role = Role::input;
+    std::vector<uint64_t> words{0};
+    std::vector<uint64_t> addresses(command.unsigned_integer());
+    for (uint64_t index = 0; index < addresses.size(); ++index) {
+        addresses[index] = reinterpret_cast<uint64_t>(address_of(command.integer()));
+        const std::vector<int64_t> shape = command.integers();
+        words.push_back(shape.size() | index << 32);
+        words.insert(words.end(), shape.begin(), shape.end());
+    }
+    words[0] = words.size() * sizeof(uint64_t);
+    words.insert(words.end(), addresses.begin(), addresses.end());
+    request.bytes = words.size() * sizeof(uint64_t);
+    const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
+    memories.push_back({allocate(request), request.bytes, true, false});
+    fill(memories.back(), Bytes(bytes, bytes + request.bytes));
+    return memories.back().address;
+}
+
+Bytes read_argument(Command& command) {
+    const std::string& form = command.word();
+    if (form == "value") return command.bytes();
+    const uint8_t* address = form == "list" ? read_list(command) : address_of(command.integer());
+    Bytes bytes(sizeof(address));
+    std::memcpy(bytes.data(), &address, sizeof(address));
+    return bytes;
+}
+
+// Made once and never filled, so that a launch does not pay for pages that its kernel leaves alone.
+uint8_t* system_workspace(uint64_t bytes) {
+    static uint8_t* address = nullptr;
+    if (address == nullptr) {
+        AllocationRequest request;
+        request.name = "system workspace";
+        request.bytes = bytes;
+        request.role = Role::workspace;
+        request.initialised = true;
+        address = allocate(request);
+    }
+    return address;
+}
+
+void read_and_launch(Command& command, JsonObject& answer) {
+    const Entry* entries = entries_of(command.word());
+    const std::string& cube_library = command.word();
+    const int64_t index = command.integer();
+    Launch launch{entries[index].call};
+    launch.body = entries[index].body;
+    if (!cube_library.empty()) launch.cube_body = entries_of(cube_library)[index].body;
+    launch.kind =
+        enumerator<KernelKind>(command.word(), {"vector", "vector_only", "cube", "mixed_1_1", "mixed_1_2"});
+    launch.block_dim = command.integer();
+    launch.tiling_key = command.unsigned_integer();
+
+    for (int64_t left = command.integer(); left > 0; --left) memories.push_back(read_memory(command));
+    if (const uint64_t bytes = command.unsigned_integer()) launch.system_workspace = system_workspace(bytes);
+    launch.user_workspace = address_of(command.integer());
+    const int64_t tiling = command.integer();
+
+    std::vector<Bytes> values;
+    while (!command.at_end()) values.push_back(read_argument(command));
+    std::vector<void*> arguments;
+    for (Bytes& value : values) arguments.push_back(value.data());
+    launch.arguments = arguments.data();
+
+    begin_tiling_reads(address_of(tiling), tiling < 0 ? 0 : memories[tiling].bytes);
+    const bool completed = run(launch);
+    answer.with("tiling_reads", end_tiling_reads());
+    for (const Memory& memory : memories) {
+        if (completed && memory.is_result) host_reads(memory.address, memory.bytes, launch.call);
+    }
+}
+
+}  // namespace
+
+void describe_kernels(Command& command, JsonObject& answer) {
+    std::vector<std::vector<JsonObject>> signatures;
+    for (const Entry* entry = entries_of(command.word()); entry->body != nullptr; ++entry) {
+        std::vector<JsonObject>& signature = signatures.emplace_back();
+        for (int index = 0; index < entry->parameter_count; ++index) {
+            const EntryParameter& parameter = entry->parameters[index];
+            signature.push_back(JsonObject()
+                                    .with("is_pointer", parameter.is_pointer)
+                                    .with("is_const", parameter.is_const)
+                                    .with("type", name_of(parameter.type))
+                                    .with("bytes", parameter.bytes));
+        }
+    }
+    answer.with("signatures", signatures);
+}
+
+void launch_kernel(Command& command, JsonObject& answer) {
+    release_memories();
+    try {
+        read_and_launch(command, answer);
+    } catch (const OutOfMemory&) {
+        release_memories();
+    }
+}
+
+void find_last_writer(Command& command, JsonObject& answer) {
+    const uint64_t memory = command.unsigned_integer();
+    const uint64_t offset = command.unsigned_integer();
+    if (memory >= memories.size()) return;
+    if (const auto writer = last_writer(memories[memory].address + offset)) answer.with("writer", *writer);
+}
+
+}  // namespace tilewright
