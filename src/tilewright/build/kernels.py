@@ -11,7 +11,7 @@ from tilewright.build.user import build_library
 from tilewright.project import Entry, KernelKind
 from tilewright.project.sources import Sources
 
-_FOR_CUBE_CORES = """\
+FOR_CUBE_CORES = """\
 #ifdef __DAV_C220_VEC__
 #undef __DAV_C220_VEC__
 #undef __DAV_VEC__
@@ -19,7 +19,7 @@ _FOR_CUBE_CORES = """\
 #define __DAV_CUBE__ 1
 #endif
 """
-_ASKS_FOR_CORE_KIND = re.compile(rb"\b__DAV_(?:C220_)?(?:VEC|CUBE)__\b")
+ASKS_FOR_CORE_KIND = re.compile(rb"\b__DAV_(?:C220_)?(?:VEC|CUBE)__\b")
 _DEFAULT_TILING = re.compile(rb"\bREGISTER_TILING_DEFAULT\s*\(([^()]+)\)")
 
 
@@ -62,8 +62,8 @@ def build_kernel(
         options = options.defining({"TILEWRIGHT_DEFAULT_TILING": default_tiling})
     text = _glue(sources.roots[0], table, prelude)
     texts = [text]
-    if sources.search(_ASKS_FOR_CORE_KIND) and not kind.startswith("vector"):
-        texts = [_FOR_CUBE_CORES + text] if kind == "cube" else [text, _FOR_CUBE_CORES + text]
+    if sources.search(ASKS_FOR_CORE_KIND) and not kind.startswith("vector"):
+        texts = [FOR_CUBE_CORES + text] if kind == "cube" else [text, FOR_CUBE_CORES + text]
     libraries = in_parallel(lambda each: build_library([Generated("kernels.cpp", each)], options), texts)
     return BuiltKernel(libraries[0], libraries[1] if len(texts) > 1 else None, table.index(wanted), kind)
 

@@ -18,7 +18,6 @@ _COMMON_FLAGS = ("-std=c++20", "-fPIC", "-pthread", "-ffp-contract=off", "-fno-s
 # Real operators lean on undefined behaviour that happens to work, and their warnings are not our news.
 _LENIENT_FLAGS = ("-w", "-fno-finite-loops", "-fno-delete-null-pointer-checks")
 _LENIENT_GCC_FLAGS = (
-    "-fpermissive",
     "-Wno-narrowing",
     "-fno-aggressive-loop-optimizations",
     "-fno-gnu-unique",
@@ -79,8 +78,11 @@ def find_compiler() -> Compiler:
 
 
 def second_opinion(compiler: Compiler) -> Compiler | None:
-    """A clang to try where g++ refuses: the vendor's compiler is one, and a little code needs it."""
-    return None if compiler.is_clang or os.environ.get(COMPILER_VARIABLE) else _on_path("clang++")
+    """What to try where g++ refuses. The vendor's compiler is a clang, and accepts a little more."""
+    if compiler.is_clang:
+        return None
+    clang = None if os.environ.get(COMPILER_VARIABLE) else _on_path("clang++")
+    return clang or Compiler((*compiler.command, "-fpermissive"), is_clang=False)
 
 
 def _on_path(name: str, *arguments: str) -> Compiler | None:

@@ -8,14 +8,17 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 
 from tilewright.build.cache import key_of
 from tilewright.build.options import BuildOptions, Generated
+from tilewright.build.rewriter import LAUNCH_OPENING, rewrite
 from tilewright.chips import AscendChip
 from tilewright.project.includes import plain_path, read_with_includes
 
 GENERATED_ALIAS = "/tilewright/generated"
+_REWRITING_MODULES = ("build/units.py", "build/rewriter.py", "project/lexing.py")
 _TREE = "tree"
 _GENERATED = "generated"
 _ABSOLUTE_INCLUDE = re.compile(rb'(#[ \t]*include[ \t]*")(/[^"\n\0]*)')
@@ -31,7 +34,7 @@ class Unit:
     defines: Mapping[str, str]
     debug: bool
 
-    @property
+    @cached_property
     def key(self) -> str:
         settings = (self.source, self.headers, self.forced, self.include_dirs, sorted(self.defines.items()))
         return key_of(
@@ -63,6 +66,13 @@ def read_unit(
     )
 
 
+@cache
+def rewriting_key() -> str:
+    """Changes with the code that turns a unit into what the compiler reads."""
+    package = Path(__file__).parent.parent
+    return key_of(*((package / name).read_bytes() for name in _REWRITING_MODULES))
+
+
 def chip_macros(chip: AscendChip) -> dict[str, str]:
     """What the vendor's compiler defines for kernel code."""
     macros = {"__CCE_AICORE__": str(chip.cce_aicore), "__NPU_ARCH__": str(chip.npu_arch)}
@@ -78,10 +88,12 @@ def write_unit(unit: Unit, scratch: Path, native_flags: Sequence[str]) -> list[s
             _write(scratch / _GENERATED / each.name, f"{GENERATED_ALIAS}/{each.name}", os.fsencode(each.text))
     for folder in unit.include_dirs:
         (scratch / _copy_of(folder)).mkdir(parents=True, exist_ok=True)
+    launches = any(LAUNCH_OPENING.search(text) for text in unit.files.values())
     source = _copy_of(unit.source) if isinstance(unit.source, Path) else f"{_GENERATED}/{unit.source.name}"
     return [
         *(f"-I{_copy_of(folder)}" for folder in unit.include_dirs),
         *(f"-I{_GENERATED}", *native_flags, "-iquote."),
+        *(("-include", "tilewright/launcher.h") if launches else ()),
         *(f"-D{name}={text}" for name, text in unit.defines.items()),
         *(
             word
@@ -100,4 +112,4 @@ def _write(copy: Path, name: str, text: bytes) -> None:
     text = _ABSOLUTE_INCLUDE.sub(lambda match: match[1] + _TREE.encode() + os.path.normpath(match[2]), text)
     escaped = re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(name))
     copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(b'#line 1 "%s"\n%s\n' % (escaped, text))
+    copy.write_bytes(b'#line 1 "%s"\n%s\n' % (escaped, rewrite(text)))

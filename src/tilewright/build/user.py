@@ -1,10 +1,12 @@
 """Building users' sources into a shared library or a program."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from tilewright.build.cache import cached, key_of, lookup
+from tilewright.build.diagnostics import CompileError, compile_error, link_error
 from tilewright.build.jobs import in_parallel, run_tool
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.runtime import (
@@ -15,9 +17,12 @@ from tilewright.build.runtime import (
     raise_if_disk_failed,
     runtime_link_flags,
 )
-from tilewright.build.toolchain import Compiler, find_compiler
-from tilewright.build.units import Unit, read_unit, write_unit
-from tilewright.core.errors import InputError
+from tilewright.build.toolchain import Compiler, find_compiler, second_opinion
+from tilewright.build.units import Unit, read_unit, rewriting_key, write_unit
+from tilewright.core.errors import UnsupportedError
+
+LIBRARY_NAME = "library.so"
+PROGRAM_NAME = "program"
 
 
 def build_library(
@@ -33,7 +38,7 @@ def build_library(
     ahead of each source: a name as for #include, or the path of a user's file.
     """
     units = [read_unit(source, options, headers, forced) for source in sources]
-    return _build(find_compiler(), units, "library.so", runtime=None)
+    return _build(units, LIBRARY_NAME, ["-shared", "-Wl,-Bsymbolic-functions"])
 
 
 def build_program(
@@ -45,34 +50,56 @@ def build_program(
 ) -> Path:
     """An executable; the arguments are those of `build_library`."""
     units = [read_unit(source, options, headers, forced) for source in sources]
-    return _build(find_compiler(), units, "program", runtime=build_runtime())
+    # Its symbols are exported so that a kernel can be found again, by name, in the build for cube cores.
+    return _build(units, PROGRAM_NAME, ["-rdynamic", *runtime_link_flags(build_runtime())])
 
 
-def _build(compiler: Compiler, units: Sequence[Unit], name: str, runtime: Path | None) -> Path:
-    key = key_of(name, runtime.parent.name if runtime else "", *(_key(compiler, unit) for unit in units))
-    if found := lookup(key, name):
+def _build(units: Sequence[Unit], name: str, flags: Sequence[str]) -> Path:
+    compiler = find_compiler()
+    if found := lookup(_linked_key(compiler, units, name, flags), name):
         return found
+    other = second_opinion(compiler)
+    if other and (found := lookup(_linked_key(other, units, name, flags), name)):
+        return found
+    try:
+        return _build_with(compiler, units, name, flags)
+    except CompileError:
+        # All units, because compilers differ in how they represent `half`.
+        with suppress(CompileError, UnsupportedError):
+            if other:
+                return _build_with(other, units, name, flags)
+        raise
+
+
+def _build_with(compiler: Compiler, units: Sequence[Unit], name: str, flags: Sequence[str]) -> Path:
     objects = in_parallel(partial(_compile, compiler), units)
-    flags = runtime_link_flags(runtime) if runtime else ["-shared", "-Wl,-Bsymbolic-functions"]
-    return cached(
-        key, name, partial(_run, compiler, [*map(str, objects), *flags, *SYSTEM_LIBRARIES, "-o", name])
-    )
+
+    def link(scratch: Path) -> None:
+        result = run_tool(
+            [*compiler.command, *map(str, objects), *flags, *SYSTEM_LIBRARIES, "-o", name], scratch
+        )
+        raise_if_disk_failed(result)
+        if not result.succeeded:
+            raise link_error(result.printed)
+
+    return cached(_linked_key(compiler, units, name, flags), name, link)
 
 
-def _key(compiler: Compiler, unit: Unit) -> str:
-    return key_of(compiler.identity, *compiler.user_flags(debug=unit.debug), native_key("include"), unit.key)
+def _linked_key(compiler: Compiler, units: Sequence[Unit], name: str, flags: Sequence[str]) -> str:
+    return key_of(name, *flags, *(_object_key(compiler, unit) for unit in units))
+
+
+def _object_key(compiler: Compiler, unit: Unit) -> str:
+    flags = compiler.user_flags(debug=unit.debug)
+    return key_of(compiler.identity, *flags, native_key("include"), rewriting_key(), unit.key)
 
 
 def _compile(compiler: Compiler, unit: Unit) -> Path:
     def make(scratch: Path) -> None:
         flags = [*compiler.user_flags(debug=unit.debug), *write_unit(unit, scratch, native_flags())]
-        _run(compiler, [*flags, "-c", "-o", "unit.o"], scratch)
+        result = run_tool([*compiler.command, *flags, "-c", "-o", "unit.o"], scratch)
+        raise_if_disk_failed(result)
+        if not result.succeeded:
+            raise compile_error(result.printed, unit.files)
 
-    return cached(_key(compiler, unit), "unit.o", make)
-
-
-def _run(compiler: Compiler, arguments: Sequence[str], scratch: Path) -> None:
-    result = run_tool([*compiler.command, *arguments], scratch)
-    raise_if_disk_failed(result)
-    if not result.succeeded:
-        raise InputError(result.printed[:6000])
+    return cached(_object_key(compiler, unit), "unit.o", make)

@@ -1,6 +1,6 @@
 """What a folder holds: sources, options, harnesses, test data."""
 
-from tilewright.project.discovery import discover
+from tilewright.project.discovery import discover, find_projects
 from tilewright.project.model import (
     AnyProject,
     Entry,
@@ -24,4 +24,5 @@ __all__ = [
     "Project",
     "Script",
     "discover",
+    "find_projects",
 ]

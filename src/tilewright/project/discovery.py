@@ -1,37 +1,171 @@
 """From a path to the project that it holds."""
 
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
-from tilewright.core.errors import InputError
-from tilewright.project.entries import find_entries
-from tilewright.project.includes import plain_path, read_with_includes
+from tilewright.core.errors import InputError, unknown_name
+from tilewright.project.cmake import read_cmake
+from tilewright.project.includes import HEADER_SUFFIXES, plain_path, shown_path
 from tilewright.project.model import AnyProject, KernelProject, OperatorProject, ProgramProject
+from tilewright.project.operators import find_operators, operator_root, same_name
+from tilewright.project.programs import program_of, program_root
+from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_source, survey
+
+PathLike = str | os.PathLike[str]
+Found = TypeVar("Found", bound=AnyProject)
+_MOST_LISTED = 30
 
 
 def discover(
-    path: str | os.PathLike[str],
-    *,
-    op: str | None = None,
-    kernel: str | None = None,
-    harness: str | os.PathLike[str] | None = None,
+    path: PathLike, *, op: str | None = None, kernel: str | None = None, harness: PathLike | None = None
 ) -> AnyProject:
-    root = plain_path(Path(path))
-    if not root.exists():
-        raise InputError(f"there is no file or folder {path}")
-    source = root if root.is_file() else next(root.glob("op_kernel/*.cpp"))
-    files = read_with_includes([source], [])
-    entries = tuple(find_entries(files))
-    if root.is_dir():
-        return OperatorProject(
+    """The one project at `path`.
+
+    `op` picks an operator by its type. `kernel` picks one by its entry, or else takes that kernel bare,
+    without the program around it. `harness` is the folder of the program to run.
+    """
+    top = _existing(path)
+    if harness is not None:
+        return _harness(top, _existing(top / harness if (top / harness).exists() else harness), op)
+    projects = find_projects(top)
+    if op is not None:
+        projects = list(_with_op_type(projects, op))
+    if kernel is not None:
+        projects = _with_kernel(projects, kernel, top)
+    if not projects:
+        raise InputError(_why_nothing(top))
+    return _the_only(projects, top)
+
+
+def find_projects(path: PathLike) -> list[AnyProject]:
+    """Every operator and program at or below `path`; where there are none, every bare kernel."""
+    top = _existing(path)
+    if not top.is_dir():
+        return _projects_of_file(top)
+    if top.name in ("op_host", "op_kernel") and (operators := find_operators(survey(top.parent))):
+        return [operator for operator in operators if operator.root == top.parent]
+    tree = survey(top)
+    projects: list[AnyProject] = [*find_operators(tree), *(p for p in _programs(tree, top) if p.entries)]
+    return projects or [*_bare_kernels([source.path for source in tree.sources], top, tree.header_dirs)]
+
+
+def _existing(path: PathLike) -> Path:
+    if not os.path.exists(path):  # noqa: PTH110 (pathlib raises on names that are too long)
+        raise InputError(f"there is no file or folder {os.fspath(path)}")
+    return plain_path(Path(path))
+
+
+def _projects_of_file(file: Path) -> list[AnyProject]:
+    if not file.is_file() or not file.name.lower().endswith((*SOURCE_SUFFIXES, *HEADER_SUFFIXES)):
+        raise InputError(f"{file} is not Ascend C source; name a .asc or .cpp file, or a project's folder")
+    source = Source(file)
+    if source.has_main:
+        alone = program_of(source, Tree((source,), ()))
+        return [alone if alone.entries else program_of(source, survey(alone.root))]
+    if (root := operator_root(file)) != file.parent or source.mentioned_ops:
+        operators = [
+            op for op in find_operators(survey(root)) if file in (op.kernel_source, *op.host_sources)
+        ]
+        if operators:
+            return [*operators]
+    return [*_bare_kernels([file], file.parent, [])]
+
+
+def _programs(tree: Tree, top: Path) -> list[ProgramProject]:
+    programs = []
+    for main in (source for source in tree.sources if source.has_main):
+        program = program_of(main, tree)
+        if not program.entries and (library_root := _library_above(main, top)):
+            program = program_of(main, survey(library_root), library_root=library_root)
+        programs.append(program)
+    return programs
+
+
+def _library_above(main: Source, top: Path) -> Path | None:
+    """The folder of a kernel library, if `main` is one of its examples or tests."""
+    root = program_root(main.path)
+    holder = next((each for each in (root, root.parent) if each.name in ("examples", "test", "tests")), None)
+    if not holder or b"aclnn" in main.text or (holder.parent / "op_kernel").is_dir():
+        return None
+    return holder.parent if holder.is_relative_to(top) or b"aclrtlaunch_" in main.text else None
+
+
+def _bare_kernels(sources: Sequence[Path], root: Path, header_dirs: Sequence[Path]) -> list[KernelProject]:
+    cmake = read_cmake([root], root)
+    include_dirs = tuple(dict.fromkeys([*cmake.include_dirs, root, *header_dirs]))
+    return [
+        KernelProject(
             root=root,
-            entries=entries,
+            entries=tuple(entries),
+            include_dirs=include_dirs,
+            defines=cmake.defines,
+            auto_sync=cmake.auto_sync,
             kernel_source=source,
-            entry=entries[0],
-            host_sources=tuple(sorted(root.glob("op_host/*.cpp"))),
-            include_dirs=(root / "op_kernel", root / "op_host"),
+            entry=entry,
         )
-    if kernel is None and any(b" main(" in text for text in files.values()):
-        return ProgramProject(root=root.parent, entries=entries, sources=(source,), directory=root.parent)
-    entry = next(entry for entry in entries if kernel in (None, entry.name))
-    return KernelProject(root=root.parent, entries=entries, kernel_source=source, entry=entry)
+        for source, entries in entries_by_source(sources, include_dirs).items()
+        for entry in entries
+    ]
+
+
+def _harness(top: Path, folder: Path, op: str | None) -> ProgramProject:
+    programs = _programs(survey(folder), top)
+    if not programs:
+        raise InputError(f"no source in the harness {folder} has a main function")
+    program = _the_only(programs, folder)
+    if program.entries:
+        return program
+    projects = find_projects(top)
+    operators = _with_op_type(projects, op) if op else [p for p in projects if isinstance(p, OperatorProject)]
+    if operators:
+        return replace(program, operators=tuple(operators))
+    return program_of(Source(program.sources[0]), survey(top), library_root=top)
+
+
+def _with_op_type(projects: Sequence[AnyProject], op: str) -> list[OperatorProject]:
+    operators = [project for project in projects if isinstance(project, OperatorProject)]
+    if chosen := [each for each in operators if same_name(each.op_type or "", op)]:
+        return chosen
+    raise unknown_name("operator", op, (each.op_type or "" for each in operators))
+
+
+def _with_kernel(projects: Sequence[AnyProject], name: str, top: Path) -> list[AnyProject]:
+    kernels: list[OperatorProject | KernelProject] = []
+    for project in projects:
+        if isinstance(project, ProgramProject):
+            sources = [top] if top.is_file() else project.sources
+            kernels += _bare_kernels(sources, project.root, project.include_dirs)
+        else:
+            kernels.append(project)
+    if chosen := [each for each in kernels if name in (each.entry.name, each.entry.qualified_name)]:
+        return [*chosen]
+    raise unknown_name("kernel", name, (each.entry.name for each in kernels))
+
+
+def _the_only(projects: Sequence[Found], top: Path) -> Found:
+    if len(projects) == 1:
+        return projects[0]
+    lines = [f"  {_how_to_choose(project, projects)}" for project in projects[:_MOST_LISTED]]
+    if len(projects) > len(lines):
+        lines.append(f"  and {len(projects) - len(lines)} more")
+    raise InputError("\n".join([f"{shown_path(top)} holds {len(projects)} candidates; choose one:", *lines]))
+
+
+def _how_to_choose(project: AnyProject, projects: Sequence[AnyProject]) -> str:
+    shares_its_folder = sum(other.root == project.root for other in projects) > 1
+    if isinstance(project, ProgramProject):
+        return shown_path(project.sources[0] if shares_its_folder else project.root)
+    if isinstance(project, KernelProject) or (shares_its_folder and len(project.entries) > 1):
+        return f"{shown_path(project.kernel_source)} --kernel {project.entry.name}"
+    return (
+        f"{shown_path(project.kernel_source if shares_its_folder else project.root)} --op {project.op_type}"
+    )
+
+
+def _why_nothing(top: Path) -> str:
+    if top.is_dir() and any(source.has_main for source in survey(top).sources):
+        return f"{top} has a program but no kernel; name the folder above it, and this one as --harness"
+    return f"{top} holds no Ascend C kernel: no __global__ function was found"

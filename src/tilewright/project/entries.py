@@ -90,7 +90,9 @@ def _parameter(declaration: str) -> Parameter:
     named = _NAMED.fullmatch(text)
     if not named or named[2] in _TYPE_WORDS or named[1].strip() in ("const", "struct"):
         return Parameter("", text)
-    return Parameter(named[2], named[1].strip() + ("*" if named[3] else ""))
+    return Parameter(
+        named[2], named[1].strip() + ("*" if named[3] else ""), "__kfc_workspace__" in declaration
+    )
 
 
 def _namespace_at(code: bytes, offset: int) -> str:

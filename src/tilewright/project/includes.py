@@ -39,6 +39,11 @@ def plain_path(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
+def shown_path(path: Path) -> str:
+    """As the user would type it."""
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
+
+
 def read_with_includes(
     sources: Iterable[Path], include_dirs: Sequence[Path], *, texts: Iterable[bytes] = ()
 ) -> dict[Path, bytes]:

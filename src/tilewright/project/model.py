@@ -7,6 +7,8 @@ from typing import Literal
 
 # The names of tilewright::KernelKind in native/include/tilewright/launch.h.
 KernelKind = Literal["vector", "vector_only", "cube", "mixed_1_1", "mixed_1_2"]
+# Among the arguments of a program or script, this stands for those that the user adds to the command.
+USER_ARGUMENTS = "$@"
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Parameter:
 
     name: str
     type: str
+    is_system_workspace: bool = False
 
     @property
     def is_pointer(self) -> bool:
@@ -85,13 +88,17 @@ class Script:
 
 @dataclass(frozen=True, kw_only=True)
 class ProgramProject(Project):
-    """Sources with a `main` of their own, which is run in `directory` between its scripts."""
+    """Sources with a `main` of their own, which is run in `directory` between its scripts.
+
+    A harness that calls operators through aclnn has no entries, but the `operators` found beside it.
+    """
 
     sources: tuple[Path, ...]
     directory: Path
     arguments: tuple[str, ...] = ()
     generators: tuple[Script, ...] = ()
     verifiers: tuple[Script, ...] = ()
+    operators: tuple[OperatorProject, ...] = ()
 
 
 AnyProject = OperatorProject | ProgramProject | KernelProject

@@ -10,10 +10,12 @@ import time
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote_from_bytes
 
+from tilewright.build.symbols import site_of_frames
 from tilewright.core.faults import Fault, fault_of
 from tilewright.core.process import ProcessGroup
 from tilewright.run.outcome import Launch, Outcome, launch_of
@@ -102,10 +104,16 @@ class Child:
         self._explain_end()
         return None
 
+    def run_to_end(self) -> Outcome:
+        """For a program that takes no commands."""
+        while self.next_event() is not None:
+            pass
+        return self.take_outcome()
+
     def take_outcome(self) -> Outcome:
         """What has gathered since the last call."""
         printed = self._printed[-MAX_PRINT_BYTES:].decode(errors="replace")
-        outcome = Outcome(tuple(self._faults), tuple(self._launches), printed)
+        outcome = Outcome(tuple(map(_located, self._faults)), tuple(self._launches), printed)
         self._faults, self._launches, self._printed = [], [], bytearray()
         return outcome
 
@@ -186,6 +194,12 @@ class Child:
         if exit_code < 0 and not self._end_explained and not any("frames" in f.facts for f in self._faults):
             self._faults.append(Fault("child.killed", facts={"signal": signal.strsignal(-exit_code)}))
         self.close()
+
+
+def _located(fault: Fault) -> Fault:
+    """A signal's frames say exactly where it came; its site is only the last call of the API."""
+    site = site_of_frames(fault.facts["frames"]) if "frames" in fault.facts else None
+    return replace(fault, site=site) if site else fault
 
 
 def _line_of(words: Iterable[object]) -> str:

@@ -1,0 +1,98 @@
+"""Turning the few constructs of Ascend C that are not C++ into C++. Every line stays where it was."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tilewright.project.lexing import closing_bracket, code_of
+
+_GAP = rb"(?:\s|\\\n)*"
+LAUNCH_OPENING = re.compile(rb"<[ \t]*<[ \t]*<")
+_LAUNCH_CLOSING = re.compile(rb"(>[ \t]*>[ \t]*>)" + _GAP + rb"\(")
+_CALLEE_BACKWARDS = re.compile(rb"\w+(?:[ \t]*##[ \t]*\w+|\s*::\s*(?!(?:esle|od|nruter)\b)\w+)*(?:[ \t]*::)?")
+_CORE_ATTRIBUTE = re.compile(rb"\[[ \t]*(?:host[ \t]*,[ \t]*)?aicore(?:[ \t]*,[ \t]*host)?[ \t]*\]")
+_ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
+_SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
+_IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
+_CORE_TYPE = re.compile(rb"\b(?:g_coreType|ASCEND_IS_(?:NOT_)?AI[CV])\b")
+_MOST_CONSTRUCT_BYTES = 2048
+
+
+@dataclass(frozen=True, order=True)
+class _Edit:
+    start: int
+    end: int
+    text: bytes = b""
+
+
+def rewrite(source: bytes) -> bytes:
+    """What cannot be made sense of is left for the compiler to complain about."""
+    code = code_of(source)
+    pieces, done = [], 0
+    for edit in sorted([*_launches(code), *_core_attributes(code), *_core_tests(code)]):
+        if edit.start >= done:
+            pieces += [source[done : edit.start], edit.text]
+            done = edit.end
+    return b"".join([*pieces, source[done:]])
+
+
+def _launches(code: bytes) -> Iterator[_Edit]:
+    """`kernel<T><<<config>>>(...)` becomes `TILEWRIGHT_LAUNCHER(kernel<T>)(config)(...)`."""
+    for opening in LAUNCH_OPENING.finditer(code):
+        closing = _LAUNCH_CLOSING.search(code, opening.end(), opening.end() + _MOST_CONSTRUCT_BYTES)
+        if not closing or b";" in code[opening.end() : closing.start()]:
+            continue
+        before = code[max(opening.start() - _MOST_CONSTRUCT_BYTES, 0) : opening.start()]
+        if length := _callee_length(before[::-1]):
+            start = opening.start() - length
+            yield _Edit(start, start, b"TILEWRIGHT_LAUNCHER(")
+            yield _Edit(opening.start(), opening.end(), b")(")
+            yield _Edit(closing.start(), closing.end(1), b")")
+
+
+def _callee_length(backwards: bytes) -> int | None:
+    """How much of the text before a launch, which is given reversed, names the kernel."""
+    at = _past_spaces(backwards, 0)
+    for last, first in (b"><", b"]["):
+        if backwards[at : at + 1] == bytes([last]):
+            at = _past_spaces(backwards, _past_brackets(backwards, at, last, first))
+    if backwards[at : at + 1] == b")":
+        at = _past_brackets(backwards, at, *b")(")
+        macro = re.compile(rb"\w*").match(backwards, at)
+        return macro.end() if macro and macro.end() < len(backwards) else None
+    name = _CALLEE_BACKWARDS.match(backwards, at)
+    return name.end() if name and name[0] != b"rotarepo" else None
+
+
+def _past_spaces(backwards: bytes, at: int) -> int:
+    return len(backwards) - len(backwards[at:].lstrip(b" \t\n\\"))
+
+
+def _past_brackets(backwards: bytes, start: int, last: int, first: int) -> int:
+    depth = parentheses = 0
+    for at in range(start, len(backwards)):
+        byte = backwards[at]
+        if byte in (last, first) and not parentheses:
+            depth += 1 if byte == last else -1
+            if depth == 0:
+                return at + 1
+        elif byte in b"()":  # Inside these, < and > compare.
+            parentheses += 1 if byte == ord(")") else -1
+    return len(backwards)
+
+
+def _core_attributes(code: bytes) -> Iterator[_Edit]:
+    """`[aicore]` and `[host, aicore]` go, unless they index an array."""
+    for match in _CORE_ATTRIBUTE.finditer(code):
+        before = _ARRAY_BEFORE.search(code, max(match.start() - 64, 0), match.start())
+        if not before or _SPECIFIER.fullmatch(before[1] or b""):
+            yield _Edit(match.start(), match.end(), b" " * len(match[0]))
+
+
+def _core_tests(code: bytes) -> Iterator[_Edit]:
+    """One build serves both kinds of core, so a test of which kind this is must wait until it runs."""
+    for match in _IF_CONSTEXPR.finditer(code) if _CORE_TYPE.search(code) else ():
+        rest = code[match.end() : match.end() + _MOST_CONSTRUCT_BYTES]
+        condition = rest[: closing_bracket(rest, 0)] if rest.startswith(b"(") else rest.partition(b"{")[0]
+        if _CORE_TYPE.search(condition):
+            yield _Edit(match.start(1), match.end(1), b" " * len(match[1]))

@@ -1,0 +1,47 @@
+"""From the return addresses of a crash to the user's line."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from tilewright.build.runtime import NATIVE_ALIAS
+from tilewright.build.user import LIBRARY_NAME, PROGRAM_NAME
+from tilewright.core.faults import CallSite
+
+_NOT_THE_USERS = re.compile(rf"{NATIVE_ALIAS}/(?:include|src|generated)/|/usr/|.*/(?:c\+\+|libcxx)/")
+_PLACE = re.compile(r"(/.*):([1-9]\d*)(?: \(discriminator \d+\))?")
+_MOST_SECONDS = 20
+
+
+def site_of_frames(frames: Sequence[Mapping[str, Any]]) -> CallSite | None:
+    """The innermost frame that is in the user's source; None if there is none, or no tool to tell."""
+    tool = shutil.which("addr2line") or shutil.which("llvm-addr2line")
+    for module, group in groupby(frames, lambda frame: str(frame["module"])):
+        if tool and Path(module).name in (LIBRARY_NAME, PROGRAM_NAME):
+            lines = _addr2line(tool, module, [frame["offset"] for frame in group])
+            for function, place in zip(lines[::2], lines[1::2], strict=False):
+                if (match := _PLACE.fullmatch(place)) and not _NOT_THE_USERS.match(place):
+                    return CallSite(match[1], int(match[2]), _bare_name(function))
+    return None
+
+
+def _addr2line(tool: str, module: str, offsets: Sequence[int]) -> list[str]:
+    argv = [tool, "--inlines", "--functions", "--demangle", "-e", module, *map(hex, offsets)]
+    try:
+        ended = subprocess.run(argv, capture_output=True, timeout=_MOST_SECONDS, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    return ended.stdout.decode(errors="replace").splitlines()
+
+
+def _bare_name(function: str) -> str:
+    """`Process` for `void Kernel<half>::Process(int)`, as in the sites of API calls."""
+    name = function.replace("(anonymous namespace)", "")
+    while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
+        name = shorter
+    words = re.findall(r"\w+", name.partition("(")[0])
+    return words[-1] if words else ""

@@ -1,0 +1,145 @@
+// How a program's own host code launches a kernel: <<<>>>, ICPU_RUN_KF and the aclrtlaunch_ functions.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "tilewright/operand.h"
+
+namespace tilewright {
+
+// A kernel whose parameter types have been erased. `invoke` takes the address of each argument.
+struct ErasedKernel {
+    void* function = nullptr;
+    void (*invoke)(void* function, void* const* arguments) = nullptr;
+    const uint32_t* parameter_bytes = nullptr;
+    size_t parameter_count = 0;
+};
+
+// Runs to the end. A fault that stops the launch ends the program, since all that follows would be noise.
+void launch_from_host(const Call& call, const ErasedKernel& kernel, int64_t block_dim,
+                      void* const* arguments);
+// For aclrtBinaryGetFunction. Returns true, so that it can initialise a variable.
+bool register_kernel(const char* name, const ErasedKernel& kernel);
+void set_tiling_key(uint64_t key);
+
+template <typename Function, typename... Parameters>
+ErasedKernel erase_kernel(Function* function) {
+    // One more than there are, because an array cannot be empty.
+    static constexpr uint32_t kBytes[] = {sizeof(Parameters)..., 0};
+    const auto invoke = [](void* erased, void* const* arguments) {
+        [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+            (*reinterpret_cast<Function*>(erased))(*static_cast<Parameters*>(arguments[kIndex])...);
+        }(std::index_sequence_for<Parameters...>{});
+    };
+    return {reinterpret_cast<void*>(function), invoke, kBytes, sizeof...(Parameters)};
+}
+
+template <typename... Parameters>
+ErasedKernel erased(void (*kernel)(Parameters...)) {
+    return erase_kernel<void(Parameters...), std::remove_cvref_t<Parameters>...>(kernel);
+}
+
+// Its parameters are the kernel's, so arguments convert as in a plain call.
+template <typename... Parameters>
+struct TypedLaunch {
+    Call call;
+    int64_t block_dim;
+    void (*kernel)(Parameters...);
+
+    void operator()(std::remove_cvref_t<Parameters>... arguments) const {
+        void* const addresses[] = {&arguments..., nullptr};
+        launch_from_host(call, erased(kernel), block_dim, addresses);
+    }
+};
+
+// For a kernel that only its arguments single out: a template to deduce, or an overload.
+template <typename Caller>
+struct DeducedLaunch {
+    Call call;
+    int64_t block_dim;
+    Caller caller;
+
+    template <typename... Arguments>
+    void operator()(Arguments... arguments) {
+        void* const addresses[] = {&arguments..., nullptr};
+        launch_from_host(call, erase_kernel<Caller, Arguments...>(&caller), block_dim, addresses);
+    }
+};
+
+struct ToPointer {
+    template <typename... Parameters>
+    auto operator()(void (*kernel)(Parameters...)) const {
+        return kernel;
+    }
+};
+
+// Takes what stands between <<< and >>>. Only the number of blocks matters.
+template <typename Namer, typename Caller>
+struct Launcher {
+    Call call;
+    Namer namer;
+    Caller caller;
+
+    template <typename... Unused>
+    auto operator()(int64_t block_dim, const Unused&...) {
+        if constexpr (requires { namer(ToPointer{}); }) {
+            return typed(block_dim, namer(ToPointer{}));
+        } else {
+            return DeducedLaunch<Caller>{call, block_dim, caller};
+        }
+    }
+    template <typename... Parameters>
+    TypedLaunch<Parameters...> typed(int64_t block_dim, void (*kernel)(Parameters...)) const {
+        return {call, block_dim, kernel};
+    }
+};
+
+template <typename Namer, typename Caller>
+Launcher<Namer, Caller> launcher(const char* name, Namer namer, Caller caller, TILEWRIGHT_SITE) {
+    return {{name, site}, namer, caller};
+}
+
+// An aclrtlaunch_ function is given a struct, or any type that its header cannot know, by its address.
+struct ByAddress {
+    const void* address;
+
+    template <typename T>
+    ByAddress(const T& value) {
+        if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
+            address = value;
+        } else {
+            address = &value;
+        }
+    }
+};
+
+template <typename Parameter, typename Given>
+Parameter stub_argument(Given given) {
+    if constexpr (!std::is_same_v<Given, ByAddress>) {
+        return (Parameter)given;
+    } else if constexpr (std::is_pointer_v<Parameter>) {
+        return (Parameter)given.address;
+    } else {
+        return *static_cast<const Parameter*>(given.address);
+    }
+}
+
+template <typename... Parameters, typename... Given>
+uint32_t launch_from_stub(const Call& call, void (*kernel)(Parameters...), uint32_t block_dim,
+                          Given... given) {
+    TypedLaunch<Parameters...>{call, block_dim,
+                               kernel}(stub_argument<std::remove_cvref_t<Parameters>>(given)...);
+    return 0;
+}
+
+}  // namespace tilewright
+
+// `kernel<<<config>>>(arguments)` is rewritten to `TILEWRIGHT_LAUNCHER(kernel)(config)(arguments)`.
+#define TILEWRIGHT_LAUNCHER(...) TILEWRIGHT_EXPANDED_LAUNCHER(__VA_ARGS__)
+#define TILEWRIGHT_EXPANDED_LAUNCHER(...)                                                                    \
+    ::tilewright::launcher(                                                                                  \
+        #__VA_ARGS__,                                                                                        \
+        [&](auto tilewright_f) -> decltype(tilewright_f(__VA_ARGS__)) { return tilewright_f(__VA_ARGS__); }, \
+        [&](auto&... tilewright_arguments) { __VA_ARGS__(tilewright_arguments...); })

@@ -1,0 +1,82 @@
+"""Finding operator projects: kernels together with host code that registers them."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tilewright.project.cmake import read_cmake
+from tilewright.project.model import Entry, OperatorProject
+from tilewright.project.survey import Source, Tree, entries_by_source
+
+_TEST_FOLDERS = {"tests", "test", "ut", "st", "examples"}
+
+
+def find_operators(tree: Tree) -> list[OperatorProject]:
+    roots = dict.fromkeys(operator_root(source.path) for source in tree.sources if source.mentioned_ops)
+    return [operator for root in roots for operator in _operators_in(root, tree.under(root))]
+
+
+def operator_root(file: Path) -> Path:
+    """The folder that holds op_host and op_kernel; in a flat project, the file's own."""
+    halves = (folder for folder in file.parents if folder.name in ("op_host", "op_kernel"))
+    return next(halves, file).parent
+
+
+def same_name(left: str, right: str) -> bool:
+    """`AddCustom` and `add_custom` are one operator."""
+    return left.replace("_", "").lower() == right.replace("_", "").lower()
+
+
+def _operators_in(root: Path, tree: Tree) -> Iterator[OperatorProject]:
+    is_flat = not (root / "op_kernel").is_dir()
+    folders = [root] if is_flat else [root / "op_kernel", root / "op_host"]
+    cmake = read_cmake(folders, root)
+    nearby = [folder for half in folders for folder in tree.under(half).header_dirs]
+    include_dirs = tuple(dict.fromkeys([*folders, *cmake.include_dirs, *nearby, root]))
+    kernel_side = _sources_in(folders[0], tree, deep=not is_flat)
+    kernels = entries_by_source([source.path for source in kernel_side], include_dirs)
+    host_side = [
+        each for each in _sources_in(folders[-1], tree, deep=not is_flat) if not kernels.get(each.path)
+    ]
+    op_types = [name for source in host_side for name in source.defined_ops]
+    op_types = list(
+        dict.fromkeys(op_types or [name for source in host_side for name in source.mentioned_ops])
+    )
+    entries = [(source, entry) for source, found in kernels.items() for entry in found]
+    for op_type in op_types:
+        for kernel_source, entry in _entries_for(op_type, entries, is_only_op=len(op_types) == 1):
+            yield OperatorProject(
+                root=root,
+                entries=tuple(kernels[kernel_source]),
+                include_dirs=include_dirs,
+                defines=cmake.defines,
+                auto_sync=cmake.auto_sync,
+                kernel_source=kernel_source,
+                entry=entry,
+                host_sources=tuple(each.path for each in host_side if _serves(each, op_type, op_types)),
+                op_type=op_type,
+            )
+
+
+def _sources_in(folder: Path, tree: Tree, *, deep: bool) -> list[Source]:
+    return [
+        source
+        for source in tree.under(folder).sources
+        if (deep or source.path.parent == folder)
+        and not _TEST_FOLDERS & set(source.path.relative_to(folder).parts)
+        and not source.path.name.startswith("aclnn_")
+        and not source.has_main
+    ]
+
+
+def _entries_for(
+    op_type: str, entries: Sequence[tuple[Path, Entry]], *, is_only_op: bool
+) -> Sequence[tuple[Path, Entry]]:
+    """Several remain only where nothing tells them apart, as with a spare copy of the kernel."""
+    by_name = [(source, entry) for source, entry in entries if same_name(entry.name, op_type)]
+    by_file = [(source, entry) for source, entry in by_name or entries if same_name(source.stem, op_type)]
+    return by_file or by_name or (entries if is_only_op else [])
+
+
+def _serves(source: Source, op_type: str, op_types: Sequence[str]) -> bool:
+    """A source that is about no operator in particular may be a helper of each."""
+    return op_type in source.mentioned_ops or not set(source.mentioned_ops) & set(op_types)

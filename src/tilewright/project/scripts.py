@@ -1,0 +1,140 @@
+"""How a sample makes and checks its data, read from its run.sh as text. The script is never run."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilewright.core.text import read_text
+from tilewright.project.includes import plain_path
+from tilewright.project.model import USER_ARGUMENTS, Script
+
+_MOST_SCRIPT_BYTES = 2**20
+_MOST_VALUE_LENGTH = 4096
+_COMMENT = re.compile(r"(?:^|\s)#.*")
+_SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
+_LEAD_IN = re.compile(r"^(?:[\s({!]|(?:if|then|else|do|time|export|local|exec)\s)*")
+_ASSIGNMENT = re.compile(r"(\w+)=(.*)")
+_VARIABLE = re.compile(r"\$\{(\w+|[@*])(?::?[-=]([^${}]*))?\}|\$(\w+|[@*])")
+_REDIRECTION = re.compile(r"\s\d?[<>&].*")
+_OWN_FOLDER = re.compile(r"dirname|pwd|PWD|^\$\($")
+_PYTHON = re.compile(r"(?:.*/)?python[\d.]*")
+_GENERATOR_NAME = re.compile(r"gen\w*\.py")
+_VERIFIER_NAME = re.compile(r"(?:verify|compare|check)\w*\.py")
+_DATA_FILE = re.compile(r"""["']([^"'\n]*\.bin)["']""")
+GOLDEN_NAME = re.compile(r"golden|expect|ref", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Steps:
+    """`directory` is where the program runs."""
+
+    directory: Path
+    arguments: tuple[str, ...] = ()
+    generators: tuple[Script, ...] = ()
+    verifiers: tuple[Script, ...] = ()
+
+
+def read_steps(root: Path, main_text: str) -> Steps:
+    """Where run.sh is missing or silent, scripts with the usual names are taken."""
+    steps = _steps_of_run_sh(root) if (root / "run.sh").is_file() else Steps(root)
+    generators = steps.generators or tuple(
+        Script(file, (), steps.directory) for file in _scripts_named(root, re.compile(r"gen_data\.py"))[:1]
+    )
+    verifiers = steps.verifiers or tuple(
+        Script(file, arguments, steps.directory)
+        for file in _scripts_named(root, re.compile(r"verify_results?\.py"))[:1]
+        for arguments in _guessed_arguments(file, generators, main_text)
+    )
+    return Steps(steps.directory, steps.arguments, generators, verifiers)
+
+
+def _steps_of_run_sh(root: Path) -> Steps:
+    generators: list[Script] = []
+    verifiers: list[Script] = []
+    program = None
+    for directory, words in _commands(_read(root / "run.sh"), root):
+        if _PYTHON.fullmatch(words[0]):
+            name, *arguments = [word for word in words[1:] if word not in ("-u", "-B")] or [""]
+            file = plain_path(directory / name)
+            if file.suffix == ".py" and file.is_relative_to(root) and os.path.isfile(file):  # noqa: PTH113
+                verifies = _VERIFIER_NAME.match(file.name) or (
+                    program and not _GENERATOR_NAME.match(file.name)
+                )
+                (verifiers if verifies else generators).append(Script(file, tuple(arguments), directory))
+        elif (
+            not program and words[0].startswith(("./", f"{root}/")) and not words[0].endswith((".sh", ".run"))
+        ):
+            program = Steps(directory, tuple(words[1:]))
+    program = program or Steps(generators[0].directory if generators else root)
+    return Steps(
+        program.directory,
+        program.arguments,
+        tuple(dict.fromkeys(generators)),
+        tuple(dict.fromkeys(verifiers)),
+    )
+
+
+def _commands(text: str, root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Every command with its folder, as if every branch were taken."""
+    variables = {"RUN_MODE": "npu"}
+    directory = previous = root
+    for piece in _SEPARATOR.split(_COMMENT.sub("", text.replace("\\\n", " "))):
+        command = _LEAD_IN.sub("", piece).strip()
+        if assignment := _ASSIGNMENT.fullmatch(command):
+            is_own_folder = _OWN_FOLDER.search(assignment[2])
+            value = str(root) if is_own_folder else _substitute(assignment[2], variables).strip("\"'")
+            variables.setdefault(assignment[1], value[:_MOST_VALUE_LENGTH])
+            continue
+        words = _words(_REDIRECTION.sub("", command).rstrip(") "), variables)
+        if words[:1] in (["cd"], ["pushd"], ["popd"]):
+            target = previous if words[1:] in ([], ["-"]) else plain_path(directory / words[1])
+            is_known = (
+                target.is_relative_to(root) and not _OWN_FOLDER.search(command) and "$" not in str(target)
+            )
+            directory, previous = target if is_known else root, directory
+        elif words:
+            yield directory, words
+
+
+def _words(command: str, variables: dict[str, str]) -> list[str]:
+    try:
+        words = shlex.split(command.replace("\0", ""))
+    except ValueError:
+        return []
+    return [word for word in (_substitute(word, variables) for word in words) if word]
+
+
+def _substitute(text: str, variables: dict[str, str]) -> str:
+    def value_of(match: re.Match[str]) -> str:
+        name = match[1] or match[3]
+        is_argument = name.isdigit() or name in "@*"
+        return variables.get(name) or match[2] or (USER_ARGUMENTS if is_argument else "")
+
+    return _VARIABLE.sub(value_of, text)
+
+
+def _scripts_named(root: Path, name: re.Pattern[str]) -> list[Path]:
+    files = [*sorted(root.glob("scripts/*.py")), *sorted(root.glob("*.py"))]
+    return [file for file in files if name.fullmatch(file.name)]
+
+
+def _guessed_arguments(
+    verifier: Path, generators: tuple[Script, ...], main_text: str
+) -> list[tuple[str, ...]]:
+    """The usual verifier takes an output, which the program names, then the generator's golden file."""
+    if "argv" not in (text := _read(verifier)) and "argparse" not in text:
+        return [()]
+    made = dict.fromkeys(name for script in generators for name in _DATA_FILE.findall(_read(script.file)))
+    golden = [name for name in made if GOLDEN_NAME.search(Path(name).name)] or ["output/golden.bin"]
+    named = dict.fromkeys(_DATA_FILE.findall(main_text))
+    outputs = [name for name in named if "out" in name and not GOLDEN_NAME.search(Path(name).name)]
+    if len(golden) == 1:
+        golden *= max(len(outputs), 1)
+    return list(zip(outputs or ["output/output.bin"], golden, strict=False))
+
+
+def _read(script: Path) -> str:
+    return read_text(script, "script", most_bytes=_MOST_SCRIPT_BYTES)

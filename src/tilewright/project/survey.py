@@ -1,0 +1,103 @@
+"""A first look at a folder: which sources it holds, and what each of them is."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tilewright.core.errors import InputError
+from tilewright.project.entries import find_entries
+from tilewright.project.includes import HEADER_SUFFIXES, read_source, read_with_includes
+from tilewright.project.lexing import code_of
+from tilewright.project.model import Entry
+
+SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".cce")
+MOST_FILES = 100_000
+# Copies, other chips' code, and what needs a framework.
+_SKIPPED_FOLDERS = {
+    *("build_out", "CMakeFiles", "autogen", "auto_gen", "__pycache__", "node_modules", "site-packages"),
+    *(
+        "arch35",
+        "op_api",
+        "op_graph",
+        "op_kernel_aicpu",
+        "onnx_plugin",
+        "tf_plugin",
+        "caffe_plugin",
+        "__MACOSX",
+    ),
+}
+_MAIN = re.compile(rb"main(?<!\wmain)(?<![.>]main)\s*\([^;{}]{0,200}\)\s*(?:try\s*|->\s*\w+\s*)?\{")
+_DEFINED_OP = re.compile(rb"(?:OP_ADD|REG_OP)\s*\(\s*(\w+)")
+_IMPLEMENTED_OP = re.compile(rb"(?:IMPL_OP\w*|REGISTER_TILING_\w+|REGISTER_OPS_TILING\w+)\s*\(\s*(\w+)")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+
+    @cached_property
+    def text(self) -> bytes:
+        return read_source(self.path)
+
+    @cached_property
+    def has_main(self) -> bool:
+        return b"main" in self.text and bool(_MAIN.search(code_of(self.text)))
+
+    @cached_property
+    def defined_ops(self) -> list[str]:
+        return self._names(_DEFINED_OP)
+
+    @cached_property
+    def mentioned_ops(self) -> list[str]:
+        return self.defined_ops + self._names(_IMPLEMENTED_OP)
+
+    def _names(self, macro: re.Pattern[bytes]) -> list[str]:
+        found = macro.findall(code_of(self.text)) if macro.search(self.text) else []
+        return [name.decode() for name in dict.fromkeys(found)]
+
+
+@dataclass(frozen=True)
+class Tree:
+    sources: tuple[Source, ...]
+    headers: tuple[Path, ...]
+
+    def under(self, folder: Path) -> "Tree":
+        prefix = os.path.join(folder, "")  # noqa: PTH118 (this runs for every pair of project and file)
+        return Tree(
+            tuple(source for source in self.sources if str(source.path).startswith(prefix)),
+            tuple(header for header in self.headers if str(header).startswith(prefix)),
+        )
+
+    @property
+    def header_dirs(self) -> list[Path]:
+        return list(dict.fromkeys(header.parent for header in self.headers))
+
+
+def survey(top: Path) -> Tree:
+    sources, headers, seen = [], [], 0
+    for directory, folders, names in os.walk(top):
+        seen += 1 + len(names)
+        if seen > MOST_FILES:
+            raise InputError(f"{top} holds over {MOST_FILES:,} files; name the project's own folder")
+        is_build_tree = "CMakeCache.txt" in names and "CMakeLists.txt" not in names
+        folders[:] = [] if is_build_tree else sorted(filter(_is_worth_a_look, folders))
+        for name in () if is_build_tree else sorted(filter(_is_worth_a_look, names)):
+            if name.lower().endswith(HEADER_SUFFIXES):
+                headers.append(Path(directory, name))
+            elif name.lower().endswith(SOURCE_SUFFIXES) and Path(directory, name).is_file():
+                sources.append(Source(Path(directory, name)))
+    return Tree(tuple(sources), tuple(headers))
+
+
+def _is_worth_a_look(name: str) -> bool:
+    return not name.startswith(".") and name not in _SKIPPED_FOLDERS and not name.endswith("_apt.cpp")
+
+
+def entries_by_source(sources: Iterable[Path], include_dirs: Sequence[Path]) -> dict[Path, list[Entry]]:
+    """The kernels of each source, leaving out sources that another of them includes."""
+    units = {source: read_with_includes([source], include_dirs) for source in sources}
+    included = {path for source, files in units.items() for path in files if path != source}
+    return {source: find_entries(files) for source, files in units.items() if source not in included}

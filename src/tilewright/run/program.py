@@ -1,0 +1,144 @@
+"""Running a project that has its own `main`, between its data generator and its verifier."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+from tilewright.build import BuildOptions
+from tilewright.build.program import BuiltProgram, build_project_program
+from tilewright.core.errors import InputError
+from tilewright.core.faults import Fault
+from tilewright.project import Entry, KernelKind, ProgramProject
+from tilewright.project.model import USER_ARGUMENTS
+from tilewright.run.child import Child
+from tilewright.run.outcome import Outcome
+from tilewright.run.program_scratch import Scratch, make_scratch
+from tilewright.run.program_scripts import (
+    find_python,
+    last_lines,
+    program_verdict,
+    run_script,
+    verifier_failed,
+    with_user_arguments,
+)
+from tilewright.run.settings import RunSettings
+
+SYSTEM_WORKSPACE_BYTES = 16 * 2**20
+# After one of these the program did not come to its own end, so its exit code and files say nothing.
+_CUT_SHORT = ("timeout.", "child.", "limit.", "host.", "unsupported")
+
+
+@dataclass(frozen=True)
+class ProgramRun:
+    """`passed` is the verdict of the project's own check, or None if nothing was seen to compare results.
+
+    A failed check is among the outcome's faults too.
+    """
+
+    outcome: Outcome
+    passed: bool | None
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A program that is ready to start, with its input files made."""
+
+    argv: Sequence[str]
+    directory: Path
+    environment: dict[str, str]
+    scratch: Scratch
+
+
+def run_program(
+    project: ProgramProject,
+    options: BuildOptions,
+    settings: RunSettings,
+    *,
+    python: str | Path | None = None,
+    arguments: Sequence[str] = (),
+) -> ProgramRun:
+    """`arguments` go to the program, and to those of its scripts that run.sh passes its own to."""
+    with prepared_program(project, options, settings, python=python, arguments=arguments) as prepared:
+        with Child(
+            prepared.argv, settings, cwd=prepared.directory, environment=prepared.environment
+        ) as child:
+            outcome = child.run_to_end()
+        if _was_cut_short(outcome):
+            return ProgramRun(outcome, None)
+        failures = list(_own_failures(child.exit_code, outcome))
+        # A sample of the blocks leaves the outputs incomplete, whatever the kernel does.
+        if any(launch.partial for launch in outcome.launches) or settings.timing_only:
+            return ProgramRun(outcome, None)
+        printed = outcome.printed
+        for script in () if failures else project.verifiers:
+            end = run_script(script, prepared.scratch, find_python(python), settings, arguments)
+            printed += end.printed
+            if verifier_failed(end):
+                facts = {"command": end.command, "said": last_lines(end.printed)}
+                failures.append(Fault("program.verifier-failed", facts=facts))
+    passed = not failures if failures or project.verifiers else program_verdict(outcome.printed)
+    return ProgramRun(replace(outcome, faults=(*outcome.faults, *failures), printed=printed), passed)
+
+
+@contextmanager
+def prepared_program(
+    project: ProgramProject,
+    options: BuildOptions,
+    settings: RunSettings,
+    *,
+    python: str | Path | None = None,
+    arguments: Sequence[str] = (),
+) -> Iterator[Prepared]:
+    interpreter = find_python(python)
+    options = options.for_project(project)
+    built = build_project_program(project, options)
+    with tempfile.TemporaryDirectory(prefix="tilewright-", ignore_cleanup_errors=True) as holder:
+        scratch = make_scratch(project, Path(holder))
+        for script in project.generators:
+            end = run_script(script, scratch, interpreter, settings, arguments)
+            if end.exit_code != 0:
+                lacks_arguments = USER_ARGUMENTS in script.arguments and not arguments
+                hint = "; run.sh passes it an argument of its own, so give that after --" * lacks_arguments
+                raise InputError(f"{end.command} failed{hint}\n{last_lines(end.printed)}")
+        words = scratch.words(project.arguments)
+        words = with_user_arguments(words if USER_ARGUMENTS in words else [*words, USER_ARGUMENTS], arguments)
+        environment = _environment(project, options, built)
+        yield Prepared(
+            [str(built.executable), *words], scratch.place_of(project.directory), environment, scratch
+        )
+
+
+def _environment(project: ProgramProject, options: BuildOptions, built: BuiltProgram) -> dict[str, str]:
+    """What native/src/acl/launching.cpp needs to know of each kernel."""
+    rows = (
+        f" {entry.name}={get_args(KernelKind).index(entry.kind)},{index},{system_bytes}"
+        for entry in project.entries
+        for index, system_bytes in [_workspace_of(entry, options)]
+    )
+    cube = {"TILEWRIGHT_CUBE_LIBRARY": str(built.cube_library)} if built.cube_library else {}
+    return {"TILEWRIGHT_KERNELS": "".join(rows), **cube}
+
+
+def _workspace_of(entry: Entry, options: BuildOptions) -> tuple[int, int]:
+    """Which parameter brings the system's workspace, and how far past its start the kernel's own begins."""
+    for index, parameter in enumerate(entry.parameters):
+        if parameter.is_system_workspace:
+            return index, 0
+    index = len(entry.parameters) - (2 if "HAVE_TILING" in options.defines else 1)
+    if "HAVE_WORKSPACE" in options.defines and index >= 0 and entry.parameters[index].is_pointer:
+        return index, SYSTEM_WORKSPACE_BYTES
+    return -1, 0
+
+
+def _was_cut_short(outcome: Outcome) -> bool:
+    stopped = any(not launch.completed for launch in outcome.launches)
+    return stopped or any(fault.kind.startswith(_CUT_SHORT) for fault in outcome.faults)
+
+
+def _own_failures(exit_code: int | None, outcome: Outcome) -> Iterator[Fault]:
+    if exit_code != 0 or program_verdict(outcome.printed) is False:
+        how = f"exited with status {exit_code}" if exit_code else "says so"
+        yield Fault("program.failed", facts={"how": how, "said": last_lines(outcome.printed)})
