@@ -1,0 +1,136 @@
+"""The results of `run` as text and as JSON."""
+
+from collections.abc import Mapping, Sequence
+
+from tilewright.core.errors import Status
+from tilewright.core.units import format_bytes, plural
+from tilewright.report.findings import finding_json, finding_text, tally
+from tilewright.report.style import paint
+from tilewright.run.cases.compare import Comparison
+from tilewright.run.outcome import Launch
+from tilewright.run.result import Compared, Result, Setup
+
+_MOST_LAUNCHES_SHOWN = 8
+_MOST_TILING_CHARACTERS = 200
+_AUTO_SYNC_SOURCES = {
+    "option": "as asked",
+    "project": "from the project's CMake files",
+    "default": "the default",
+}
+_VERDICTS: dict[Compared, str] = {
+    "reference": "compared with the reference",
+    "verifier": "checked by the program's own verifier",
+    "none": "nothing was compared",
+}
+
+
+def status_of(results: Sequence[Result]) -> Status:
+    return "failed" if any(result.status == "failed" for result in results) else "ok"
+
+
+def setup_json(setup: Setup) -> dict[str, object]:
+    return {"name": setup.name, "chip": setup.chip.name, "auto_sync": setup.auto_sync, "notes": _notes(setup)}
+
+
+def results_json(setup: Setup, results: Sequence[Result]) -> dict[str, object]:
+    """The runs of several cases make one list of each kind, whose entries then say their `case_name`."""
+
+    def of(result: Result) -> dict[str, str]:
+        return {"case_name": result.name} if len(results) > 1 else {}
+
+    return {
+        **setup_json(setup),
+        "compared": _compared(results),
+        "partial": any(result.partial for result in results),
+        "findings": [finding_json(each) | of(result) for result in results for each in result.findings],
+        "outputs": [each | of(result) for result in results for each in _outputs_json(result)],
+        "launches": [launch_json(each) | of(result) for result in results for each in result.launches],
+    }
+
+
+def launch_json(launch: Launch) -> dict[str, object]:
+    return {
+        "kernel": launch.kernel,
+        "block_dim": launch.block_dim,
+        "tiling": dict(launch.tiling),
+        "tiling_key": launch.tiling_key,
+        "host_seconds": launch.host_seconds,
+        "completed": launch.completed,
+        "partial": launch.partial,
+    }
+
+
+def setup_text(setup: Setup) -> str:
+    mode = f"auto-sync {'on' if setup.auto_sync else 'off'} ({_AUTO_SYNC_SOURCES[setup.auto_sync_from]})"
+    heading = f"{paint(setup.name, 'bold')} on an emulated {setup.chip.name}, {mode}"
+    return "\n".join([heading, *(f"{paint('note', 'note')}: {note}" for note in _notes(setup))])
+
+
+def result_text(setup: Setup, result: Result) -> str:
+    """One case: what went in, what was launched, what came out, and the findings."""
+    rows = [("case", result.name)] if result.name else []
+    rows += [("input", case_text(result.case))] if result.case else []
+    rows += [("launch", _launch_text(launch)) for launch in result.launches[:_MOST_LAUNCHES_SHOWN]]
+    if len(result.launches) > _MOST_LAUNCHES_SHOWN:
+        rows.append(("launch", f"and {len(result.launches) - _MOST_LAUNCHES_SHOWN:,} more"))
+    comparisons = {each.name: each for each in result.comparisons}
+    for name, array in result.outputs.items():
+        verdict = _comparison_text(comparisons[name]) if name in comparisons else "not compared"
+        rows.append(("output", f"{name}={array.dtype.name}[{','.join(map(str, array.shape))}]: {verdict}"))
+    summary = "\n".join(f"  {paint(f'{label:6}', 'dim')}  {text}" for label, text in rows)
+    return "\n\n".join(filter(None, [summary, *(finding_text(each, setup.root) for each in result.findings)]))
+
+
+def verdict_text(results: Sequence[Result]) -> str:
+    status, findings = status_of(results), [each for result in results for each in result.findings]
+    parts = [tally(findings), _VERDICTS[_compared(results)]]
+    if len(results) > 1:
+        passed = sum(result.status == "ok" for result in results)
+        parts.insert(0, f"{passed} of {plural(len(results), 'case')} passed")
+    if any(result.partial for result in results):
+        parts.append("partial, since only some blocks ran")
+    return f"{paint(status, status)}: {'; '.join(parts)}"
+
+
+def case_text(case: Mapping[str, str]) -> str:
+    return " ".join(f"{name}={text}" for name, text in case.items())
+
+
+def _compared(results: Sequence[Result]) -> Compared:
+    return next((result.compared for result in results if result.compared != "none"), "none")
+
+
+def _notes(setup: Setup) -> list[str]:
+    chip = setup.chip
+    if chip.is_a2:
+        return []
+    sizes = f"{plural(chip.vector_cores, 'core')}, {format_bytes(chip.ub_bytes)} of UB"
+    return [f"{chip.name} is emulated by the rules of Atlas A2, with its own sizes ({sizes})"]
+
+
+def _outputs_json(result: Result) -> list[dict[str, object]]:
+    comparisons = {each.name: each for each in result.comparisons}
+    keys = ("matches", "max_abs_error", "mismatches", "rtol", "atol")
+    return [
+        {"name": name, "dtype": array.dtype.name, "shape": array.shape}
+        | {key: getattr(comparisons[name], key) if name in comparisons else None for key in keys}
+        for name, array in result.outputs.items()
+    ]
+
+
+def _launch_text(launch: Launch) -> str:
+    key = f", tiling key {launch.tiling_key}" if launch.tiling_key else ""
+    ending = f"{launch.host_seconds * 1000:,.1f} ms on this computer" if launch.completed else "stopped"
+    text = f"{launch.kernel} on {plural(launch.block_dim, 'block')}{key}, {ending}"
+    tiling = " ".join(f"{name}={value}" for name, value in launch.tiling.items())
+    if len(tiling) > _MOST_TILING_CHARACTERS:
+        tiling = f"{tiling[:_MOST_TILING_CHARACTERS]}…"
+    return f"{text}\n  {paint('tiling', 'dim')}  {tiling}" if tiling else text
+
+
+def _comparison_text(comparison: Comparison) -> str:
+    error = f"largest error {comparison.max_abs_error:.3g}"
+    if not comparison.matches:
+        return f"{plural(comparison.mismatches, 'element')} wrong, {error}"
+    allowed = f" but for {plural(comparison.mismatches, 'element')}" if comparison.mismatches else ""
+    return f"matches{allowed}, {error}"

@@ -1,0 +1,1 @@
+"""Test cases: what goes into a run, and what should come out."""

@@ -1,0 +1,210 @@
+"""Evaluating a reference on a case's inputs, in float64 and in bounded memory where that is possible."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tilewright.core.dtypes import parse_dtype
+from tilewright.core.errors import InputError
+from tilewright.core.memory import require_memory
+from tilewright.core.prototype import Prototype, TensorType
+from tilewright.run.cases.case import Case, grouped, members
+from tilewright.run.cases.contents import Array, as_array, pieces, stated_dtype, type_of
+from tilewright.run.cases.reference import MsopstFunction, Reference, by_output
+
+WHOLE_ELEMENTS = 2**20  # Up to this size the float64 copies do not matter.
+_PROBES = 4
+_PROBE_STEP = 1e-7
+
+
+@dataclass(frozen=True)
+class Oracle:
+    """A reference, bound to an operator's names and a case's attributes.
+
+    `outputs` are the names of what it may give: the operator's outputs, then the inputs changed in place.
+    `stated_outputs` are the types that the case gives for them, which msopst's functions are handed.
+    """
+
+    reference: Reference
+    prototype: Prototype
+    attributes: Mapping[str, object]
+    outputs: Sequence[str]
+    input_types: Mapping[str, TensorType]
+    stated_outputs: Mapping[str, TensorType]
+
+    def call(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        """The reference's own results by tensor name."""
+        if isinstance(self.reference, MsopstFunction):
+            result = self.reference.call(self._msopst_arguments(inputs))
+            result = tuple(result) if isinstance(result, list) else result
+        else:
+            result = self.reference.call({**grouped(inputs, self.prototype.inputs), **self.attributes})
+        parameters = (*self.prototype.outputs, *self.prototype.inputs)
+        lists = [each.name for each in parameters if each.presence == "list"]
+        if len(self.outputs) == 1 and self.outputs[0] in lists and isinstance(result, tuple):
+            result = list(result)
+        optional = [each.name for each in self.prototype.outputs if each.presence == "optional"]
+        return members(by_output(result, self.outputs, optional=optional), lists)
+
+    def _msopst_arguments(self, inputs: Mapping[str, Any]) -> dict[str, object]:
+        def described(tensor: TensorType) -> dict[str, object]:
+            shape = list(tensor.shape)
+            return {"shape": shape, "ori_shape": shape, "dtype": tensor.dtype.name, "format": "ND"}
+
+        given = {name: described(self.input_types[name]) | {"value": value} for name, value in inputs.items()}
+        wanted = {name: described(tensor) for name, tensor in self.stated_outputs.items()}
+        arguments: dict[str, object] = {**grouped(given, self.prototype.inputs)}
+        outputs = {
+            name: each for name, each in grouped(wanted, self.prototype.outputs).items() if name not in given
+        }
+        return {**arguments, **outputs, **self.attributes}
+
+
+def oracle_for(case: Case, prototype: Prototype) -> Oracle | None:
+    """For a bound case, if it has a reference."""
+    if case.reference is None:
+        return None
+    outputs = list(dict.fromkeys((*(each.name for each in prototype.outputs), *case.inout)))
+    if not outputs:
+        raise InputError("there is no output to compare: name one with --output, or an input with --inout")
+    input_types = {name: type_of(source) for name, source in case.inputs.items()}
+    stated = {name: type_of(source) for name, source in case.outputs.items() if stated_dtype(source)}
+    return Oracle(case.reference, prototype, case.attrs, outputs, input_types, stated)
+
+
+def evaluate(oracle: Oracle, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    """What each output should hold."""
+    large = {name: array for name, array in inputs.items() if array.size > WHOLE_ELEMENTS}
+    small = {name: widened(array) for name, array in inputs.items() if name not in large}
+    is_uniform = len({array.shape for array in large.values()}) == 1
+    if is_uniform and all(array.size == 1 for array in small.values()) and is_elementwise(oracle):
+        return _evaluate_in_pieces(oracle, large, small)
+    require_memory("the reference's float64 inputs", sum(8 * array.size for array in large.values()))
+    return _arrays(oracle.call(small | {name: widened(array) for name, array in large.items()}))
+
+
+def sensitivity(oracle: Oracle, inputs: Mapping[str, Array], scales: Mapping[str, float]) -> dict[str, Array]:
+    """How far each expected value moves for a relative change of 1 in the float inputs.
+
+    It shows where rounding is magnified, as by cancellation. An input's element counts as no smaller than
+    `scales[name]`. A jump, as in floor or a comparison, is no rounding error: of two equal steps only
+    one can cross it, so the lesser change is taken.
+    """
+    generator = np.random.default_rng(0)
+    start = {name: widened(array) for name, array in inputs.items()}
+    squares: dict[str, Array] = {}
+    with np.errstate(all="ignore"):
+        for _ in range(_PROBES):
+            step = {
+                name: np.maximum(abs(start[name]), scale)
+                * generator.normal(0, _PROBE_STEP, start[name].shape)
+                for name, scale in scales.items()
+            }
+            first, second, third = (
+                _arrays(
+                    oracle.call({name: _moved(array, step.get(name), n) for name, array in start.items()})
+                )
+                for n in range(3)
+            )
+            for name in first:
+                if first[name].shape == second[name].shape == third[name].shape:
+                    low, middle, high = (each[name].astype(np.complex128) for each in (first, second, third))
+                    change = np.minimum(abs(middle - low), abs(high - middle)) / _PROBE_STEP
+                    squares[name] = squares.get(name, 0) + np.nan_to_num(change, posinf=0) ** 2
+    return {name: np.sqrt(total / _PROBES) for name, total in squares.items()}
+
+
+def widened(array: Array) -> Array:
+    """A copy, in which floats are float64."""
+    wide = {"float": np.float64, "complex": np.complex128}
+    return array.astype(wide.get(parse_dtype(array.dtype).kind, array.dtype))
+
+
+def _moved(array: Array, step: Array | None, times: int) -> Array:
+    return array.copy() if step is None else np.asarray(array + times * step)
+
+
+def _arrays(results: Mapping[str, Any]) -> dict[str, Array]:
+    arrays = {}
+    for name, result in results.items():
+        try:
+            array = as_array(result)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the reference's result for {name} is not an array: {error}") from None
+        if array.dtype.name == "bfloat16":
+            array = array.astype(np.float32)
+        if array.dtype.kind not in "biufc":
+            raise InputError(f"the reference's result for {name} is not an array of numbers: {result!r:.80}")
+        arrays[name] = array
+    return arrays
+
+
+def _evaluate_in_pieces(
+    oracle: Oracle, large: Mapping[str, Array], small: Mapping[str, Array]
+) -> dict[str, Array]:
+    shape = np.broadcast_shapes(*(array.shape for array in (*large.values(), *small.values())))
+    flat = {name: array.reshape(-1) for name, array in large.items()}
+    scalars = {name: array.reshape(()) for name, array in small.items()}
+    # Unless an input is wider, float32 holds the result as well as any output can.
+    is_narrow = all(array.dtype.itemsize <= 4 and array.dtype.kind not in "iu" for array in large.values())
+    results: dict[str, Array] = {}
+    for piece in pieces(int(np.prod(shape))):
+        parts = _arrays(oracle.call(scalars | {name: widened(array[piece]) for name, array in flat.items()}))
+        for name, part in parts.items():
+            if name not in results:
+                results[name] = np.empty(
+                    shape, np.float32 if is_narrow and part.dtype == np.float64 else part.dtype
+                )
+            with np.errstate(over="ignore"):
+                results[name].reshape(-1)[piece] = part
+    return results
+
+
+class _Elements(np.lib.mixins.NDArrayOperatorsMixin):
+    """Stands in for a tensor, and refuses every operation that is not element by element."""
+
+    def __array_ufunc__(
+        self, ufunc: np.ufunc, method: str, *operands: object, **options: object
+    ) -> "_Elements":
+        return self._result(method == "__call__" and ufunc.signature is None and ufunc.nout == 1, operands)
+
+    def __array_function__(
+        self,
+        function: Callable[..., object],
+        types: object,
+        operands: Sequence[object],
+        options: dict[str, object],
+    ) -> "_Elements":
+        is_known = function in (np.clip, np.round, np.nan_to_num) or (
+            function is np.where and len(operands) == 3
+        )
+        return self._result(is_known, (*operands, *options.values()))
+
+    def __array__(self, *arguments: object, **options: object) -> Array:
+        raise TypeError
+
+    def __bool__(self) -> bool:
+        raise TypeError
+
+    def astype(self, dtype: object) -> "_Elements":
+        return self
+
+    def _result(self, is_elementwise: bool, operands: Sequence[Any]) -> "_Elements":
+        if not (is_elementwise and all(each is self or np.ndim(each) == 0 for each in operands)):
+            raise TypeError
+        return self
+
+
+def is_elementwise(oracle: Oracle) -> bool:
+    """Whether each result is known to depend only on the inputs' elements at its own place."""
+    if isinstance(oracle.reference, MsopstFunction):
+        return False
+    elements = _Elements()
+    try:
+        return all(
+            result is elements for result in oracle.call(dict.fromkeys(oracle.input_types, elements)).values()
+        )
+    except InputError:
+        return False

@@ -1,0 +1,98 @@
+"""Case files: Tilewright's own, and which file beside an operator holds its cases."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tilewright.core.errors import InputError, unknown_name
+from tilewright.run.cases.case import Case, parse_sizes
+from tilewright.run.cases.compare import Tolerance, parse_max_mismatch
+from tilewright.run.cases.msopst import msopst_cases
+from tilewright.run.cases.records import checked, entry, read_json, refuse_other_keys, within
+from tilewright.run.cases.reference import parse_reference
+from tilewright.run.cases.specs import TensorSpec, parse_spec
+
+CASE_FILE = "cases.json"
+FORMAT = 1
+
+_MSOPST_FILES = ("*_case*.json", "tests/st/*_case*.json")
+_CASE_KEYS = (
+    *("name", "inputs", "outputs", "attrs", "inout", "dims", "reference"),
+    *("rtol", "atol", "max_mismatch", "seed", "block_dim"),
+)
+
+
+def case_file_beside(folder: Path) -> Path | None:
+    if (folder / CASE_FILE).is_file():
+        return folder / CASE_FILE
+    return next((path for pattern in _MSOPST_FILES for path in sorted(folder.glob(pattern))), None)
+
+
+def read_cases(path: Path) -> list[Case]:
+    """The cases of a file of either kind. `FILE:NAME` picks one of them."""
+    file, colon, name = str(path).rpartition(":")
+    if colon and not path.exists() and Path(file).is_file():
+        cases = read_cases(Path(file))
+        if not any(case.name == name for case in cases):
+            raise unknown_name("case", name, (case.name for case in cases))
+        return [case for case in cases if case.name == name]
+    document = read_json(path)
+    with within(path):
+        records = document if isinstance(document, list) else [checked(document, "the file", dict, list)]
+        if any(isinstance(record, dict) and "input_desc" in record for record in records):
+            cases = msopst_cases(records, path.parent)
+        else:
+            cases = _own_cases(document if isinstance(document, dict) else {"cases": document}, path.parent)
+        if not cases:
+            raise InputError("it holds no case")
+    return cases
+
+
+def _own_cases(document: dict[str, Any], folder: Path) -> list[Case]:
+    """What stands outside `cases` holds for each of them."""
+    refuse_other_keys(document, ("format", "cases", *_CASE_KEYS))
+    if (version := entry(document, "format", int)) not in (None, FORMAT):
+        raise InputError(f"this version of Tilewright reads format {FORMAT}, not {version}")
+    common = _case(document, folder)
+    records = entry(document, "cases", list)
+    if records is None:
+        return [common] if common.inputs or common.outputs else []
+    cases = []
+    for number, record in enumerate(records, 1):
+        with within(f"case {number}"):
+            refuse_other_keys(checked(record, "a case", dict), _CASE_KEYS)
+            cases.append(replace(common, name=str(number)).overlaid(_case(record, folder)))
+    return cases
+
+
+def _case(record: dict[str, Any], folder: Path) -> Case:
+    reference = entry(record, "reference", str)
+    max_mismatch = entry(record, "max_mismatch", int, float, str)
+    dims = {
+        name: checked(sizes, name, int, str, list)
+        for name, sizes in (entry(record, "dims", dict) or {}).items()
+    }
+    return Case(
+        name=entry(record, "name", str) or "",
+        inputs=_specs(record, "inputs", folder),
+        outputs=_specs(record, "outputs", folder),
+        attrs=entry(record, "attrs", dict) or {},
+        inout=tuple(checked(name, "a name in inout", str) for name in entry(record, "inout", list) or ()),
+        dims={name: parse_sizes(str(sizes).strip("[]")) for name, sizes in dims.items()},
+        reference=None if reference is None else parse_reference(reference, folder),
+        tolerance=Tolerance(
+            rtol=entry(record, "rtol", float, int),
+            atol=entry(record, "atol", float, int),
+            max_mismatch=parse_max_mismatch(max_mismatch) if isinstance(max_mismatch, str) else max_mismatch,
+        ),
+        seed=entry(record, "seed", int),
+        block_dim=entry(record, "block_dim", int, str),
+    )
+
+
+def _specs(record: dict[str, Any], key: str, folder: Path) -> dict[str, TensorSpec]:
+    specs = {}
+    for name, text in (entry(record, key, dict) or {}).items():
+        with within(name):
+            specs[name] = parse_spec(checked(text, "a tensor", str), folder)
+    return specs

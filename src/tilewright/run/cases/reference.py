@@ -1,0 +1,217 @@
+"""The reference that says what an operator should give: an expression, or a Python function."""
+
+import ast
+import inspect
+import runpy
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tilewright.core.errors import InputError, unknown_name
+
+REFERENCE_FILE = "reference.py"
+REFERENCE_FUNCTION = "reference"
+
+
+class ReferenceFailed(InputError):
+    """The reference raised an exception for these inputs."""
+
+
+class ReferenceTimeout(InputError):
+    """The reference ran out of time."""
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A NumPy expression over the inputs and attributes."""
+
+    text: str
+
+    def call(self, arguments: Mapping[str, object]) -> object:
+        with _users_code(self):
+            try:
+                return eval(self.text, {"np": np, "numpy": np, **arguments})
+            except NameError as error:
+                raise unknown_name("name in the reference", str(error.name), [*arguments, "np"]) from None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class FileFunction:
+    """A function in a Python file, which is read when first called."""
+
+    path: Path
+    name: str
+
+    @cached_property
+    def function(self) -> Callable[..., object]:
+        if not self.path.is_file():
+            raise InputError(f"there is no reference file {self.path}")
+        # As for a script, the modules beside it can be imported.
+        sys.path.insert(0, folder := str(self.path.absolute().parent))
+        try:
+            with _users_code(self):
+                names = runpy.run_path(str(self.path))
+        finally:
+            sys.path.remove(folder)
+        if not callable(names.get(self.name)):
+            functions = (name for name, value in names.items() if inspect.isfunction(value))
+            raise unknown_name(f"function in {self.path}:", self.name, functions)
+        function: Callable[..., object] = names[self.name]
+        return function
+
+    def call(self, arguments: Mapping[str, object]) -> object:
+        function = self.function
+        with _users_code(self):
+            return _call_with(function, arguments)
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.name}"
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function passed in from Python."""
+
+    function: Callable[..., object]
+
+    def call(self, arguments: Mapping[str, object]) -> object:
+        with _users_code(self):
+            return _call_with(self.function, arguments)
+
+    def __str__(self) -> str:
+        return str(getattr(self.function, "__name__", self.function))
+
+
+@dataclass(frozen=True)
+class MsopstFunction(FileFunction):
+    """msopst's `calc_expect_func`, to which every tensor is a dict with its value, shape and dtype."""
+
+
+Reference = Expression | FileFunction | Function
+
+
+def parse_reference(text: str, folder: Path = Path()) -> Reference:
+    """Read `file.py:function`, `file.py` or an expression. A relative file name starts from `folder`."""
+    text = text.strip()
+    file, _, name = text.rpartition(":")
+    if file.lower().endswith(".py") and name.isidentifier():
+        return FileFunction(folder / file, name)
+    if text.lower().endswith(".py"):
+        return FileFunction(folder / text, REFERENCE_FUNCTION)
+    try:
+        ast.parse(text, mode="eval")
+    except (SyntaxError, ValueError, MemoryError, RecursionError) as error:
+        reason = getattr(error, "msg", error)
+        raise InputError(
+            f"the reference {text!r} is neither FILE.py:FUNCTION nor an expression: {reason}"
+        ) from None
+    return Expression(text)
+
+
+def reference_beside(folder: Path) -> Reference | None:
+    """The function `reference` of the folder's reference.py. Another file of that name is never run."""
+    path = folder / REFERENCE_FILE
+    if path.is_file() and f"def {REFERENCE_FUNCTION}(".encode() in path.read_bytes():
+        return FileFunction(path, REFERENCE_FUNCTION)
+    return None
+
+
+def by_output(result: object, names: Sequence[str], *, optional: Sequence[str] = ()) -> dict[str, Any]:
+    """Give each part of a reference's result its output's name. None stands for "do not compare"."""
+    if isinstance(result, Mapping):
+        for name in result:
+            if name not in names:
+                raise unknown_name("output in the reference's result", str(name), names)
+        parts = dict(result)
+    else:
+        is_several = isinstance(result, tuple) or (isinstance(result, list) and len(names) > 1)
+        values = list(result) if is_several and isinstance(result, Sequence) else [result]
+        if len(values) > len(names) or not set(names[len(values) :]) <= set(optional):
+            raise InputError(
+                f"the reference gives {len(values)} of {len(names)} outputs ({', '.join(names)}): "
+                "return a tuple with one array for each, or a dict of those to compare"
+            )
+        parts = dict(zip(names, values, strict=False))
+    parts = {name: value for name, value in parts.items() if value is not None}
+    if not parts:
+        raise InputError("the reference returns nothing")
+    return parts
+
+
+def _call_with(function: Callable[..., object], arguments: Mapping[str, object]) -> object:
+    """Pass by name what the function names. Its other required parameters take the rest in order."""
+    if isinstance(function, np.ufunc):
+        return function(*list(arguments.values())[: function.nin])
+    parameters = list(inspect.signature(function).parameters.values())
+    named = {parameter.name for parameter in parameters}
+    rest = {name: value for name, value in arguments.items() if name not in named}
+    positional: list[object] = []
+    keywords: dict[str, object] = {}
+    for parameter in parameters:
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            positional += [rest.pop(name) for name in list(rest)]
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            keywords |= rest
+        elif parameter.kind is parameter.KEYWORD_ONLY:
+            if arguments.get(parameter.name) is not None:
+                keywords[parameter.name] = arguments[parameter.name]
+        elif parameter.default is not parameter.empty:
+            value = arguments.get(parameter.name)
+            positional.append(parameter.default if value is None else value)
+        elif parameter.name in arguments:
+            positional.append(arguments[parameter.name])
+        elif rest:
+            positional.append(rest.pop(next(iter(rest))))
+        else:
+            raise unknown_name("parameter of the reference", parameter.name, arguments)
+    return function(*positional, **keywords)
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """End a reference that takes too long. Only the main thread can, and only if the alarm is free."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGALRM):
+        yield
+        return
+
+    def give_up(*_: object) -> None:
+        raise ReferenceTimeout(f"the reference did not end within {seconds:g} s; --timeout gives it longer")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.setitimer(signal.ITIMER_REAL, min(seconds, 2**30))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+
+
+@contextmanager
+def _users_code(reference: Reference) -> Iterator[None]:
+    """Keep its printing off our standard output, and put its failure into a message."""
+    try:
+        with redirect_stdout(sys.stderr), np.errstate(all="ignore"):
+            yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        file = str(reference.path) if isinstance(reference, FileFunction) else None
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file
+        ]
+        where = f" at line {lines[-1]}" if lines else ""
+        raise ReferenceFailed(
+            f"the reference `{reference}` failed{where}: {type(error).__name__}: {error}"
+        ) from error

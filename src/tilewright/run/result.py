@@ -1,0 +1,55 @@
+"""What a run came to, graded and compared."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from tilewright.chips import AscendChip
+from tilewright.core.errors import Status
+from tilewright.core.findings import Finding, has_error
+from tilewright.run.cases.compare import Comparison
+from tilewright.run.outcome import Launch
+
+Compared = Literal["reference", "verifier", "none"]
+
+
+class Outputs(dict[str, Any]):
+    """Arrays by name, in the order that the operator declares them. A position works as a key too."""
+
+    def __getitem__(self, key: str | int) -> Any:
+        return list(self.values())[key] if isinstance(key, int) else super().__getitem__(key)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What was run, and under which rules. `auto_sync_from` says who chose that mode."""
+
+    name: str
+    root: Path
+    chip: AscendChip
+    auto_sync: bool
+    auto_sync_from: Literal["option", "project", "default"]
+
+
+@dataclass(frozen=True)
+class Result:
+    """One run. `case` describes its inputs, and `printed` is the end of what the user's code printed."""
+
+    outputs: Outputs = field(default_factory=Outputs)
+    findings: tuple[Finding, ...] = ()
+    launches: tuple[Launch, ...] = ()
+    compared: Compared = "none"
+    comparisons: tuple[Comparison, ...] = ()
+    printed: str = ""
+    name: str = ""
+    case: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def status(self) -> Status:
+        return "failed" if has_error(self.findings) else "ok"
+
+    @property
+    def partial(self) -> bool:
+        """Whether only a sample of the blocks ran."""
+        return any(launch.partial for launch in self.launches)

@@ -1,0 +1,170 @@
+"""Right and wrong "kernels" written in NumPy, in the precision that a real one would use."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tilewright.core.dtypes import parse_dtype
+from tilewright.core.errors import InputError
+from tilewright.core.prototype import Parameter, Prototype
+from tilewright.run.cases.case import Case
+from tilewright.run.cases.compare import Tolerance, compare, parse_max_mismatch
+from tilewright.run.cases.contents import new_array
+from tilewright.run.cases.expected import evaluate, is_elementwise, oracle_for
+from tilewright.run.cases.judging import judge
+from tilewright.run.cases.reference import parse_reference
+from tilewright.run.cases.specs import parse_spec
+
+f16, f32, bf16 = np.float16, np.float32, parse_dtype("bfloat16").numpy
+
+
+def prepared(reference, specs, seed=0):
+    inputs = dict(zip("xy", map(parse_spec, specs.split()), strict=False))
+    prototype = Prototype(
+        "Op", tuple(Parameter(name, "required", ()) for name in inputs), (Parameter("z", "required", ()),)
+    )
+    case = Case(inputs=inputs, reference=parse_reference(reference), seed=seed)
+    return (
+        case,
+        oracle_for(case, prototype),
+        {name: new_array(spec, name=name, seed=seed) for name, spec in inputs.items()},
+    )
+
+
+def passes(kernel, reference, specs, seed):
+    case, oracle, inputs = prepared(reference, specs, seed)
+    with np.errstate(all="ignore"):
+        actual = np.asarray(kernel(*inputs.values()))
+    return judge(case, oracle, {"z": actual}, evaluate(oracle, inputs))[0].matches
+
+
+def sum_in_order(x, axis=0):
+    return np.add.accumulate(x, axis, dtype=x.dtype).take(-1, axis)
+
+
+def softmax(x):
+    e = np.exp(x - x.max(-1, keepdims=True))
+    return e / e.sum(-1, keepdims=True)
+
+
+SOFTMAX = "np.exp(x) / np.exp(x).sum(-1, keepdims=True)"
+RIGHT = {
+    "float sum in order": (sum_in_order, "x.sum()", "f32[100000]"),
+    "positive float sum": (sum_in_order, "x.sum()", "f32[100000]:0..1"),
+    "half sum by lanes": (lambda x: sum_in_order(x.reshape(-1, 128)).sum(), "x.sum()", "f16[16384]"),
+    "half column sums": (sum_in_order, "x.sum(0)", "f16[256,64]"),
+    "matmul": (
+        lambda x, y: (x.astype(f32) @ y.astype(f32)).astype(f16),
+        "x @ y",
+        "f16[32,2048] f16[2048,32]",
+    ),
+    "cancellation": (lambda x: (np.exp(x) - np.exp(-x)) / f16(2), "np.sinh(x)", "f16[5000]"),
+    "cancellation, one element": (lambda x: (np.exp(x) - np.exp(-x)) / f16(2), "np.sinh(x)", "f16[1]"),
+    "magnified rounding": (lambda x, y: np.exp(x * y), "np.exp(x * y)", "f16[5000]:-3..3 f16[5000]:-3..3"),
+    "near a pole": (lambda x, y: 1 / (x * x - y), "1 / (x * x - y)", "f32[5000] f32[5000]"),
+    "half inside, float out": (lambda x, y: (x * y + x).astype(f32), "x * y + x", "f16[5000] f16[5000]"),
+    "overflow": (lambda x, y: x / y, "x / y", "f16[5000]:-6e4..6e4 f16[5000]"),
+    "NaN": (np.log, "np.log(x)", "f32[5000]"),
+    "subnormal results": (softmax, SOFTMAX, "f16[2,50000]"),
+    "bfloat16": (lambda x, y: x * y + x, "x * y + x", "bf16[5000] bf16[5000]"),
+}
+WRONG = {
+    "sum drops one": (lambda x: x[:, :-1].sum(1), "x.sum(1)", "f32[4,10000]"),
+    "half sum drops a tail": (lambda x: x[:, :-8].astype(f32).sum(1).astype(f16), "x.sum(1)", "f16[8,1000]"),
+    "positive sum drops a core": (lambda x: f16(x[:-400].sum(dtype=f32)), "x.sum()", "f16[16000]:0..1"),
+    "matmul drops a block": (
+        lambda x, y: (x[:, 16:].astype(f32) @ y[16:]).astype(f16),
+        "x @ y",
+        "f16[32,2048] f16[2048,32]",
+    ),
+    "one per cent off": (lambda x, y: (x + y) * f16(1.01), "x + y", "f16[5000] f16[5000]"),
+    "float through half": (lambda x, y: (x + y).astype(f16).astype(f32), "x + y", "f32[5000] f32[5000]"),
+    "tiny outputs left at zero": (np.zeros_like, SOFTMAX, "f16[2,50000]"),
+    "tiny inputs": (lambda x, y: x, "x + y", "f32[50]:0..1e-20 f32[50]:0..1e-20"),
+    "heavy tails hide nothing": (lambda x, y: x / y + f16(0.05), "x / y", "f16[50000] f16[50000]"),
+    "ties rounded away": (lambda x: np.floor(x + f16(0.5)), "np.rint(x)", "f16[5000]:0..100"),
+    "number for NaN": (lambda x: np.log(abs(x)), "np.log(x)", "f32[50]"),
+    "NaN for a number": (lambda x: np.where(x > 0.5, f32("nan"), x), "x", "f32[50]"),
+    "number for infinity": (lambda x: x, "x / 0", "f32[50]"),
+    "infinity of the wrong sign": (lambda x: -x / f32(0), "x / 0", "f32[50]"),
+    "integer off by one": (lambda x: x + 1, "x", "int64[5]:2**62..2**62+9"),
+}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_right_kernels_pass(name):
+    assert [seed for seed in range(8) if not passes(*RIGHT[name], seed)] == []
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_wrong_kernels_fail(name):
+    assert [seed for seed in range(3) if passes(*WRONG[name], seed)] == []
+
+
+def test_stated_tolerances_are_those_of_allclose():
+    expected = np.array([1.0, 100.0, 0.1])
+    actual = (expected + [0.3, 2.0, 0]).astype(f32)  # noqa: RUF005
+    assert compare("z", actual, expected, Tolerance(rtol=0, atol=0)).wrong_runs == (range(2),)
+    assert compare("z", actual, expected, Tolerance(rtol=0.03, atol=0)).wrong_runs == (range(1),)
+    assert compare("z", actual, expected, Tolerance(rtol=0, atol=0.5)).wrong_runs == (range(1, 2),)
+    assert compare("z", actual, expected, Tolerance(rtol=0.03, atol=0.5)).max_abs_error == 2
+
+
+@pytest.mark.parametrize(("text", "matches"), [("2", False), ("3", True), ("0.029", False), ("3%", True)])
+def test_max_mismatch(text, matches):
+    tolerance = Tolerance(max_mismatch=parse_max_mismatch(text))
+    assert compare("z", np.arange(100), np.arange(100).clip(3), tolerance).matches is matches
+
+
+@pytest.mark.parametrize("values", [{"rtol": -1}, {"atol": float("nan")}, {"max_mismatch": 2.5}])
+def test_bad_tolerances(values):
+    with pytest.raises(InputError, match=next(iter(values))):
+        Tolerance(**values)
+
+
+@given(st.sets(st.integers(65_520, 65_550), min_size=1))
+def test_wrong_elements_are_told_in_runs(wrong):
+    actual = np.zeros(70_000, np.int8)
+    actual[list(wrong)] = 1
+    found = compare("z", actual, np.zeros_like(actual), Tolerance())
+    told = [offset for run in found.wrong_runs for offset in run]
+    assert told == sorted(wrong)[: len(told)]
+    assert len(told) == len(wrong) or len(found.wrong_runs) == 8
+    assert (found.mismatches, found.first.offset, found.last_wrong) == (len(wrong), min(wrong), max(wrong))
+
+
+def test_a_sample_of_blocks_is_compared_where_it_wrote():
+    actual = np.frombuffer(b"\xa5\x7f" * 8, f32).copy()
+    actual[:2] = 1, 5
+    assert compare("z", actual, np.ones(4), Tolerance(), only_written=True).wrong_runs == (range(1, 2),)
+
+
+@pytest.mark.parametrize(
+    ("reference", "elementwise"),
+    [
+        ("np.where(x > 0, x, 0.1 * y).astype(np.float32)", True),
+        ("np.clip(abs(x) ** 2, 0, 1)", True),
+        ("x - x.max()", False),
+        ("x - np.max(x)", False),
+        ("x[::-1]", False),
+        ("x @ y", False),
+        ("np.add.accumulate(x)", False),
+        ("x + np.arange(4)", False),
+        ("np.asarray(x)", False),
+    ],
+)
+def test_only_an_elementwise_reference_is_taken_in_pieces(reference, elementwise):
+    assert is_elementwise(prepared(reference, "f32[4] f32[4]")[1]) is elementwise
+
+
+def test_a_large_reference_needs_no_float64_copies():
+    _, oracle, inputs = prepared("x * y + 1", "f32[2,2000001] f32[2,2000001]")
+    tracemalloc.start()
+    expected = evaluate(oracle, inputs)["z"]
+    peak_bytes = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak_bytes < 1.5 * inputs["x"].nbytes
+    assert np.array_equal(expected, (inputs["x"].astype(float) * inputs["y"] + 1).astype(f32))
