@@ -22,7 +22,7 @@ _SEAL = "seal"
 
 
 @dataclass(frozen=True)
-class CacheEntry:
+class _Entry:
     folder: Path
     size_bytes: int
     used_at: float
@@ -87,27 +87,35 @@ def cache_error(cause: str) -> InputError:
     )
 
 
-def cache_entries() -> list[CacheEntry]:
+def cache_bytes() -> int:
+    return sum(entry.size_bytes for entry in _entries())
+
+
+def trim_cache(most_bytes: int, *, spare_seconds: float = 0) -> int:
+    """Remove the oldest entries until the rest fit, sparing any that is being built or was just used.
+
+    Gives the number of bytes freed.
+    """
+    entries = _entries()
+    excess_bytes, freed_bytes = sum(entry.size_bytes for entry in entries) - most_bytes, 0
+    for entry in entries:
+        is_unwanted = freed_bytes < excess_bytes or not (entry.folder / _SEAL).exists()
+        if is_unwanted and (not spare_seconds or entry.used_at < time.time() - spare_seconds):
+            with suppress(OSError), _opened(entry.folder) as descriptor:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(entry.folder)
+                freed_bytes += entry.size_bytes
+    return freed_bytes
+
+
+def _entries() -> list[_Entry]:
     """Least recently used first."""
     entries = []
     for folder in _entries_directory().glob("*"):
         with suppress(OSError):
-            size_bytes = sum(path.lstat().st_size for path in folder.rglob("*"))
-            entries.append(CacheEntry(folder, size_bytes, folder.stat().st_mtime))
+            size_bytes = sum(path.lstat().st_size for path in folder.iterdir())
+            entries.append(_Entry(folder, size_bytes, folder.stat().st_mtime))
     return sorted(entries, key=lambda entry: entry.used_at)
-
-
-def trim_cache(most_bytes: int, *, spare_seconds: float = 0) -> None:
-    """Remove the oldest entries until the rest fit, but none that is being built or was just used."""
-    entries = cache_entries()
-    size_bytes = sum(entry.size_bytes for entry in entries)
-    for entry in entries:
-        if 0 < size_bytes <= most_bytes or entry.used_at > time.time() - spare_seconds:
-            return
-        with suppress(OSError), _opened(entry.folder) as descriptor:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            shutil.rmtree(entry.folder)
-            size_bytes -= entry.size_bytes
 
 
 def _entries_directory() -> Path:

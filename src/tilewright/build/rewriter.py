@@ -58,8 +58,8 @@ def _callee_length(backwards: bytes) -> int | None:
             at = _past_spaces(backwards, _past_brackets(backwards, at, last, first))
     if backwards[at : at + 1] == b")":
         at = _past_brackets(backwards, at, *b")(")
-        macro = re.compile(rb"\w*").match(backwards, at)
-        return macro.end() if macro and macro.end() < len(backwards) else None
+        macro = _CALLEE_BACKWARDS.match(backwards, at)
+        return None if at > len(backwards) else (macro.end() if macro else at)
     name = _CALLEE_BACKWARDS.match(backwards, at)
     return name.end() if name and name[0] != b"rotarepo" else None
 
@@ -69,6 +69,7 @@ def _past_spaces(backwards: bytes, at: int) -> int:
 
 
 def _past_brackets(backwards: bytes, start: int, last: int, first: int) -> int:
+    """Beyond the end, if they do not close."""
     depth = parentheses = 0
     for at in range(start, len(backwards)):
         byte = backwards[at]
@@ -78,7 +79,7 @@ def _past_brackets(backwards: bytes, start: int, last: int, first: int) -> int:
                 return at + 1
         elif byte in b"()":  # Inside these, < and > compare.
             parentheses += 1 if byte == ord(")") else -1
-    return len(backwards)
+    return len(backwards) + 1
 
 
 def _core_attributes(code: bytes) -> Iterator[_Edit]:

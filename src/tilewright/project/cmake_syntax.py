@@ -12,6 +12,7 @@ _VARIABLE = re.compile(r"\$(ENV)?\{([^${}]*)\}")
 _GENERATOR = re.compile(r"\$<([^<>:]*):?([^<>]*)>")
 _FALSE = ("", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND")
 _MOST_NESTING = 16
+_MOST_GENERATOR_LENGTH = 4096
 MOST_VALUE_LENGTH = 2**16
 
 
@@ -33,10 +34,16 @@ def parse_commands(text: str) -> Iterator[Command]:
             name, depth, words = (name, 1, []) if token == "(" else (token, 0, [])
             continue
         depth += {"(": 1, ")": -1}.get(token, 0)
-        if depth:
+        if depth and words and _is_open_generator(words[-1]):
+            words[-1] += f";{token}"  # A generator expression may hold a list.
+        elif depth:
             words.append(token)
         else:
             yield Command(name.lower(), tuple(words))
+
+
+def _is_open_generator(word: str) -> bool:
+    return len(word) < _MOST_GENERATOR_LENGTH and word.count("$<") > word.count(">")
 
 
 def expand(words: Sequence[str], variables: Mapping[str, str]) -> list[str]:

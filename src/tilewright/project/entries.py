@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tilewright.project.lexing import closing_bracket, code_of, line_at, split_list, without_directives
+from tilewright.project.macros import expand_macros, kernel_macros
 from tilewright.project.model import Entry, KernelKind, Parameter
 
 _GLOBAL = re.compile(rb"__global__\b")
@@ -42,14 +43,18 @@ _WORD = re.compile(rb"[A-Z]\w+")
 
 def find_entries(files: Mapping[Path, bytes]) -> list[Entry]:
     """The kernels that one source defines. `files` are that source and all that it includes."""
-    defining = {path: source for path, source in files.items() if b"__global__" in source}
-    if not defining:
+    if not any(b"__global__" in source for source in files.values()):
         return []
     whole = b"\n".join(code_of(source) for source in files.values())
-    usual_kind = _declared_kind(whole) or _inferred_kind(whole)
+    is_alone = whole.count(b"__global__") == 1  # Then a task type counts wherever it stands.
+    usual_kind = (_declared_kind(whole) if is_alone else None) or _inferred_kind(whole)
     entries: dict[str, Entry] = {}
-    for path, source in defining.items():
-        for entry in _entries_in(path, without_directives(code_of(source)), usual_kind):
+    macros = kernel_macros(whole)
+    for path, source in files.items():
+        if not any(word in source for word in (b"__global__", *macros)):
+            continue
+        code = expand_macros(without_directives(code_of(source)), macros)
+        for entry in _entries_in(path, code, usual_kind):
             entries.setdefault(entry.qualified_name, entry)
     return list(entries.values())
 

@@ -1,6 +1,7 @@
 """The process in which users' code runs, and the socket to it (native/src/link/channel.h)."""
 
 import json
+import math
 import os
 import select
 import signal
@@ -18,6 +19,7 @@ from urllib.parse import quote_from_bytes
 from tilewright.build.symbols import site_of_frames
 from tilewright.core.faults import Fault, fault_of
 from tilewright.core.process import ProcessGroup
+from tilewright.run.debugger import Debugger
 from tilewright.run.outcome import Launch, Outcome, launch_of
 from tilewright.run.settings import MAX_PRINT_BYTES, RunSettings
 
@@ -49,17 +51,8 @@ class Child:
             "TILEWRIGHT_SETTINGS": _line_of(settings.assignments()),
         }
         with theirs:
-            self._group = ProcessGroup(
-                argv,
-                cwd=cwd,
-                env=variables,
-                pass_fds=[theirs.fileno()],
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-            )
-        assert self._group.leader.stdout
-        self._output = self._group.leader.stdout.fileno()
-        self._open = {self._socket.fileno(), self._output}
+            self._group = _start(argv, settings, cwd=cwd, env=variables, pass_fds=[theirs.fileno()])
+        self._open = {each.fileno() for each in (self._socket, self._group.leader.stdout) if each}
         self._poller = select.poll()
         for descriptor in self._open:
             self._poller.register(descriptor, select.POLLIN)
@@ -94,7 +87,7 @@ class Child:
         """
         seconds = self.settings.timeout_seconds if timeout_seconds is None else timeout_seconds
         try:
-            if not self._wait(seconds):
+            if not self._wait(math.inf if self.settings.debug_at else seconds):
                 self._time_out(seconds)
         except BaseException:
             self.close()
@@ -120,8 +113,8 @@ class Child:
     def close(self) -> None:
         self._open.clear()
         self._end_explained = True
-        self._group.close()
         self._socket.close()
+        self._group.close()
 
     def _wait(self, seconds: float) -> bool:
         """Until an event comes or the child ends. False if time ran out first."""
@@ -152,7 +145,7 @@ class Child:
             if not data:
                 self._poller.unregister(descriptor)
                 self._open.remove(descriptor)
-            elif descriptor == self._output:
+            elif descriptor != self._socket.fileno():
                 self._printed += data
                 del self._printed[:-MAX_PRINT_BYTES]
             else:
@@ -194,6 +187,12 @@ class Child:
         if exit_code < 0 and not self._end_explained and not any("frames" in f.facts for f in self._faults):
             self._faults.append(Fault("child.killed", facts={"signal": signal.strsignal(-exit_code)}))
         self.close()
+
+
+def _start(argv: Sequence[str | Path], settings: RunSettings, **options: Any) -> ProcessGroup | Debugger:
+    if settings.debug_at:
+        return Debugger(argv, settings.debug_at, **options)
+    return ProcessGroup(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
 
 
 def _located(fault: Fault) -> Fault:

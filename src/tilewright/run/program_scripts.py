@@ -61,7 +61,9 @@ def run_script(
 ) -> ScriptEnd:
     words = with_user_arguments(scratch.words(script.arguments), arguments)
     name = shown_path(script.file)
-    limits = replace(settings, timeout_seconds=max(settings.timeout_seconds, LEAST_SCRIPT_SECONDS))
+    limits = replace(
+        settings, timeout_seconds=max(settings.timeout_seconds, LEAST_SCRIPT_SECONDS), debug_at=()
+    )
     argv = [python, str(scratch.place_of(script.file)), *words]
     environment = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONUNBUFFERED": "1"}
     with Child(argv, limits, cwd=scratch.place_of(script.directory), environment=environment) as child:

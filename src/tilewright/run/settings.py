@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tilewright.chips import AscendChip
+from tilewright.core.findings import Location
 
 DEFAULT_TIMEOUT_SECONDS = 60.0
 DEFAULT_MAX_MEMORY_BYTES = 8 * 2**30
@@ -19,7 +20,10 @@ _CHIP_FIGURES = (
 
 @dataclass(frozen=True)
 class RunSettings:
-    """`blocks` picks a sample of a launch, with -1 for the last. `threads` of 0 means all processors."""
+    """`blocks` picks a sample of a launch, with -1 for the last. `threads` of 0 means all processors.
+
+    With `debug_at`, the child runs under gdb, which stops at those lines, and time has no limit.
+    """
 
     chip: AscendChip
     auto_sync: bool = True
@@ -30,6 +34,7 @@ class RunSettings:
     timing_only: bool = False
     trace_directory: Path | None = None
     max_trace_records: int = DEFAULT_MAX_TRACE_RECORDS
+    debug_at: tuple[Location, ...] = ()
 
     def assignments(self) -> list[str]:
         values = {
@@ -38,7 +43,7 @@ class RunSettings:
             **{name: getattr(self.chip, name) or 0 for name in _CHIP_FIGURES},
             "auto_sync": int(self.auto_sync),
             "timing_only": int(self.timing_only),
-            "threads": self.threads or len(os.sched_getaffinity(0)),
+            "threads": 1 if self.debug_at else self.threads or len(os.sched_getaffinity(0)),
             "max_memory_bytes": self.max_memory_bytes,
             "max_print_bytes": MAX_PRINT_BYTES,
             "max_trace_records": self.max_trace_records,

@@ -1,0 +1,88 @@
+"""What this computer has of the tools that Tilewright uses."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from tilewright.build.cache import cache_directory, cached, key_of
+from tilewright.build.jobs import run_tool
+from tilewright.build.runtime import NATIVE
+from tilewright.build.toolchain import HOW_TO_GET_A_COMPILER, Compiler, find_compiler
+from tilewright.build.units import chip_macros
+from tilewright.chips import AscendChip
+from tilewright.core.errors import InputError
+
+_TRIAL = """\
+#include <span>
+template <typename T> requires(sizeof(T) == 4) T same(T value) { return __builtin_bit_cast(T, value); }
+int main() { return same(0); }
+"""
+_TOOLS = (
+    ("addr2line", "the exact line of a crash", "install binutils"),
+    ("gdb", "run --debug", "install gdb"),
+    ("clang++", "the rare code that g++ refuses", "install clang"),
+)
+_EXTRAS = (
+    ("onnx", "plan model, for ONNX files", "pip install 'tilewright[onnx]'"),
+    ("distributed", "check --scheduler", "pip install 'tilewright[cluster]'"),
+)
+
+
+@dataclass(frozen=True)
+class Need:
+    """`detail` says what was found, or how to get it."""
+
+    name: str
+    needed_for: str
+    required: bool
+    found: bool
+    detail: str
+
+
+def examine_needs() -> list[Need]:
+    needs = [_compiler_need(), _cache_need()]
+    for name, needed_for, remedy in _TOOLS:
+        path = shutil.which(name)
+        needs.append(Need(name, needed_for, False, bool(path), path or remedy))
+    for name, needed_for, remedy in _EXTRAS:
+        found = bool(find_spec(name))
+        needs.append(Need(name, needed_for, False, found, "installed" if found else remedy))
+    return needs
+
+
+def editor_flags(chip: AscendChip) -> list[str]:
+    """What lets clangd and its like read Ascend C."""
+    defines = (f"-D{name}={text}" for name, text in chip_macros(chip).items())
+    return ["-xc++", "-std=c++20", f"-I{NATIVE / 'include'}", *defines]
+
+
+def _compiler_need() -> Need:
+    try:
+        found, detail = True, _try_out(find_compiler())
+    except (InputError, OSError) as error:
+        found, detail = False, str(error)
+    return Need("compiler", "running kernels", True, found, detail)
+
+
+def _try_out(compiler: Compiler) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        (scratch / "trial.cpp").write_text(_TRIAL)
+        version = run_tool([*compiler.command, "--version"], scratch).printed.partition("\n")[0]
+        trial = run_tool([*compiler.command, *compiler.runtime_flags(), "trial.cpp", "-o", "trial"], scratch)
+    described = f"{' '.join(compiler.command)}: {version}"
+    if not trial.succeeded:
+        cause = next((line for line in trial.printed.splitlines() if "error" in line), "it gives no reason")
+        raise InputError(f"{described} cannot build C++20 ({cause}); {HOW_TO_GET_A_COMPILER}")
+    return described
+
+
+def _cache_need() -> Need:
+    try:
+        cached(key_of("trial"), "trial", lambda scratch: (scratch / "trial").touch())
+        found, detail = True, str(cache_directory())
+    except InputError as error:
+        found, detail = False, str(error)
+    return Need("cache", "keeping builds", True, found, detail)

@@ -1,0 +1,60 @@
+"""A child under gdb, which has the user's terminal."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from tilewright.build.runtime import NATIVE, NATIVE_ALIAS
+from tilewright.core.errors import InputError
+from tilewright.core.findings import Location
+
+_SET_UP = (
+    "set breakpoint pending on",  # An operator's kernel is loaded only after its tiling function has run.
+    "set print thread-events off",
+    f'set substitute-path {NATIVE_ALIAS} "{NATIVE}"',
+    "skip -rfunction ^(AscendC|tilewright)::",
+)
+
+
+class Debugger:
+    """Stands in for a ProcessGroup. gdb stops once at each of `stops`, and ends its program when it ends."""
+
+    def __init__(
+        self,
+        argv: Sequence[str | Path],
+        stops: Sequence[Location],
+        *,
+        cwd: Path | None,
+        env: Mapping[str, str],
+        pass_fds: Sequence[int],
+    ) -> None:
+        gdb = shutil.which("gdb")
+        if not gdb:
+            raise InputError("--debug needs gdb, which was not found; install it with your system's packages")
+        commands = [*_SET_UP, *(f"tbreak -source '{stop.file}' -line {stop.line}" for stop in stops), "run"]
+        options = [word for command in commands for word in ("-ex", command)]
+        # Standard output stays free for the report.
+        self.leader = subprocess.Popen(
+            [gdb, "--quiet", *options, "--args", *argv], cwd=cwd, env=env, pass_fds=pass_fds, stdout=2
+        )
+        # Ctrl-C at gdb's prompt is meant for gdb.
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        self._on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN) if in_main_thread else None
+
+    def kill(self) -> None:
+        self.leader.kill()
+
+    def close(self) -> None:
+        """Waits for the user to quit, unless we are being stopped ourselves."""
+        try:
+            if not isinstance(sys.exc_info()[1], SystemExit):
+                self.leader.wait()
+        finally:
+            self.leader.terminate()
+            self.leader.wait()
+            if self._on_interrupt:
+                signal.signal(signal.SIGINT, self._on_interrupt)

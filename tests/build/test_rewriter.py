@@ -1,0 +1,39 @@
+import pytest
+
+from tilewright.build.rewriter import rewrite
+
+
+@pytest.mark.parametrize(
+    ("source", "rewritten"),
+    [
+        ("add<<<8, nullptr, s>>>(x);", "@(add)(8, nullptr, s)(x);"),
+        ("add << < 8, 0, s >> > (x);", "@(add )( 8, 0, s ) (x);"),
+        ("a::b<T, c<(1 > 2)>><<<n >> 1>>>(x);", "@(a::b<T, c<(1 > 2)>>)(n >> 1)(x);"),
+        ("k<<<size<T>(), 0, cast<S>(s)>>>();", "@(k)(size<T>(), 0, cast<S>(s))();"),
+        ("k<<<N<a<T>>>>>();", "@(k)(N<a<T>>)();"),
+        ("if (x) k<<<1>>>(); else ::k<<<2>>>();", "if (x) @(k)(1)(); else @(::k)(2)();"),
+        ("k<T>\n<<<1,\n0>>>\n(x);", "@(k<T>\n)(1,\n0)\n(x);"),
+        ("#define GO(T) k_##T<<<1>>> \\\n(x)", "#define GO(T) @(k_##T)(1) \\\n(x)"),
+        ("(*pointer)<<<1>>>(); table[i]<<<1>>>();", "@((*pointer))(1)(); @(table[i])(1)();"),
+        ("#define __aicore__ [aicore]", "#define __aicore__         "),
+        ("inline [host, aicore] int f();", "inline                int f();"),
+        ("if constexpr (g_coreType == AIV) {", "if           (g_coreType == AIV) {"),
+        ("if constexpr ASCEND_IS_AIC {", "if           ASCEND_IS_AIC {"),
+    ],
+)
+def test_rewritten(source, rewritten):
+    assert rewrite(source.encode()).decode() == rewritten.replace("@", "TILEWRIGHT_LAUNCHER")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        b'puts("k<<<1>>>(x)"); // k<<<1>>>(x) [aicore] \xbc\xd3',
+        b"friend S& operator<<<A<B<T>>>(S&, T);",
+        b"counts[aicore] = grid[1][aicore];",
+        b"if constexpr (sizeof(T) == 2) { f(g_coreType); }",
+        b"<<<<<<< HEAD\nf();\n>>>>>>> (theirs)",
+    ],
+)
+def test_left_alone(source):
+    assert rewrite(source) == source

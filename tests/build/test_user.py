@@ -1,0 +1,117 @@
+import ctypes
+import shutil
+import subprocess
+
+import pytest
+from support.trees import write_tree
+
+from tilewright.build import BuildOptions, Generated, build_library
+from tilewright.build.toolchain import COMPILER_VARIABLE, find_compiler
+from tilewright.chips import DEFAULT_CHIP, load_ascend_chip
+from tilewright.core.errors import InputError, UnsupportedError
+
+OPTIONS = BuildOptions(load_ascend_chip(DEFAULT_CHIP))
+COMPILERS = [name for name in ("g++", "clang++") if shutil.which(name)]
+
+
+@pytest.fixture(params=COMPILERS)
+def each_compiler(request, monkeypatch):
+    monkeypatch.setenv(COMPILER_VARIABLE, request.param)
+
+
+def value_of(source, options=OPTIONS, **more):
+    return ctypes.CDLL(build_library([source], options, **more)).value()
+
+
+def test_every_input_is_in_the_key_and_a_hit_starts_nothing(tmp_path, monkeypatch):
+    files = {
+        "src/a.cpp": '#include "../near.h"\n#include FAR\nextern "C" int value() { return A + B + C + D; }',
+        "near.h": '#include "made.h"\n#define A 1',
+        "inc/far.h": "#define B 10",
+    }
+    source = write_tree(tmp_path, files) / "src/a.cpp"
+
+    def value(c=100, d=1000):
+        options = BuildOptions(OPTIONS.chip, {"C": str(c), "FAR": "<far.h>"}, (tmp_path / "inc",))
+        return value_of(source, options, headers=[Generated("made.h", f"#define D {d}")])
+
+    assert [value(), value(c=200), value(d=2000)] == [1111, 1211, 2111]
+    write_tree(tmp_path, {"inc/far.h": "#define B 20"})
+    assert value() == 1121
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert value() == 1121
+
+
+def test_code_knows_its_real_file_and_line(tmp_path, each_compiler):
+    header = b'\xef\xbb\xbf// \xbc\xd3\r\nextern "C" [aicore] const char* file() { return __FILE__; }\r\nint line = __LINE__;'
+    write_tree(tmp_path, {"a b/算子.h": header, "a b/a.asc": '#include "算子.h"'})
+    glue = Generated("glue.cpp", f'#include "{tmp_path}/a b/a.asc"')
+    library = ctypes.CDLL(build_library([glue], OPTIONS))
+    library.file.restype = ctypes.c_char_p
+    assert library.file().decode() == f"{tmp_path}/a b/算子.h"
+    assert ctypes.c_int.in_dll(library, "line").value == 3
+
+
+def test_only_kernel_code_sees_the_chips_macros():
+    text = '#ifndef __NPU_ARCH__\n#define __NPU_ARCH__ 0\n#endif\nextern "C" int value() { return __NPU_ARCH__; }'
+    assert value_of(Generated("host.cpp", text)) == 0
+    assert value_of(Generated("kernel.cpp", f"// __global__\n{text}")) == 2201
+
+
+def test_what_only_clang_accepts_builds_where_there_is_one(monkeypatch):
+    if COMPILERS != ["g++", "clang++"]:
+        pytest.skip("needs both compilers")
+    monkeypatch.delenv(COMPILER_VARIABLE, raising=False)
+    text = """struct S { template <int N> int f() { return N; } template <> int f<1>() { return 7; } };
+        extern "C" int value() { return S().f<1>(); }"""
+    assert value_of(Generated("special.cpp", text)) == 7
+
+
+def error_of(tmp_path, text):
+    with pytest.raises((InputError, UnsupportedError)) as raised:
+        build_library([write_tree(tmp_path, {"k.cpp": text}) / "k.cpp"], OPTIONS)
+    return raised.value
+
+
+def test_an_error_inside_our_templates_shows_the_users_line(tmp_path, each_compiler):
+    text = '#include "ascendc/types.h"\nstruct Big { char bytes[99]; };\nauto x = tilewright::scalar(Big{});'
+    error = error_of(tmp_path, text)
+    assert error.status == "error"
+    assert f"{tmp_path}/k.cpp:3: static" in str(error)
+    assert str(error).endswith("3 | auto x = tilewright::scalar(Big{});")
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "named"),
+    [
+        ('#include "catlass/catlass.hpp"', "unsupported", "the header catlass/catlass.hpp"),
+        ('#include "my_tiling.h"', "error", "my_tiling.h"),
+        ("namespace AscendC {}\nAscendC::Hccl<1> hccl;", "unsupported", "provide Hccl"),
+        ("void f() { aclmdlExecute(); }", "unsupported", "provide aclmdlExecute"),
+        ("namespace AscendC {}\nvoid f() { AscendC::Invented(); }", "error", "Invented"),
+        ("struct Mine {};\nvoid f() { Mine().Hccl(); }", "error", "Hccl"),
+        ("void f() { aclInit(nullptr); }", "error", "aclInit"),
+        ('static_assert(false, "unsupported: Mmad of int4");', "unsupported", "provide Mmad of int4\n"),
+    ],
+)
+def test_what_is_the_vendors_is_unsupported_and_the_rest_an_error(
+    tmp_path, each_compiler, text, status, named
+):
+    error = error_of(tmp_path, text)
+    assert (error.status, named in str(error)) == (status, True)
+
+
+def test_many_errors_are_cut_short(tmp_path):
+    error = error_of(tmp_path, "".join(f"int x{n} = missing{n};\n" for n in range(9)))
+    assert str(error).endswith("and 6 more errors")
+
+
+def test_a_missing_compiler_says_how_to_get_one(monkeypatch, tmp_path):
+    monkeypatch.setenv(COMPILER_VARIABLE, "absent++")
+    with pytest.raises(InputError, match=r"TILEWRIGHT_CXX names 'absent\+\+'"):
+        find_compiler()
+    monkeypatch.delenv(COMPILER_VARIABLE)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("tilewright.build.toolchain.find_spec", lambda _: None)
+    with pytest.raises(InputError, match=r"tilewright\[compiler\]"):
+        find_compiler()

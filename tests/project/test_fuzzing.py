@@ -1,0 +1,67 @@
+"""Whatever a file holds, its readers end with an answer."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.trees import write_tree
+
+from tilewright.build.rewriter import rewrite
+from tilewright.project.cmake import read_cmake
+from tilewright.project.entries import find_entries
+from tilewright.project.includes import read_with_includes
+from tilewright.project.scripts import read_steps
+
+COMMON = [*"(){}[]<>,;:\"'\\#$*=/.- \n\0", "x", "é", "x" * 300]
+CXX = [
+    *(
+        "__global__ ",
+        "void ",
+        "k",
+        "<<<",
+        ">>>",
+        ">>>(",
+        "template<",
+        "namespace n{",
+        "//",
+        "/*",
+        "*/",
+        'R"(',
+    ),
+    *("[aicore]", "if constexpr", "g_coreType", "\n#define k(x) ", "##", "\n#include ", "::", "k(x)", "){"),
+]
+CMAKE = [
+    *("set(", "if(", "else()", "endif()", "${", "$<", "include(", "file(GLOB x ", "add_executable(x ", "**"),
+    *("include_directories(", "add_subdirectory(", "NOT ", " CACHE ", "add_compile_options(-I", " MATCHES "),
+]
+SHELL = ["cd ", "python3 ", "a.py", "x=", "${x}", "$x", "$(", "./", "&&", "..", "popd", "${x:-"]
+
+
+def texts(pieces):
+    return st.lists(st.sampled_from(COMMON + pieces * 2), max_size=40).map("".join)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write_tree(tmp_path_factory.mktemp("fuzzed"), {"a.py": ""})
+
+
+@given(texts(CXX))
+def test_cxx(folder, text):
+    lines = text.count("\n") + 1
+    assert rewrite(text.encode()).count(b"\n") + 1 == lines
+    assert all(1 <= entry.line <= lines for entry in find_entries({Path("/k.cpp"): text.encode()}))
+    assert folder / "k.cpp" in read_with_includes([write_tree(folder, {"k.cpp": text}) / "k.cpp"], [])
+
+
+@given(texts(CMAKE))
+def test_cmake(folder, text):
+    settings = read_cmake([write_tree(folder, {"CMakeLists.txt": text})], folder)
+    assert all(path.is_dir() for path in settings.include_dirs)
+
+
+@given(texts(SHELL))
+def test_run_sh(folder, text):
+    steps = read_steps(write_tree(folder, {"run.sh": text}), "")
+    assert all(each.directory.is_relative_to(folder) for each in (steps, *steps.generators, *steps.verifiers))
