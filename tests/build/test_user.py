@@ -43,7 +43,8 @@ def test_every_input_is_in_the_key_and_a_hit_starts_nothing(tmp_path, monkeypatc
 
 
 def test_code_knows_its_real_file_and_line(tmp_path, each_compiler):
-    header = b'\xef\xbb\xbf// \xbc\xd3\r\nextern "C" [aicore] const char* file() { return __FILE__; }\r\nint line = __LINE__;'
+    code = b'extern "C" [aicore] const char* file() { return __FILE__; }\r\nint line = __LINE__;'
+    header = b"\xef\xbb\xbf// \xbc\xd3\r\n" + code
     write_tree(tmp_path, {"a b/算子.h": header, "a b/a.asc": '#include "算子.h"'})
     glue = Generated("glue.cpp", f'#include "{tmp_path}/a b/a.asc"')
     library = ctypes.CDLL(build_library([glue], OPTIONS))
@@ -53,7 +54,7 @@ def test_code_knows_its_real_file_and_line(tmp_path, each_compiler):
 
 
 def test_only_kernel_code_sees_the_chips_macros():
-    text = '#ifndef __NPU_ARCH__\n#define __NPU_ARCH__ 0\n#endif\nextern "C" int value() { return __NPU_ARCH__; }'
+    text = 'extern "C" int value() {\n#ifdef __NPU_ARCH__\nreturn __NPU_ARCH__;\n#endif\nreturn 0; }'
     assert value_of(Generated("host.cpp", text)) == 0
     assert value_of(Generated("kernel.cpp", f"// __global__\n{text}")) == 2201
 

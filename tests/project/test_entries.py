@@ -15,7 +15,8 @@ def test_a_definition_is_described():
         """namespace a { struct S { int x; }; namespace b::c {
         template <typename T, int N = (1 > 2)>
         __global__ __aicore__ void
-        scale(__gm__ T* __restrict x, const Pair<int, 2> p, GM_ADDR, unsigned int, __kfc_workspace__ GM_ADDR w) {}
+        scale(__gm__ T* __restrict x, const Pair<int, 2> p, GM_ADDR, unsigned int,
+              __kfc_workspace__ GM_ADDR w) {}
         }}"""
     )
     assert (entry.qualified_name, entry.line) == ("a::b::c::scale", 4)
