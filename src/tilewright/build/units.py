@@ -76,6 +76,7 @@ def rewriting_key() -> str:
 def chip_macros(chip: AscendChip) -> dict[str, str]:
     """What the vendor's compiler defines for kernel code."""
     macros = {"__CCE_AICORE__": str(chip.cce_aicore), "__NPU_ARCH__": str(chip.npu_arch)}
+    macros["TILEWRIGHT_UB_BYTES"] = str(chip.ub_bytes)
     return macros | ({"__DAV_C220_VEC__": "1", "__DAV_VEC__": "1"} if chip.is_a2 else {})
 
 

@@ -5,10 +5,9 @@
 #include <initializer_list>
 
 #include "machine/pages.h"
+#include "road/sites.h"
 
 namespace tilewright {
-
-using SiteId = uint32_t;
 
 // 0 for a defined value; else an index of (Cause, site).
 using Origin = uint16_t;
@@ -26,6 +25,7 @@ enum class Cause : uint8_t {
 struct Provenance {
     Cause cause;
     SiteId site;
+    bool computed;  // it has been through arithmetic, and not merely copied
 };
 
 Origin origin_of(Cause cause, SiteId site);
@@ -44,13 +44,20 @@ public:
     Shadow(uint8_t* memory, int64_t bytes);
 
     // The origin of an undefined byte in the range, or 0 if there is none.
-    Origin origin(const uint8_t* address, int64_t bytes) const;
+    Origin origin(const uint8_t* address, int64_t bytes) const {
+        return in_one_defined_block(address, bytes) ? 0 : search(address - memory_, bytes);
+    }
     // Marks the range as defined if `origin` is 0, else as undefined.
-    void set(const uint8_t* address, int64_t bytes, Origin origin);
+    void set(const uint8_t* address, int64_t bytes, Origin origin) {
+        if (origin || !in_one_defined_block(address, bytes)) fill(address - memory_, bytes, origin);
+    }
     // Byte for byte, as memmove.
     void copy(const uint8_t* to, const uint8_t* from, int64_t bytes);
     // Element i of the result is undefined where element i of any source is.
     void flow(const uint8_t* to, int64_t element_bytes, std::initializer_list<Source> sources, int64_t count);
+
+    // Whether the instruction now running computes, or only moves data.
+    void set_computing(bool computing) { computed_flag_ = computing ? kComputed : 0; }
 
     // For masks, whose lanes are single bits: a set bit is undefined.
     uint8_t undefined_bits(const uint8_t* address) const;
@@ -58,24 +65,34 @@ public:
 
     // Gives `origin` to the blocks of the range that are wholly defined, or undefined with no known site.
     void age(const uint8_t* address, int64_t bytes, Origin stale, Origin never_written);
-    // Stores through a raw pointer are not seen, so from now on any byte that is not poison counts as defined.
-    void trust_raw_stores() { raw_stores_ = true; }
+    // Stores through a raw pointer are not seen, so from now on any byte that is not poison counts as
+    // defined.
+    void trust_raw_stores();
     // Back to never written, with the poison pattern in all memory that was used.
     void reset();
+
+    static constexpr uint16_t kComputed = 0x4000;
 
 private:
     static constexpr uint16_t kMixed = 0x8000;
 
-    uint16_t tag(int64_t block) const;
-    uint32_t undefined_bytes(int64_t block) const;
-    void set_part(int64_t block, int64_t begin, int64_t end, uint8_t bits, Origin origin);
-    void touch(int64_t begin, int64_t end);
+    bool in_one_defined_block(const uint8_t* address, int64_t bytes) const {
+        const uint64_t offset = address - memory_;
+        return offset % 32 + bytes <= 32 && tags_[offset / 32] == 0;
+    }
+    Origin search(int64_t offset, int64_t bytes) const;
+    Origin origin_in_block(int64_t begin, int64_t end) const;
+    void fill(int64_t offset, int64_t bytes, Origin origin);
+    void fill_in_block(int64_t begin, int64_t end, uint8_t bits, Origin origin);
+    void note_use(int64_t begin, int64_t end);
 
     uint8_t* memory_;
     int64_t bytes_;
+    int chunk_shift_;  // memory is reset in 64 chunks, each only if it was used
+    uint64_t used_chunks_ = ~0ull;
     Pages<uint16_t> tags_;
     Pages<uint8_t> bits_;
-    uint64_t used_chunks_ = 0;
+    uint16_t computed_flag_ = 0;
     bool raw_stores_ = false;
 };
 

@@ -10,12 +10,12 @@
 
 #include "link/json.h"
 #include "road/footprint.h"
+#include "road/sites.h"
 #include "road/types.h"
 
 namespace tilewright {
 
 class Core;
-using SiteId = uint32_t;
 
 enum class Effect : uint8_t { read, write, atomic };
 
@@ -32,6 +32,7 @@ class Step {
 public:
     // `opcode` names the hardware instruction in the trace: a lower-case literal, such as "add" or "copy".
     Step(const Call& call, Pipe pipe, const char* opcode);
+    ~Step();
     Step(const Step&) = delete;
     Step& operator=(const Step&) = delete;
 
@@ -86,7 +87,15 @@ public:
     std::vector<Access>& accesses;
 
 private:
+    void check_accesses(bool timing_only);
+    void trace_operands();
+    void record_accesses(int64_t stamp, bool timing_only);
+    void follow_undefined(bool timing_only);
+
     const char* opcode_;
+    // An unordered store to bytes of GM that this one overwrites: harmless if it changes none of them.
+    SiteId overwritten_store_ = 0;
+    bool changed_stored_bytes_ = false;
     bool inputs_defined_ = true;
 };
 

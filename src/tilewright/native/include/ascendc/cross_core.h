@@ -1,0 +1,87 @@
+// Syncs between cores, and the scalar cache that stands between them.
+#pragma once
+
+#include "ascendc/events.h"
+#include "ascendc/tensor.h"
+
+namespace AscendC {
+
+template <uint8_t mode, pipe_t pipe>
+void CrossCoreSetFlag(uint16_t id, TILEWRIGHT_SITE) {
+    const tilewright::Call call{"CrossCoreSetFlag", site};
+    tilewright::require(call, pipe != PIPE_S && pipe != PIPE_ALL, "pipe", pipe,
+                        "a pipe other than PIPE_S and PIPE_ALL");
+    if (pipe == PIPE_ALL) tilewright::barrier_all(call);
+    tilewright::set_cross_core_flag(call, mode, tilewright::pipe_of(pipe == PIPE_ALL ? PIPE_S : pipe), id);
+}
+
+template <uint8_t mode = 0, pipe_t = PIPE_S>
+void CrossCoreWaitFlag(uint16_t id, TILEWRIGHT_SITE) {
+    tilewright::wait_cross_core_flag({"CrossCoreWaitFlag", site}, id);
+}
+
+inline void WaitEvent(uint16_t id, TILEWRIGHT_SITE) {
+    tilewright::wait_cross_core_flag({"WaitEvent", site}, id);
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(TILEWRIGHT_SITE) {
+    tilewright::sync_all({"SyncAll", site}, isAIVOnly, nullptr, 0);
+}
+
+template <bool isAIVOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>&, int32_t usedCores = 0,
+             TILEWRIGHT_SITE) {
+    const tilewright::Operand counters = tilewright::operand(workspace);
+    tilewright::sync_all({"SyncAll", site}, isAIVOnly, &counters, usedCores);
+}
+
+template <bool isAIVOnly = true>
+void IBSet(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t event,
+           TILEWRIGHT_SITE) {
+    tilewright::post_to_block({"IBSet", site}, block, event);
+}
+
+template <bool isAIVOnly = true>
+void IBWait(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, int32_t block, int32_t event,
+            TILEWRIGHT_SITE) {
+    tilewright::wait_for_block({"IBWait", site}, block, event);
+}
+
+inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&,
+                                          TILEWRIGHT_SITE) {
+    tilewright::barrier_all({"InitDetermineComputeWorkspace", site});
+}
+
+inline void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, TILEWRIGHT_SITE) {
+    tilewright::notify_next_core({"NotifyNextBlock", site});
+}
+
+inline void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, TILEWRIGHT_SITE) {
+    tilewright::wait_for_previous_core({"WaitPreBlock", site});
+}
+
+enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+template <typename T, CacheLine, DcciDst = DcciDst::CACHELINE_OUT, template <typename> class Tensor>
+void DataCacheCleanAndInvalid(const Tensor<T>&, TILEWRIGHT_SITE) {
+    tilewright::flush_scalar_cache({"DataCacheCleanAndInvalid", site});
+}
+
+template <typename T>
+T ReadGmByPassDCache(T* address, TILEWRIGHT_SITE) {
+    return tilewright::read_element<T>({"ReadGmByPassDCache", site}, tilewright::operand(address), 0);
+}
+
+}  // namespace AscendC
+
+// The message holds the mode in bits 4 and 5, and the flag's id in bits 8 to 11.
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, TILEWRIGHT_SITE) {
+    tilewright::set_cross_core_flag({"ffts_cross_core_sync", site}, message >> 4 & 3,
+                                    tilewright::pipe_of(pipe), message >> 8 & 15);
+}
+
+inline void wait_flag_dev(int64_t id, TILEWRIGHT_SITE) {
+    tilewright::wait_cross_core_flag({"wait_flag_dev", site}, id);
+}

@@ -1,0 +1,100 @@
+// TQueBind, TQue and TBuf.
+#pragma once
+
+#include "ascendc/tensor.h"
+
+namespace AscendC {
+
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
+template <TPosition src, TPosition dst, int32_t depth, auto config = 0>
+class TQueBind {
+public:
+    static constexpr tilewright::QueueKind kind_ = tilewright::queue_kind(src, dst, depth);
+
+    template <typename T>
+    LocalTensor<T> AllocTensor(TILEWRIGHT_SITE) {
+        return {tilewright::allocate_tensor({"AllocTensor", site}, queue_, kind_), kPosition};
+    }
+    template <typename T>
+    void AllocTensor(LocalTensor<T>& tensor, TILEWRIGHT_SITE) {
+        tensor = AllocTensor<T>(site);
+    }
+
+    template <typename T>
+    bool EnQue(const LocalTensor<T>& tensor, TILEWRIGHT_SITE) {
+        return tilewright::enqueue({"EnQue", site}, queue_, kind_, tensor.ref_);
+    }
+    template <TPosition from, TPosition to, typename T>
+    bool EnQue(const LocalTensor<T>& tensor, TILEWRIGHT_SITE) {
+        return tilewright::enqueue({"EnQue", site}, queue_, tilewright::queue_kind(from, to, depth),
+                                   tensor.ref_);
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue(TILEWRIGHT_SITE) {
+        return {tilewright::dequeue({"DeQue", site}, queue_, kind_), kPosition};
+    }
+    template <TPosition, TPosition, typename T>
+    LocalTensor<T> DeQue(TILEWRIGHT_SITE) {
+        return DeQue<T>(site);
+    }
+    template <typename T>
+    void DeQue(LocalTensor<T>& tensor, TILEWRIGHT_SITE) {
+        tensor = DeQue<T>(site);
+    }
+
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>& tensor, TILEWRIGHT_SITE) {
+        tilewright::free_tensor({"FreeTensor", site}, queue_, kind_, tensor.ref_);
+    }
+    void FreeAllEvent(TILEWRIGHT_SITE) { tilewright::free_all_events({"FreeAllEvent", site}, queue_); }
+
+    int32_t GetTensorCountInQue() const { return queue_.length; }
+    bool HasTensorInQue() const { return queue_.length > 0; }
+    bool VacantInQue() const { return queue_.length < depth; }
+    bool HasIdleBuffer() const { return tilewright::has_idle_buffer(queue_); }
+
+    tilewright::Queue queue_;
+
+private:
+    static constexpr TPosition kPosition = tilewright::buffer_position(src, dst);
+};
+
+template <TPosition position, int32_t depth, auto config = 0>
+class TQue : public TQueBind<tilewright::queue_source(position), tilewright::queue_destination(position),
+                             depth, config> {};
+
+template <TPosition source, int32_t depth = 1, auto config = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, config>;
+
+template <TPosition position = TPosition::VECCALC>
+class TBuf : public TQueBind<position, position, -1> {
+public:
+    template <typename T>
+    LocalTensor<T> Get(TILEWRIGHT_SITE) {
+        return {tilewright::allocate_tensor({"Get", site}, this->queue_, this->kind_), position};
+    }
+    template <typename T>
+    LocalTensor<T> Get(uint32_t count, TILEWRIGHT_SITE) {
+        return GetWithOffset<T>(count, 0, site);
+    }
+    template <typename T>
+    LocalTensor<T> GetWithOffset(uint32_t count, uint32_t byteOffset, TILEWRIGHT_SITE) {
+        LocalTensor<T> part = Get<uint8_t>(site)[byteOffset].template ReinterpretCast<T>();
+        part.SetSize(count);
+        return part;
+    }
+};
+
+}  // namespace AscendC

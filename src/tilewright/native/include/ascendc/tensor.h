@@ -1,0 +1,215 @@
+// LocalTensor and GlobalTensor.
+#pragma once
+
+#include "ascendc/positions.h"
+#include "ascendc/shape_info.h"
+#include "ascendc/types.h"
+#include "tilewright/system.h"
+#include "tilewright/tensor.h"
+
+namespace AscendC {
+
+template <typename T>
+struct TensorTrait {
+    using LiteType = T;
+};
+
+}  // namespace AscendC
+
+namespace tilewright {
+
+template <typename T>
+struct ElementOf {
+    using type = T;
+};
+template <typename T>
+struct ElementOf<AscendC::TensorTrait<T>> {
+    using type = T;
+};
+
+template <typename T>
+constexpr int64_t bytes_of(uint64_t count) {
+    return static_cast<int64_t>(kTypeOf<T> == Type::i4 ? count / 2 : count * sizeof(T));
+}
+
+template <typename T>
+constexpr uint64_t count_of(int64_t bytes) {
+    return kTypeOf<T> == Type::i4 ? bytes * 2 : bytes / sizeof(T);
+}
+
+template <typename T>
+T read_element(const Call& call, const Operand& tensor, uint64_t index) {
+    if constexpr (kTypeOf<T> == Type::i4) {
+        const uint8_t pair = *static_cast<const uint8_t*>(scalar_read(call, tensor, index / 2));
+        return T{static_cast<int8_t>(static_cast<int8_t>(index % 2 ? pair : pair << 4) >> 4)};
+    } else {
+        std::remove_cv_t<T> value;
+        __builtin_memcpy(&value, scalar_read(call, tensor, index * sizeof(T)), sizeof(T));
+        return value;
+    }
+}
+
+template <typename T>
+void write_element(const Call& call, const Operand& tensor, uint64_t index, const T& value) {
+    if constexpr (kTypeOf<T> == Type::i4) {
+        auto* pair = static_cast<uint8_t*>(scalar_write(call, tensor, index / 2, &value));
+        *pair = index % 2 ? (*pair & 0x0F) | value.value << 4 : (*pair & 0xF0) | (value.value & 0x0F);
+    } else {
+        __builtin_memcpy(scalar_write(call, tensor, index * sizeof(T), &value), &value, sizeof(T));
+    }
+}
+
+}  // namespace tilewright
+
+namespace AscendC {
+
+template <typename T>
+using PrimT = typename tilewright::ElementOf<T>::type;
+using TTagType = int32_t;
+
+enum class CacheMode : uint8_t { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheRwMode : uint8_t { READ = 1, WRITE = 2, RW = 3 };
+
+template <typename T>
+class LocalTensor {
+public:
+    using PrimType = PrimT<T>;
+
+    LocalTensor() = default;
+    LocalTensor(TPosition position, uint32_t address, uint32_t count, TILEWRIGHT_SITE)
+        : LocalTensor(tilewright::local_at({"LocalTensor", site}, tilewright::space_of(position), address,
+                                           tilewright::bytes_of<PrimType>(count)),
+                      position) {
+        SetSize(count);
+    }
+    LocalTensor(const tilewright::Ref& ref, TPosition position)
+        : ref_(ref), bytes_(ref.end ? ref.end - ref.address : 0), position_(position) {}
+
+    PrimType GetValue(uint32_t index, TILEWRIGHT_SITE) const {
+        return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::operand(*this), index);
+    }
+    template <typename Value>
+    void SetValue(uint32_t index, Value value, TILEWRIGHT_SITE) const {
+        tilewright::write_element({"SetValue", site}, tilewright::operand(*this), index,
+                                  static_cast<PrimType>(value));
+    }
+    PrimType& operator()(uint32_t index, TILEWRIGHT_SITE) const {
+        return *static_cast<PrimType*>(tilewright::scalar_reference(
+            {"operator()", site}, tilewright::operand(*this), index * sizeof(PrimType)));
+    }
+
+    // The offset is signed, as the chip's 32-bit addresses wrap around.
+    LocalTensor operator[](uint32_t offset) const {
+        const auto bytes = static_cast<int32_t>(tilewright::bytes_of<PrimType>(offset));
+        LocalTensor part = *this;
+        part.ref_.address += bytes;
+        part.bytes_ -= bytes;
+        return part;
+    }
+    template <typename Other>
+    LocalTensor<Other> ReinterpretCast() const {
+        LocalTensor<Other> other(ref_, position_);
+        other.SetBufferLen(bytes_);
+        return other;
+    }
+    template <typename Other>
+    void SetAddrWithOffset(const LocalTensor<Other>& source, uint32_t offset) {
+        *this = source[offset].template ReinterpretCast<T>();
+    }
+
+    uint32_t GetSize() const { return tilewright::count_of<PrimType>(bytes_); }
+    void SetSize(uint32_t count) { bytes_ = tilewright::bytes_of<PrimType>(count); }
+    uint32_t GetLength() const { return bytes_; }
+    void SetBufferLen(uint32_t bytes) { bytes_ = bytes; }
+    int32_t GetPosition() const { return static_cast<int32_t>(position_); }
+    ShapeInfo GetShapeInfo() const { return shape_; }
+    void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
+    TTagType GetUserTag() const { return tilewright::user_tag(ref_); }
+    void SetUserTag(TTagType tag) { tilewright::set_user_tag(ref_, tag); }
+
+#ifdef ASCENDC_CPU_DEBUG
+    using PhysicalAddress = PrimType*;
+#else
+    using PhysicalAddress = uint64_t;
+#endif
+    PhysicalAddress GetPhyAddr(uint32_t offset = 0) const {
+        tilewright::expose_local_memory();
+        return reinterpret_cast<PhysicalAddress>((*this)[offset].ref_.address);
+    }
+
+    void Print(uint32_t count, TILEWRIGHT_SITE) const {
+        tilewright::dump_tensor({"Print", site}, tilewright::operand(*this), 0, count, 32 / sizeof(PrimType));
+    }
+    void Print(TILEWRIGHT_SITE) const { Print(GetSize(), site); }
+
+    // Takes what an operator such as `a * b` returns, and computes it into this tensor.
+    template <typename Expression>
+        requires requires(const Expression& expression, const LocalTensor& self) { expression.Run(self); }
+    const LocalTensor& operator=(const Expression& expression) const {
+        expression.Run(*this);
+        return *this;
+    }
+
+    tilewright::Ref ref_;
+
+private:
+    uint32_t bytes_ = 0;
+    TPosition position_ = TPosition::MAX;
+    ShapeInfo shape_;
+};
+
+template <typename T>
+class GlobalTensor {
+public:
+    using PrimType = PrimT<T>;
+
+    void SetGlobalBuffer(PrimType* buffer) { ref_ = tilewright::locate(buffer); }
+    void SetGlobalBuffer(PrimType* buffer, uint64_t count) {
+        SetGlobalBuffer(buffer);
+        ref_.end = ref_.address + tilewright::bytes_of<PrimType>(count);
+    }
+
+    PrimType GetValue(uint64_t index, TILEWRIGHT_SITE) const {
+        return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::operand(*this), index);
+    }
+    void SetValue(uint64_t index, PrimType value, TILEWRIGHT_SITE) const {
+        tilewright::write_element({"SetValue", site}, tilewright::operand(*this), index, value);
+    }
+    PrimType& operator()(uint64_t index, TILEWRIGHT_SITE) const {
+        return *static_cast<PrimType*>(tilewright::scalar_reference(
+            {"operator()", site}, tilewright::operand(*this), index * sizeof(PrimType)));
+    }
+
+    GlobalTensor operator[](uint64_t offset) const {
+        GlobalTensor part = *this;
+        part.ref_.address += tilewright::bytes_of<PrimType>(offset);
+        return part;
+    }
+    template <typename Other>
+    GlobalTensor<Other> ReinterpretCast() const {
+        GlobalTensor<Other> other;
+        other.ref_ = ref_;
+        return other;
+    }
+
+    PrimType* GetPhyAddr(uint64_t offset = 0) const {
+        return reinterpret_cast<PrimType*>((*this)[offset].ref_.address);
+    }
+    uint64_t GetSize(TILEWRIGHT_SITE) const {
+        if (!ref_.end && ref_.address) tilewright::report_unsized({"GetSize", site});
+        return ref_.end > ref_.address ? tilewright::count_of<PrimType>(ref_.end - ref_.address) : 0;
+    }
+    ShapeInfo GetShapeInfo() const { return shape_; }
+    void SetShapeInfo(const ShapeInfo& shape) { shape_ = shape; }
+    template <CacheRwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode mode) {
+        ref_.bypasses_l2 = mode == CacheMode::CACHE_MODE_DISABLE;
+    }
+
+    tilewright::Ref ref_ = {.space = tilewright::Space::GM};
+
+private:
+    ShapeInfo shape_;
+};
+
+}  // namespace AscendC

@@ -1,0 +1,13 @@
+// The whole kernel side of Ascend C.
+#pragma once
+
+#include "ascendc/keywords.h"
+
+#include "ascendc/copy.h"
+#include "ascendc/cross_core.h"
+#include "ascendc/debug.h"
+#include "ascendc/events.h"
+#include "ascendc/pipe.h"
+#include "ascendc/system.h"
+#include "ascendc/utilities.h"
+#include "tilewright/launch.h"

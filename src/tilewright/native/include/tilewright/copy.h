@@ -1,0 +1,60 @@
+// Copies. The spaces of the two operands choose the pipe.
+#pragma once
+
+#include "tilewright/operand.h"
+
+namespace tilewright {
+
+struct Bursts {
+    int64_t count;
+    int64_t length;
+    int64_t source_gap;  // from the end of one burst to the start of the next
+    int64_t destination_gap;
+};
+
+struct Padding {
+    bool has_value = false;
+    int64_t left = 0;  // in elements
+    int64_t right = 0;
+    Scalar value = {};
+};
+
+// The fields of Nd2NzParams, in its order and units.
+struct NdToNz {
+    int64_t matrices, rows, columns, source_matrix_stride, source_row_stride;
+    int64_t column_block_stride, row_stride, matrix_stride;
+};
+
+// The fields of Nz2NdParamsFull, in its order and units.
+struct NzToNd {
+    int64_t matrices, rows, columns, source_matrix_stride, source_column_block_stride, row_stride,
+        matrix_stride;
+};
+
+struct Slice {
+    uint32_t startIndex = 0;
+    uint32_t endIndex = 31;
+    uint32_t stride = 0;
+    uint32_t burstLen = 1;
+    uint32_t shapeValue = 0;
+};
+
+void copy_elements(const Call& call, const Operand& dst, const Operand& src, int64_t count);
+// Lengths and gaps in blocks of 32 B.
+void copy_blocks(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts);
+// The length and the gap in GM are in bytes, and the gap in UB in blocks. Its fields are `field_bits` wide.
+void copy_padded(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
+                 int field_bits, const Padding& padding);
+void set_padding_value(const Scalar& value);
+void copy_nd_to_nz(const Call& call, const Operand& dst, const Operand& src, const NdToNz& shape);
+void copy_nz_to_nd(const Call& call, const Operand& dst, const Operand& src, const NzToNd& shape);
+void copy_slices(const Call& call, const Operand& dst, const Operand& src, const Slice* dst_slices,
+                 const Slice* src_slices, int64_t rank);
+void fill_global(const Call& call, const Operand& dst, int64_t count, const Scalar& value);
+
+enum class AtomicOperation : uint8_t { none, add, max, min };
+
+void set_atomic_operation(const Call& call, AtomicOperation operation);
+void set_atomic_type(const Call& call, Type type);
+
+}  // namespace tilewright

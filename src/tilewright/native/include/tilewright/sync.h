@@ -1,0 +1,30 @@
+// Ordering the pipes of a core, and the cores of a launch.
+#pragma once
+
+#include "tilewright/operand.h"
+
+namespace tilewright {
+
+void set_event(const Call& call, Pipe from, Pipe to, int64_t id);
+void wait_event(const Call& call, Pipe from, Pipe to, int64_t id);
+// The lowest id that is not taken.
+int8_t find_event_id(const Call& call, Pipe from, Pipe to, bool take);
+void release_event_id(Pipe from, Pipe to, int64_t id);
+
+void barrier(const Call& call, Pipe pipe);
+void barrier_all(const Call& call);
+// Writes the scalar cache back to GM, and lets this core see what others have written.
+void flush_scalar_cache(const Call& call);
+
+void set_cross_core_flag(const Call& call, int64_t mode, Pipe pipe, int64_t id);
+void wait_cross_core_flag(const Call& call, int64_t id);
+// `workspace` is null for the hardware form. `used_cores` is 0 for all.
+void sync_all(const Call& call, bool vector_cores_only, const Operand* workspace, int64_t used_cores);
+// One core to one other, as IBSet and IBWait.
+void post_to_block(const Call& call, int64_t block, int64_t event);
+void wait_for_block(const Call& call, int64_t block, int64_t event);
+// Each vector core to the next.
+void notify_next_core(const Call& call);
+void wait_for_previous_core(const Call& call);
+
+}  // namespace tilewright

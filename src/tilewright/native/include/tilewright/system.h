@@ -1,0 +1,33 @@
+// What a kernel may ask about its core, and how it prints.
+#pragma once
+
+#include "tilewright/operand.h"
+
+// Built-in variables of the language. They are variables, not macros, so that kernels can shadow them.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local int64_t block_idx;
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local int64_t block_num;
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local int32_t g_coreType;
+
+namespace tilewright {
+
+inline constexpr int32_t kCubeCore = 1;
+inline constexpr int32_t kVectorCore = 2;
+
+int64_t block_index();
+int64_t sub_block_index();
+// How many cores of the caller's kind one block has.
+int64_t cores_of_kind_in_block();
+// Marks the moment in the trace, and returns a count that rises with the core's work.
+int64_t read_system_clock(const Call& call);
+
+uint8_t* system_workspace();
+void set_system_workspace(uint8_t* workspace);
+uint8_t* user_workspace(uint8_t* workspace);
+
+// Text is a Scalar of Type::opaque that holds its address.
+void print_formatted(const char* format, const Scalar* arguments, int count);
+void dump_tensor(const Call& call, const Operand& tensor, int64_t label, int64_t count, int64_t row_length);
+[[noreturn]] void fail_assertion(const Call& call, const char* condition, const char* format,
+                                 const Scalar* arguments, int count);
+
+}  // namespace tilewright

@@ -1,0 +1,71 @@
+// What tensors, queues and pipes ask of the runtime.
+#pragma once
+
+#include "tilewright/operand.h"
+
+namespace tilewright {
+
+// Each checks one element, `offset` bytes into the tensor, and returns where to find it.
+const void* scalar_read(const Call& call, const Operand& tensor, int64_t offset);
+void* scalar_write(const Call& call, const Operand& tensor, int64_t offset, const void* value);
+void* scalar_reference(const Call& call, const Operand& tensor, int64_t offset);
+
+// The kernel has taken a raw pointer to local memory.
+void expose_local_memory();
+void report_unsized(const Call& call);
+void set_user_tag(const Ref& tensor, int32_t tag);
+int32_t user_tag(const Ref& tensor);
+
+uint8_t* local_base(Space space);
+// A tensor that the kernel has placed itself.
+Ref local_at(const Call& call, Space space, int64_t offset, int64_t bytes);
+
+// Hands out local memory from the bottom up: a TPipe, a TBufPool or a LocalMemAllocator.
+struct Pool {
+    int64_t next[9] = {};  // by Space
+    int64_t begin = 0;     // these two bound a TBufPool, which has one space
+    int64_t end = 0;
+    int32_t buffer_count = 0;
+    bool is_part = false;
+};
+
+// What a queue's positions mean to the hardware.
+struct QueueKind {
+    Space space;
+    Pipe producer;
+    Pipe consumer;
+    bool is_scratch;  // VECCALC, which has no pipes of its own
+    int32_t depth;    // 0 for no limit; -1 for a TBuf, which is no queue
+};
+
+struct Queue {
+    static constexpr int kMaxBuffers = 64;
+
+    uint32_t first = 0;  // the id of its first buffer; 0 before InitBuffer
+    uint8_t count = 0;
+    uint8_t next = 0;
+    uint8_t head = 0;
+    uint8_t length = 0;
+    uint32_t waiting[kMaxBuffers];
+};
+
+void open_pipe(void* pipe, Pool& pool);
+void close_pipe(const Call& call, void* pipe, bool drain);
+void* current_pipe();
+void reset_pool(const Call& call, Pool& pool);
+// Takes `bytes` of `pool`, or the same bytes as `shared` if that is given.
+void init_part(const Call& call, Pool& pool, Pool& part, Space space, int64_t bytes, const Pool* shared);
+void init_buffers(const Call& call, Pool& pool, Queue& queue, const QueueKind& kind, int64_t count,
+                  int64_t bytes);
+Ref take_from_pool(const Call& call, Pool& pool, Space space, int64_t bytes);
+// All of a space that no buffer has taken.
+Ref free_local_memory(Space space);
+
+Ref allocate_tensor(const Call& call, Queue& queue, const QueueKind& kind);
+bool enqueue(const Call& call, Queue& queue, const QueueKind& kind, const Ref& tensor);
+Ref dequeue(const Call& call, Queue& queue, const QueueKind& kind);
+void free_tensor(const Call& call, Queue& queue, const QueueKind& kind, const Ref& tensor);
+void free_all_events(const Call& call, Queue& queue);
+bool has_idle_buffer(const Queue& queue);
+
+}  // namespace tilewright

@@ -1,0 +1,220 @@
+#include "checks/core_races.h"
+
+#include <algorithm>
+#include <map>
+
+#include "checks/scalar_cache.h"
+#include "machine/launch_state.h"
+
+namespace tilewright {
+namespace {
+
+// Bounds the time and memory spent on one allocation.
+constexpr int64_t kMaxSpans = 1 << 19;
+constexpr size_t kMaxSharers = 96;
+
+bool is_scalar_store(const Touch& touch) { return touch.pipe == Pipe::S && touch.effect != Effect::read; }
+
+Rows whole_lines(const Rows& rows) {
+    const int64_t begin = rows.offset & -kCacheLineBytes;
+    if (rows.rows > 1 && rows.pitch - rows.bytes >= kCacheLineBytes) return rows;
+    return {begin, round_up(rows.end(), kCacheLineBytes) - begin};
+}
+
+// For each range of bytes, the last plain store and the reads and atomic updates since.
+class LatestAccesses {
+public:
+    // Calls meet(earlier, begin, end) for each earlier access that `touch` does not commute with.
+    template <typename Meet>
+    void add(const Touch& touch, int64_t begin, int64_t end, Meet&& meet) {
+        const auto first = split_at(begin), last = split_at(end);
+        for (auto cell = first; cell != last; ++cell) {
+            auto& [store, sharers] = cell->second;
+            const int64_t cell_end = std::next(cell)->first;
+            if (store) meet(*store, cell->first, cell_end);
+            for (const Touch* sharer : sharers) {
+                if (sharer->effect != touch.effect) meet(*sharer, cell->first, cell_end);
+            }
+            if (touch.effect == Effect::write) continue;
+            std::erase_if(sharers, [&](const Touch* old) {
+                return old->core == touch.core && old->effect == touch.effect;
+            });
+            if (sharers.size() < kMaxSharers) sharers.push_back(&touch);
+        }
+        if (touch.effect != Effect::write) return;
+        cells_.erase(std::next(first), last);
+        first->second = {&touch, {}};
+    }
+
+private:
+    struct Cell {
+        const Touch* store = nullptr;
+        std::vector<const Touch*> sharers;
+    };
+    using Cells = std::map<int64_t, Cell>;
+
+    Cells::iterator split_at(int64_t offset) {
+        const auto after = cells_.upper_bound(offset), holder = std::prev(after);
+        return holder->first == offset ? holder : cells_.emplace_hint(after, offset, holder->second);
+    }
+
+    Cells cells_ = {{INT64_MIN, {}}};
+};
+
+class RaceFinder {
+public:
+    RaceFinder(LaunchState& launch, const Allocation& allocation, std::vector<const Touch*>& touches)
+        : launch_(launch), allocation_(allocation), touches_(touches) {}
+
+    // False if there were too many accesses to look at all.
+    bool run(bool by_polling) {
+        by_polling_ = by_polling;
+        const auto any = [&](auto&& holds) { return std::any_of(touches_.begin(), touches_.end(), holds); };
+        const bool scalar_stores = any([](const Touch* touch) { return is_scalar_store(*touch); });
+        const bool only_stores = !any([](const Touch* touch) { return touch->effect != Effect::write; });
+        if (!any([](const Touch* touch) { return touch->effect != Effect::read; })) return true;
+        if (cores_keep_apart(scalar_stores ? kCacheLineBytes : 1)) return true;
+
+        std::stable_sort(touches_.begin(), touches_.end(), [&](const Touch* a, const Touch* b) {
+            return knowledge(*a).time < knowledge(*b).time;
+        });
+        const bool bytes_done = (only_stores && !allocation_.rewritten()) || compare_bytes();
+        return (!scalar_stores || compare_lines()) && bytes_done;
+    }
+
+private:
+    const Knowledge& knowledge(const Touch& touch) const {
+        return launch_.logs[touch.core].epochs[touch.epoch];
+    }
+
+    bool ordered(const Touch& earlier, const Touch& later) const {
+        return earlier.stamp <= knowledge(later).of(earlier.core)[index_of(earlier.pipe)];
+    }
+
+    // The usual case, and a quick one: each core stays within a stretch of its own.
+    bool cores_keep_apart(int64_t granule) const {
+        std::vector<std::pair<int64_t, int64_t>> stretches;
+        for (size_t i = 0; i < touches_.size(); ++i) {
+            const Rows& rows = touches_[i]->rows;
+            const int64_t begin = rows.offset & -granule, end = round_up(rows.end(), granule);
+            if (i == 0 || touches_[i - 1]->core != touches_[i]->core) stretches.emplace_back(begin, end);
+            stretches.back() = {std::min(stretches.back().first, begin),
+                                std::max(stretches.back().second, end)};
+        }
+        std::sort(stretches.begin(), stretches.end());
+        const auto collide = [](const auto& a, const auto& b) { return a.second > b.first; };
+        return std::adjacent_find(stretches.begin(), stretches.end(), collide) == stretches.end();
+    }
+
+    bool compare_bytes() {
+        LatestAccesses latest;
+        int64_t spans = 0;
+        for (const Touch* touch : touches_) {
+            const Rows& rows = touch->rows;
+            for (int64_t row = 0; row < rows.rows; ++row) {
+                if (++spans > kMaxSpans) return false;
+                const int64_t begin = rows.offset + row * rows.pitch;
+                latest.add(*touch, begin, begin + rows.bytes,
+                           [&](const Touch& earlier, int64_t first, int64_t last) {
+                               if (earlier.core != touch->core) judge_bytes(earlier, *touch, first, last);
+                           });
+            }
+        }
+        return true;
+    }
+
+    void judge_bytes(const Touch& earlier, const Touch& later, int64_t begin, int64_t end) {
+        if (ordered(earlier, later)) {
+            if (is_scalar_store(earlier) && !earlier.flushed)
+                report("cache.unpublished", earlier, later, begin, end);
+            return;
+        }
+        const bool both_store = earlier.effect == Effect::write && later.effect == Effect::write;
+        const bool same_bytes = both_store && !allocation_.contested(begin, end);
+        report(by_polling_  ? "core.polled"
+               : same_bytes ? "core.same-bytes"
+                            : "core.race",
+               earlier, later, begin, end);
+    }
+
+    bool compare_lines() {
+        LatestAccesses latest;
+        int64_t spans = 0;
+        for (const Touch* touch : touches_) {
+            if (touch->effect == Effect::read) continue;
+            const Rows rows = whole_lines(touch->rows);
+            for (int64_t row = 0; row < rows.rows; ++row) {
+                if (++spans > kMaxSpans) return false;
+                const Rows lines = whole_lines({rows.offset + row * rows.pitch, rows.bytes});
+                latest.add(*touch, lines.offset, lines.end(),
+                           [&](const Touch& earlier, int64_t first, int64_t last) {
+                               if (earlier.core != touch->core) judge_lines(earlier, *touch, first, last);
+                           });
+            }
+        }
+        return true;
+    }
+
+    void judge_lines(const Touch& earlier, const Touch& later, int64_t begin, int64_t end) {
+        if (!is_scalar_store(earlier) && !is_scalar_store(later)) return;
+        if (ordered(earlier, later) && (earlier.flushed || !is_scalar_store(earlier))) return;
+        // Stores to the very same bytes are a race, and have been judged as one.
+        if (earlier.rows.overlap(later.rows) || by_polling_) return;
+        report("cache.line-shared", earlier, later, begin, end);
+    }
+
+    void report(const char* kind, const Touch& earlier, const Touch& later, int64_t begin, int64_t end) {
+        static constexpr const char* kVerbs[] = {"reads", "writes", "updates atomically"};
+        const int64_t core = launch_.block_index_of[later.core];
+        JsonObject* facts = launch_.faults.add(kind, site_of(later.stamp), site_of(earlier.stamp), core);
+        if (!facts) return;
+        facts->with("allocation", allocation_.describe()).with("low", begin).with("high", end);
+        facts->with("core", core).with("verb", kVerbs[static_cast<int>(later.effect)]);
+        facts->with("other_core", launch_.block_index_of[earlier.core]);
+        facts->with("other_verb", kVerbs[static_cast<int>(earlier.effect)]);
+        facts->with("on_cube", is_cube(later)).with("other_on_cube", is_cube(earlier));
+    }
+
+    bool is_cube(const Touch& touch) const {
+        return launch_.kind_at(touch.core % launch_.cores_per_block) == CoreKind::cube;
+    }
+
+    LaunchState& launch_;
+    const Allocation& allocation_;
+    std::vector<const Touch*>& touches_;
+    bool by_polling_ = false;
+};
+
+// Whether a core kept reading bytes that another stores: a hand-made wait, whose order is not modelled.
+bool waits_by_polling(const std::vector<const Touch*>& touches) {
+    constexpr int kMostPollsCompared = 64;
+    int compared = 0;
+    for (const Touch* poll : touches) {
+        if (!poll->polled || ++compared > kMostPollsCompared) continue;
+        for (const Touch* store : touches) {
+            if (store->effect != Effect::read && store->core != poll->core && store->rows.overlap(poll->rows))
+                return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace
+
+void check_core_races(LaunchState& launch) {
+    if (launch.core_count() < 2) return;
+    bool complete = true;
+    std::vector<std::vector<const Touch*>> by_allocation(allocations().size());
+    for (const GlobalLog& log : launch.logs) {
+        complete &= log.complete;
+        for (const Touch& touch : log.touches) by_allocation[touch.allocation].push_back(&touch);
+    }
+    const bool by_polling = std::any_of(by_allocation.begin(), by_allocation.end(), waits_by_polling);
+    for (size_t id = 0; id < by_allocation.size(); ++id) {
+        if (!by_allocation[id].empty())
+            complete &= RaceFinder(launch, *allocations()[id], by_allocation[id]).run(by_polling);
+    }
+    if (!complete) report_now("limit.race-log", launch.site, 0, {});
+}
+
+}  // namespace tilewright

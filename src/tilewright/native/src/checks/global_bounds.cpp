@@ -1,0 +1,61 @@
+#include "checks/global_bounds.h"
+
+#include <dlfcn.h>
+
+#include "machine/launch_state.h"
+
+namespace tilewright {
+namespace {
+
+const char* overrun_kind(const Allocation& allocation, const Access& access, int64_t low, int64_t high) {
+    const bool reads = access.effect == Effect::read;
+    if (low < 0 || high > allocation.usable_bytes) return "gm.outside";
+    if (high > allocation.bytes) return reads ? "gm.slack-read" : "gm.slack-write";
+    const Ref& ref = access.ref;
+    if (!reads && allocation.read_only()) return "gm.input-written";
+    return ref.end && high > ref.end - allocation.data() ? "gm.outside-view" : nullptr;
+}
+
+}  // namespace
+
+bool is_constant_table(const uint8_t* address) {
+    Dl_info module;
+    return dladdr(address, &module) != 0;
+}
+
+void check_global_access(Core& core, SiteId site, const Access& access) {
+    const Ref& ref = access.ref;
+    const char* verb = access.effect == Effect::read ? "reads" : "writes";
+    const Allocation* allocation = allocation_of(ref);
+    if (!allocation) {
+        const uint8_t* first = ref.address + access.footprint.low();
+        const uint8_t* last = ref.address + access.footprint.high() - 1;
+        if (access.effect == Effect::read && is_constant_table(first) && is_constant_table(last)) return;
+        if (JsonObject* facts = core.fault(ref.begin ? "gm.wild" : "gm.unbound", site)) {
+            facts->with("role", access.role).with("verb", verb);
+        }
+        core.stop();
+    }
+    const int64_t start = ref.address - allocation->data();
+    if (start % access.alignment != 0) {
+        if (JsonObject* facts = core.fault("gm.misaligned", site)) {
+            facts->with("allocation", allocation->describe())
+                .with("offset", start)
+                .with("alignment", access.alignment);
+        }
+    }
+    const int64_t low = start + access.footprint.low(), high = start + access.footprint.high();
+    const char* kind = overrun_kind(*allocation, access, low, high);
+    JsonObject* facts = kind ? core.fault(kind, site) : nullptr;
+    if (!facts) return;
+    facts->with("allocation", allocation->describe()).with("verb", verb).with("low", low).with("high", high);
+    facts->with("view_end", ref.end ? ref.end - allocation->data() : 0);
+}
+
+void report_raw_overrun(LaunchState& launch, const Allocation& allocation, int64_t offset) {
+    const char* kind = offset < allocation.usable_bytes ? "gm.raw-slack-write" : "gm.raw-pointer";
+    report_now(kind, launch.site, 0,
+               JsonObject().with("allocation", allocation.describe()).with("offset", offset));
+}
+
+}  // namespace tilewright

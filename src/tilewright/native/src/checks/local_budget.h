@@ -1,0 +1,42 @@
+// The buffers of a core fit its memories. Judged at the kernel's end, when the whole sum is known.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "link/json.h"
+#include "road/sites.h"
+#include "road/types.h"
+
+namespace tilewright {
+
+class Core;
+
+class LocalBudget {
+public:
+    // `count` buffers of `bytes` each, the last of which ends at `end`.
+    void claim(Space space, int64_t count, int64_t bytes, int64_t end, SiteId site);
+    void reserve(SiteId site) { reserved_at_ = reserved_at_ ? reserved_at_ : site; }
+    bool exceeded() const;
+    int64_t high_water(Space space) const { return uses_[index_of(space)].high_water; }
+    void finish(Core& core) const;
+
+private:
+    struct Claim {
+        int64_t count;
+        int64_t bytes;
+        int64_t end;
+        SiteId site;
+    };
+    struct Use {
+        int64_t high_water = 0;
+        std::vector<Claim> claims;  // those that raised it
+    };
+
+    void report(Core& core, const char* kind, Space space, int64_t room, SiteId other) const;
+
+    std::array<Use, kSpaceCount> uses_;
+    SiteId reserved_at_ = 0;
+};
+
+}  // namespace tilewright

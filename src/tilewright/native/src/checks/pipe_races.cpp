@@ -1,0 +1,146 @@
+#include "checks/pipe_races.h"
+
+#include "link/settings.h"
+#include "machine/allocation.h"
+
+namespace tilewright {
+namespace {
+
+struct Hazard {
+    Pipe earlier_pipe;
+    bool earlier_wrote;
+    Stamp earlier;
+    Pipe pipe;
+    bool writes;
+};
+
+// The latest copies to and from GM. A race with an older one is not looked for.
+class RecentCopies {
+public:
+    struct Copy {
+        Rows rows;
+        Stamp stamp;
+        uint32_t allocation;
+        Effect effect;
+    };
+    static constexpr Pipe kPipes[] = {Pipe::MTE2, Pipe::MTE3, Pipe::FIX};
+
+    void add(Pipe pipe, const Copy& copy) {
+        Ring& ring = rings_[index_of(pipe)];
+        if (ring.copies.size() < kKept) ring.copies.emplace_back();
+        ring.copies[ring.count++ % kKept] = copy;
+    }
+
+    // The newest copy of `pipe` after `finished` that `matches`, or null.
+    template <typename Matches>
+    const Copy* find(Pipe pipe, Stamp finished, Matches&& matches) const {
+        const Ring& ring = rings_[index_of(pipe)];
+        for (size_t age = 1; age <= ring.copies.size(); ++age) {
+            const Copy& copy = ring.copies[(ring.count - age) % kKept];
+            if (copy.stamp <= finished) break;
+            if (matches(copy)) return &copy;
+        }
+        return nullptr;
+    }
+
+private:
+    static constexpr size_t kKept = 128;
+    struct Ring {
+        std::vector<Copy> copies;
+        size_t count = 0;
+    };
+    std::array<Ring, kPipeCount> rings_;
+};
+
+bool compiler_orders(const Core& core, const Hazard& hazard) {
+    const bool vector_chain = hazard.earlier_pipe == Pipe::V && hazard.pipe == Pipe::V;
+    return core.kind == CoreKind::vector &&
+           (vector_chain || hazard.earlier_pipe == Pipe::S || hazard.pipe == Pipe::S);
+}
+
+// To its caller, a high-level API is one vector instruction, whatever pipes it uses inside.
+bool library_orders(const Core& core, SiteId site, const Hazard& hazard) {
+    const bool from_library = site_of(hazard.earlier) & kInsideLibrary;
+    if (!(site & kInsideLibrary)) return from_library && hazard.earlier_pipe != Pipe::V;
+    if (from_library) return true;
+    const bool before_vector = hazard.earlier <= core.order.before(Pipe::V)[index_of(hazard.earlier_pipe)];
+    return hazard.pipe != Pipe::V && (before_vector || hazard.earlier_pipe == Pipe::V);
+}
+
+// False if nothing would order it.
+bool add_implicit_sync(Core& core, SiteId site, const Hazard& hazard) {
+    const bool same_pipe = hazard.earlier_pipe == hazard.pipe;
+    const bool by_library = library_orders(core, site, hazard);
+    if (!by_library && !(settings().auto_sync && compiler_orders(core, hazard))) return false;
+    if (same_pipe && hazard.pipe == Pipe::V) {
+        core.order.barrier(Pipe::V, site, by_library ? Reason::library : Reason::auto_sync);
+    } else if (by_library) {
+        core.order.wait_for(hazard.pipe, hazard.earlier_pipe, hazard.earlier, site);
+    } else {
+        core.order.event(hazard.earlier_pipe, hazard.pipe, site, Reason::auto_sync);
+    }
+    return true;
+}
+
+JsonObject* report(Core& core, const char* kind, SiteId site, const Hazard& hazard) {
+    JsonObject* facts = core.fault(kind, site, site_of(hazard.earlier));
+    if (!facts) return nullptr;
+    facts->with("earlier_pipe", name_of(hazard.earlier_pipe)).with("earlier_wrote", hazard.earlier_wrote);
+    facts->with("pipe", name_of(hazard.pipe)).with("writes", hazard.writes);
+    return &facts->with("auto_sync_would_order", compiler_orders(core, hazard));
+}
+
+}  // namespace
+
+void check_local_order(Core& core, SiteId site, Pipe pipe, int64_t begin, int64_t end, bool writes) {
+    unsigned reported_pipes = 0;
+    while (const auto conflict =
+               core.history.find(begin, end, writes, core.order.before(pipe), reported_pipes)) {
+        const Hazard hazard{conflict->pipe, conflict->wrote, conflict->stamp, pipe, writes};
+        if (add_implicit_sync(core, site, hazard)) continue;
+        reported_pipes |= 1u << index_of(conflict->pipe);
+        if (JsonObject* facts = report(core, "pipe.race", site, hazard)) {
+            const uint8_t* address = core.memory.data() + conflict->offset;
+            const Space space = core.memory.space_of(address);
+            facts->with("space", name_of(space)).with("offset", address - core.memory.begin(space));
+        }
+    }
+}
+
+SiteId check_global_order(Core& core, SiteId site, Pipe pipe, uint32_t allocation, const Rows& rows,
+                          Effect effect) {
+    const bool writes = effect != Effect::read;
+    const auto conflicts = [&](const RecentCopies::Copy& copy) {
+        const bool commute = copy.effect == effect && effect != Effect::write;
+        return copy.allocation == allocation && !commute && copy.rows.overlap(rows);
+    };
+    SiteId overwritten = 0;
+    for (const Pipe other : RecentCopies::kPipes) {
+        if (other == Pipe::MTE2 && !writes) continue;
+        while (const auto* copy = core.state<RecentCopies>().find(
+                   other, core.order.before(pipe)[index_of(other)], conflicts)) {
+            const Hazard hazard{other, copy->effect != Effect::read, copy->stamp, pipe, writes};
+            if (add_implicit_sync(core, site, hazard)) continue;
+            if (other == pipe && effect == Effect::write && copy->effect == Effect::write) {
+                overwritten = site_of(copy->stamp);
+            } else if (JsonObject* facts = report(core, "pipe.gm-race", site, hazard)) {
+                facts->with("allocation", allocations()[allocation]->describe())
+                    .with("offset", *copy->rows.overlap(rows));
+            }
+            break;
+        }
+    }
+    return overwritten;
+}
+
+void remember_copy(Core& core, Pipe pipe, uint32_t allocation, const Rows& rows, Effect effect, Stamp stamp) {
+    core.state<RecentCopies>().add(pipe, {rows, stamp, allocation, effect});
+    core.copied_allocations |= 1ull << allocation % 64;
+}
+
+void report_overwrite(Core& core, SiteId site, Pipe pipe, SiteId earlier, bool changed_bytes) {
+    const char* kind = changed_bytes ? "pipe.gm-overwrite" : "pipe.gm-same-bytes";
+    report(core, kind, site, {pipe, true, earlier, pipe, true});
+}
+
+}  // namespace tilewright

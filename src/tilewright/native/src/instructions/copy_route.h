@@ -1,0 +1,25 @@
+// Which pipe moves data between two memories, and the moving itself.
+#pragma once
+
+#include "machine/core.h"
+#include "road/atomics.h"
+#include "road/step.h"
+
+namespace tilewright {
+
+class CopyStep : public Step {
+public:
+    CopyStep(const Call& call, const char* opcode, const Operand& dst, const Operand& src);
+
+    // False if the copy belongs to the other kind of core, or has no route.
+    bool runs_here();
+    void declare(const Footprint& written, const Footprint& read, int64_t global_alignment = 0);
+    void move(int64_t dst_offset, int64_t src_offset, int64_t bytes);
+
+private:
+    const Call call_;
+    const Operand& dst_;
+    const Operand& src_;
+};
+
+}  // namespace tilewright

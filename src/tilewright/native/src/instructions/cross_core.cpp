@@ -1,0 +1,211 @@
+#include "instructions/cross_core.h"
+
+#include <cstring>
+
+#include "checks/global_bounds.h"
+#include "checks/undefined.h"
+#include "instructions/events.h"
+#include "link/settings.h"
+#include "tilewright/sync.h"
+
+namespace tilewright {
+namespace {
+
+// Channels 0 to 15 are the user's flags.
+constexpr uint32_t kFlagCount = 16;
+enum Channel : uint32_t { kSyncAll = kFlagCount, kNextCore, kLibrary, kFirstBlockPost };
+constexpr int64_t kMaxBacklog = 15;
+constexpr int64_t kFirstSyncAllFlag = 11, kLastSyncAllFlag = 14;
+
+// The hardware form of SyncAll is made of some of the same flags.
+struct FlagUse {
+    SiteId sync_all_at = 0;
+    SiteId clashing_at = 0;
+    int64_t clashing_id = 0;
+
+    void finish(Core& core) const {
+        JsonObject* facts =
+            sync_all_at && clashing_at ? core.fault("flag.library-id", clashing_at, sync_all_at) : nullptr;
+        if (facts) facts->with("id", clashing_id);
+    }
+};
+
+Knowledge knowledge_to_send(Core& core, Pipe pipe) {
+    Knowledge knowledge = core.global.knowledge;
+    Clock& own = knowledge.in_block[core.index - knowledge.first_core];
+    join(own, core.order.after(pipe));
+    own[index_of(Pipe::S)] = core.order.after(Pipe::S)[index_of(Pipe::S)];
+    core.global.end_epoch();
+    ++core.global.knowledge.time;
+    return knowledge;
+}
+
+int64_t send(Core& core, Pipe pipe, SiteId site, const Mailboxes::Route& route) {
+    const auto sent = core.launch->mailboxes.send(route, core.index, knowledge_to_send(core, pipe), site);
+    core.order.issue("signal", pipe, site, sent.identity);
+    return sent.backlog;
+}
+
+void receive(Core& core, SiteId site, uint32_t channel, int64_t receiver) {
+    std::shared_ptr<const Signal> signal;
+    while (!(signal = core.launch->mailboxes.receive(channel, receiver))) yield_fiber(Core::Status::waiting);
+    take_signal(core, *signal, site);
+}
+
+// Among the cores of the launch from `first` to `last`, those of a kind; or of both, given none.
+std::vector<int64_t> cores_of(const LaunchState& launch, std::optional<CoreKind> kind, int64_t first,
+                              int64_t last) {
+    std::vector<int64_t> found;
+    for (int64_t core = first; core < last; ++core) {
+        if (!kind || launch.kind_at(core % launch.cores_per_block) == *kind) found.push_back(core);
+    }
+    return found;
+}
+
+void require_resident(Core& core, SiteId site) {
+    const LaunchState& launch = *core.launch;
+    if (launch.resident()) return;
+    if (JsonObject* facts = core.fault("deadlock.too-many-blocks", site)) {
+        facts->with("block_dim", launch.launch.block_dim).with("cores", launch.physical_blocks);
+    }
+    core.stop();
+}
+
+// The real thing counts in this memory, from zero. Here it is only looked at.
+void check_counters(Core& core, SiteId site, const Operand& workspace, int64_t core_count, int64_t rank) {
+    check_global_access(
+        core, site,
+        {workspace.ref, workspace.type, "gmWorkspace", Effect::read, 4, {core_count * kBlockBytes}});
+    const Allocation* allocation = allocation_of(workspace.ref);
+    const int64_t begin = allocation ? workspace.ref.address - allocation->data() + rank * kBlockBytes : -1;
+    if (begin < 0 || begin + 4 > allocation->bytes || settings().timing_only) return;
+    if (global_origin(*allocation, begin, begin + 4, site)) core.fault("undefined.sync-workspace", site);
+}
+
+uint32_t post_channel(int64_t block, int64_t event) {
+    return kFirstBlockPost + (block << 16 | (event & 0xFFFF));
+}
+
+// For the syncs that only vector cores take part in. False on a cube core.
+bool begin_vector_sync(Core& core, const Call& call) {
+    if (core.kind == CoreKind::cube) return false;
+    barrier_all(call);
+    require_resident(core, core.site_of(call));
+    return true;
+}
+
+}  // namespace
+
+Signal make_signal(Core& sender, Pipe pipe, SiteId site) {
+    const Work identity = {kLibrary, static_cast<uint32_t>(sender.index),
+                           static_cast<uint32_t>(sender.trace.issued())};
+    const Signal signal{knowledge_to_send(sender, pipe), identity, site};
+    sender.order.issue("signal", pipe, site, identity);
+    return signal;
+}
+
+void take_signal(Core& receiver, const Signal& signal, SiteId site) {
+    receiver.order.issue("await", Pipe::S, site, signal.identity);
+    receiver.global.end_epoch();
+    receiver.global.knowledge.learn(signal.knowledge);
+    receiver.order.learn_everywhere(signal.knowledge.of(receiver.index));
+}
+
+void set_cross_core_flag(const Call& call, int64_t mode, Pipe pipe, int64_t id) {
+    Core& core = current_core();
+    const SiteId site = begin_sync(core, call);
+    const LaunchState& launch = *core.launch;
+    if (!require(call, mode >= 0 && mode <= 2, "modeId", mode, "0, 1 or 2") || !core.has(pipe)) return;
+    require(call, id < kFlagCount, "flagId", id, "from 0 to 15");
+    id %= kFlagCount;
+    if (id >= kFirstSyncAllFlag && id <= kLastSyncAllFlag) {
+        FlagUse& use = core.state<FlagUse>();
+        use.clashing_at = site;
+        use.clashing_id = id;
+    }
+    if (mode == 0) require_resident(core, site);
+
+    const int64_t first = mode == 0 ? 0 : core.global.knowledge.first_core;
+    const int64_t last = mode == 0 ? launch.core_count() : first + launch.cores_per_block;
+    const CoreKind other_kind = core.kind == CoreKind::cube ? CoreKind::vector : CoreKind::cube;
+    const std::vector<int64_t> senders = cores_of(launch, core.kind, first, last);
+    const std::vector<int64_t> receivers = mode == 2 ? cores_of(launch, other_kind, first, last) : senders;
+    if (receivers.empty()) core.fault("flag.no-partner", site);
+    const auto circle = static_cast<uint32_t>(senders.front() * 3 + mode);
+    const int64_t backlog = send(
+        core, pipe, site, {static_cast<uint32_t>(id), circle, std::ssize(senders), receivers, mode != 0});
+    // Between blocks, the backlog seen here would depend on the threads.
+    if (backlog > kMaxBacklog && mode != 0) {
+        if (JsonObject* facts = core.fault("flag.counter-overflow", site)) facts->with("id", id);
+    }
+}
+
+void wait_cross_core_flag(const Call& call, int64_t id) {
+    Core& core = current_core();
+    require(call, id >= 0 && id < kFlagCount, "flagId", id, "from 0 to 15");
+    receive(core, begin_sync(core, call), id & (kFlagCount - 1), core.index);
+}
+
+void sync_all(const Call& call, bool vector_cores_only, const Operand* workspace, int64_t used_cores) {
+    Core& core = current_core();
+    barrier_all(call);
+    const SiteId site = core.site_of(call);
+    const LaunchState& launch = *core.launch;
+    const bool vectors = vector_cores_only || workspace;
+    if (vectors && core.kind == CoreKind::cube) return;
+    require_resident(core, site);
+    if (!workspace) core.state<FlagUse>().sync_all_at = site;
+    if (!workspace && launch.launch.kind == KernelKind::vector_only)
+        core.fault("deadlock.vector-only-sync", site);
+
+    auto members =
+        cores_of(launch, vectors ? std::optional(CoreKind::vector) : std::nullopt, 0, launch.core_count());
+    if (used_cores > 0 && used_cores < std::ssize(members)) members.resize(used_cores);
+    const int64_t rank = std::find(members.begin(), members.end(), core.index) - members.begin();
+    if (rank == std::ssize(members)) return;
+    send(core, Pipe::S, site,
+         {kSyncAll, static_cast<uint32_t>(members.size()), std::ssize(members), members, false});
+    receive(core, site, kSyncAll, core.index);
+    if (workspace) check_counters(core, site, *workspace, std::ssize(members), rank);
+}
+
+void post_to_block(const Call& call, int64_t block, int64_t event) {
+    Core& core = current_core();
+    constexpr int64_t kReceivers[] = {Mailboxes::kAnyCore};
+    if (!begin_vector_sync(core, call)) return;
+    send(core, Pipe::S, core.site_of(call),
+         {post_channel(block, event), static_cast<uint32_t>(core.index), 1, kReceivers, false});
+}
+
+void wait_for_block(const Call& call, int64_t block, int64_t event) {
+    Core& core = current_core();
+    if (begin_vector_sync(core, call))
+        receive(core, core.site_of(call), post_channel(block, event), Mailboxes::kAnyCore);
+}
+
+void notify_next_core(const Call& call) {
+    Core& core = current_core();
+    if (!begin_vector_sync(core, call)) return;
+    std::vector<int64_t> next =
+        cores_of(*core.launch, CoreKind::vector, core.index + 1, core.launch->core_count());
+    next.resize(std::min<size_t>(next.size(), 1));
+    send(core, Pipe::S, core.site_of(call), {kNextCore, static_cast<uint32_t>(core.index), 1, next, false});
+}
+
+void wait_for_previous_core(const Call& call) {
+    Core& core = current_core();
+    if (begin_vector_sync(core, call) && !cores_of(*core.launch, CoreKind::vector, 0, core.index).empty()) {
+        receive(core, core.site_of(call), kNextCore, core.index);
+    }
+}
+
+void check_signals_taken(LaunchState& launch) {
+    for (const auto& [channel, sent_at, receiver] : launch.mailboxes.leftovers()) {
+        if (channel >= kFlagCount) continue;
+        const int64_t core = receiver < 0 ? 0 : launch.block_index_of[receiver];
+        if (JsonObject* facts = launch.faults.add("flag.cross-core-left", sent_at, 0, core))
+            facts->with("id", channel);
+    }
+}
+
+}  // namespace tilewright

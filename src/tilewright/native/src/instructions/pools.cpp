@@ -1,0 +1,149 @@
+// Handing out local memory: TPipe, TBufPool, LocalMemAllocator and tensors at fixed addresses.
+#include "checks/local_budget.h"
+#include "instructions/events.h"
+#include "instructions/queues.h"
+#include "tilewright/sync.h"
+#include "tilewright/tensor.h"
+
+namespace tilewright {
+namespace {
+
+struct Pipes {
+    std::vector<std::pair<void*, Pool*>> open;
+};
+
+// Where `count` buffers of `bytes` start.
+int64_t claim(Core& core, SiteId site, Pool& pool, Space space, int64_t count, int64_t bytes) {
+    int64_t& next = pool.next[index_of(space)];
+    const int64_t start = round_up(next, alignment_of(space));
+    next = start + count * bytes;
+    if (!pool.is_part) {
+        core.state<LocalBudget>().claim(space, count, bytes, next, site);
+    } else if (JsonObject* facts = next > pool.end ? core.fault("local.pool-full", site) : nullptr) {
+        facts->with("needed", next - pool.begin).with("room", pool.end - pool.begin);
+    }
+    return start;
+}
+
+Ref ref_at(Core& core, Space space, int64_t offset, int64_t bytes) {
+    uint8_t* begin = core.memory.begin(space) + offset;
+    return {begin, begin, begin + bytes, 0, 0, space};
+}
+
+void report_second_pipe(Core& core, SiteId site, const Pool& pool, Space space) {
+    for (const auto& [pipe, other] : core.state<Pipes>().open) {
+        if (other != &pool && other->next[index_of(space)] > 0) core.fault("queue.second-pipe", site);
+    }
+}
+
+}  // namespace
+
+// A TPipe may be a global variable, made before any core runs.
+void open_pipe(void* pipe, Pool& pool) {
+    pool = {};
+    if (!running_core) return;
+    Pipes& pipes = running_core->state<Pipes>();
+    std::erase_if(pipes.open, [&](const auto& entry) { return entry.first == pipe; });
+    pipes.open.emplace_back(pipe, &pool);
+}
+
+void close_pipe(const Call& call, void* pipe, bool drain) {
+    if (!running_core) return;
+    Core& core = *running_core;
+    auto& open = core.state<Pipes>().open;
+    if (!std::erase_if(open, [&](const auto& entry) { return entry.first == pipe; })) return;
+    if (drain) barrier_all(call);
+    if (open.empty()) retire_buffers(core, Space::none, 0, INT64_MAX);
+}
+
+void* current_pipe() {
+    const auto& open = current_core().state<Pipes>().open;
+    // Event ids belong to the core, so any pipe will do for those.
+    static Pool none;
+    return open.empty() ? &none : open.back().first;
+}
+
+void reset_pool(const Call& call, Pool& pool) {
+    Core& core = current_core();
+    barrier_all(call);
+    pool.buffer_count = 0;
+    for (int space = 0; space < kSpaceCount; ++space) {
+        if (pool.next[space] > pool.begin) retire_buffers(core, Space(space), pool.begin, pool.next[space]);
+        if (pool.next[space]) pool.next[space] = pool.begin;
+    }
+    if (!pool.is_part) core.state<Events>().release_all();
+}
+
+void init_part(const Call& call, Pool& pool, Pool& part, Space space, int64_t bytes, const Pool* shared) {
+    Core& core = current_core();
+    bytes = round_up(bytes, kBlockBytes);
+    if (shared)
+        require(call, bytes <= shared->end - shared->begin, "len", bytes,
+                "at most that of the pool it shares");
+    part = {};
+    part.is_part = true;
+    part.begin = shared ? shared->begin : claim(core, core.site_of(call), pool, space, 1, bytes);
+    part.end = part.begin + bytes;
+    part.next[index_of(space)] = part.begin;
+}
+
+void init_buffers(const Call& call, Pool& pool, Queue& queue, const QueueKind& kind, int64_t count,
+                  int64_t bytes) {
+    Core& core = current_core();
+    const SiteId site = core.site_of(call);
+    if (!require(call, count >= 1 && count <= Queue::kMaxBuffers, "num", count, "from 1 to 64")) core.stop();
+    const int64_t total_before = pool.buffer_count;
+    pool.buffer_count += count;
+    if (total_before <= Queue::kMaxBuffers && pool.buffer_count > Queue::kMaxBuffers)
+        core.fault("queue.too-many-buffers", site);
+    if (!pool.is_part) report_second_pipe(core, site, pool, kind.space);
+
+    bytes = round_up(bytes, alignment_of(kind.space));
+    const int64_t start = claim(core, site, pool, kind.space, count, bytes);
+    queue = {};
+    queue.count = count;
+    for (int64_t i = 0; i < count; ++i) {
+        Buffer& buffer = core.buffers.add();
+        if (i == 0) queue.first = buffer.id;
+        buffer.queue = queue.first;
+        buffer.space = kind.space;
+        buffer.state = kind.depth < 0 ? Buffer::State::plain : Buffer::State::free;
+        buffer.offset = start + i * bytes;
+        buffer.bytes = bytes;
+        buffer.made_at = site;
+        if (core.memory.has(kind.space) && buffer.offset + bytes <= capacity_of(kind.space) &&
+            kind.depth < 0) {
+            core.shadow.age(core.memory.begin(kind.space) + buffer.offset, bytes, 0,
+                            origin_of(Cause::never_written, site));
+        }
+    }
+    note_queue(core, site, kind, count);
+}
+
+Ref take_from_pool(const Call& call, Pool& pool, Space space, int64_t bytes) {
+    Core& core = current_core();
+    bytes = round_up(bytes, kBlockBytes);
+    return ref_at(core, space, claim(core, core.site_of(call), pool, space, 1, bytes), bytes);
+}
+
+Ref local_at(const Call& call, Space space, int64_t offset, int64_t bytes) {
+    Core& core = current_core();
+    bytes = round_up(bytes, kBlockBytes);
+    core.state<LocalBudget>().claim(space, 1, bytes, offset + bytes, core.site_of(call));
+    return ref_at(core, space, offset, bytes);
+}
+
+Ref free_local_memory(Space space) {
+    Core& core = current_core();
+    const auto& open = core.state<Pipes>().open;
+    const int64_t used = open.empty() ? core.state<LocalBudget>().high_water(space)
+                                      : open.back().second->next[index_of(space)];
+    const int64_t start = std::min(round_up(used, alignment_of(space)), capacity_of(space));
+    return ref_at(core, space, start, capacity_of(space) - start);
+}
+
+uint8_t* local_base(Space space) { return current_core().memory.begin(space); }
+
+void expose_local_memory() { current_core().shadow.trust_raw_stores(); }
+
+}  // namespace tilewright

@@ -1,0 +1,137 @@
+// printf, DumpTensor and assertions. A core's text is kept until the launch ends, and comes out in block
+// order.
+#include <cstdio>
+#include <cstring>
+
+#include "checks/global_bounds.h"
+#include "checks/local_bounds.h"
+#include "link/settings.h"
+#include "machine/launch_state.h"
+#include "tilewright/narrow_float.h"
+#include "tilewright/system.h"
+
+namespace tilewright {
+namespace {
+
+bool is_real(Type type) { return TypeSet{Type::f16, Type::bf16, Type::f32, Type::f64}.has(type); }
+
+int64_t as_integer(const Scalar& value) {
+    const bool is_signed = TypeSet{Type::i8, Type::i16, Type::i32}.has(value.type);
+    const int unused = is_signed ? 64 - bits_of(value.type) : 0;
+    return static_cast<int64_t>(value.bits << unused) >> unused;
+}
+
+double as_real(const Scalar& value) {
+    switch (value.type) {
+        case Type::f16: return HalfFormat::decode(value.bits);
+        case Type::bf16: return BFloat16Format::decode(value.bits);
+        case Type::f32: return __builtin_bit_cast(float, static_cast<uint32_t>(value.bits));
+        case Type::f64: return __builtin_bit_cast(double, value.bits);
+        default: return static_cast<double>(as_integer(value));
+    }
+}
+
+template <typename T>
+void append(std::string& text, const std::string& specifier, T value) {
+    const int length = std::max(std::snprintf(nullptr, 0, specifier.c_str(), value), 0);
+    text.resize(text.size() + length);
+    std::snprintf(text.data() + text.size() - length, length + 1, specifier.c_str(), value);
+}
+
+// The argument's own type decides its width, so a specifier that does not match it does no harm.
+void append_argument(std::string& text, const std::string& flags, char conversion, const Scalar& value) {
+    if (conversion == 's' && value.type == Type::opaque)
+        return append(text, flags + 's', reinterpret_cast<const char*>(value.bits));
+    if (conversion == 'p') return append(text, flags + 'p', reinterpret_cast<const void*>(value.bits));
+    if (conversion == 'c') return append(text, flags + 'c', static_cast<int>(value.bits));
+    if (std::strchr("fFeEgGaA", conversion)) return append(text, flags + conversion, as_real(value));
+    if (is_real(value.type)) return append(text, flags + 'f', as_real(value));
+    if (std::strchr("uxXo", conversion)) return append(text, flags + "l" + conversion, value.bits);
+    append(text, flags + "ld", as_integer(value));
+}
+
+std::string formatted(const char* format, const Scalar* arguments, int count) {
+    std::string text;
+    int used = 0;
+    for (const char* at = format; *at; ++at) {
+        if (*at != '%' || at[1] == '%') {
+            text += *at;
+            at += *at == '%';
+            continue;
+        }
+        std::string flags = "%";
+        for (++at; *at && std::strchr("-+ #.*0123456789hlLqjzt", *at); ++at) {
+            if (*at == '*' && used < count) flags += std::to_string(as_integer(arguments[used++]));
+            if (!std::strchr("*hlLqjzt", *at)) flags += *at;
+        }
+        if (!*at) break;
+        if (used < count) append_argument(text, flags, *at, arguments[used++]);
+    }
+    return text;
+}
+
+void print(const std::string& text) {
+    if (!running_core) {
+        std::fputs(text.c_str(), stdout);
+        return;
+    }
+    Core& core = *core_on_this_thread();
+    const int64_t before = core.launch->printed_bytes.fetch_add(text.size()),
+                  limit = settings().max_print_bytes;
+    if (before + std::ssize(text) <= limit) {
+        core.printed += text;
+    } else if (JsonObject* facts = before <= limit ? core.fault("limit.printing", core.last_site) : nullptr) {
+        facts->with("limit", limit);
+    }
+}
+
+// How many of the elements asked for are real memory. Looking changes nothing, so no race is looked for.
+int64_t readable_count(Core& core, SiteId site, const Operand& tensor, int64_t count) {
+    const Access access{tensor.ref, tensor.type, "tensor", Effect::read, 1, {count * tensor.element_bytes}};
+    if (tensor.ref.space != Space::GM) {
+        if (core.block->core_count > 1 && !core.memory.has(tensor.ref.space)) return 0;
+        check_local_access(core, site, access);
+        return count;
+    }
+    check_global_access(core, site, access);
+    const Allocation* allocation = allocation_of(tensor.ref);
+    if (!allocation) return count;
+    const int64_t start = tensor.ref.address - allocation->data();
+    return start < 0 ? 0 : std::min(count, (allocation->usable_bytes - start) / tensor.element_bytes);
+}
+
+}  // namespace
+
+void print_formatted(const char* format, const Scalar* arguments, int count) {
+    print(formatted(format, arguments, count));
+}
+
+void dump_tensor(const Call& call, const Operand& tensor, int64_t label, int64_t count, int64_t row_length) {
+    Core& core = current_core();
+    if (count > 0) count = readable_count(core, core.site_of(call), tensor, count);
+    if (count <= 0) return;
+    std::string text = std::string(call.name) + ": desc=" + std::to_string(label) +
+                       ", core=" + std::to_string(core.block_index) + ", data_type=" + name_of(tensor.type) +
+                       ", position=" + name_of(tensor.ref.space) + ", dump_size=" + std::to_string(count) +
+                       "\n[";
+    for (int64_t i = 0; i < count && std::ssize(text) <= settings().max_print_bytes; ++i) {
+        Scalar value{0, tensor.type};
+        std::memcpy(&value.bits, tensor.ref.address + i * tensor.element_bytes,
+                    std::min<size_t>(tensor.element_bytes, sizeof value.bits));
+        if (i > 0) text += row_length > 0 && i % row_length == 0 ? "]\n[" : ", ";
+        append_argument(text, "%", 'd', value);
+    }
+    print(text + "]\n");
+}
+
+void fail_assertion(const Call& call, const char* condition, const char* format, const Scalar* arguments,
+                    int count) {
+    JsonObject given;
+    given.with("condition", condition).with("text", formatted(format, arguments, count));
+    if (!running_core) end_process("crash.assertion", given, intern(call));
+    if (JsonObject* facts = running_core->fault("crash.assertion", running_core->site_of(call)))
+        *facts = given;
+    running_core->stop();
+}
+
+}  // namespace tilewright

@@ -1,0 +1,52 @@
+#include "tilewright/system.h"
+
+#include "instructions/events.h"
+#include "machine/launch_state.h"
+#include "tilewright/tensor.h"
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t kSystemWorkspaceBytes = 16 << 20;
+
+struct WorkspaceRegister {
+    uint8_t* system = nullptr;
+};
+
+}  // namespace
+
+int64_t block_index() { return current_core().block_index; }
+
+int64_t sub_block_index() { return current_core().sub_block_index; }
+
+int64_t cores_of_kind_in_block() {
+    const Core& core = current_core();
+    return core.kind == CoreKind::cube ? 1 : std::max(core.block->core_count - 1, 1);
+}
+
+int64_t read_system_clock(const Call& call) {
+    Core& core = current_core();
+    core.order.issue("clock", Pipe::S, begin_sync(core, call));
+    return core.trace.issued();
+}
+
+uint8_t* system_workspace() {
+    Core& core = current_core();
+    uint8_t* own = core.state<WorkspaceRegister>().system;
+    return own ? own : core.launch->launch.system_workspace;
+}
+
+void set_system_workspace(uint8_t* workspace) {
+    current_core().state<WorkspaceRegister>().system = workspace;
+}
+
+uint8_t* user_workspace(uint8_t* workspace) {
+    uint8_t* given = current_launch().user_workspace;
+    return given ? given : workspace + kSystemWorkspaceBytes;
+}
+
+void report_unsized(const Call& call) {
+    current_core().fault("parameter.unsized-tensor", current_core().site_of(call));
+}
+
+}  // namespace tilewright

@@ -1,0 +1,30 @@
+// Crashes and the parent's "time is up" (SIGUSR1) become faults. The handlers are installed on loading.
+#pragma once
+
+#include <signal.h>
+
+#include <atomic>
+
+#include "machine/pages.h"
+
+namespace tilewright {
+
+// Lets this thread report that its own stack has overflowed.
+class SignalStack {
+public:
+    SignalStack();
+    ~SignalStack();
+
+private:
+    static constexpr size_t kBytes = 256 << 10;
+    Pages<char> stack_{kBytes};
+    stack_t previous_;
+};
+
+void set_kernels_running(bool running);
+
+// The runtime's own code cannot be left at any point, so the road looks at this instead.
+extern std::atomic<bool> time_is_up;
+[[noreturn]] void end_kernel_for_timeout();
+
+}  // namespace tilewright

@@ -1,0 +1,74 @@
+// For each block of local memory, the latest read and write by each pipe.
+#pragma once
+
+#include <optional>
+
+#include "machine/order.h"
+#include "machine/pages.h"
+
+namespace tilewright {
+
+// Stamps only rise, so nothing here is ever cleared. A page that is touched whole takes one stamp.
+class AccessHistory {
+public:
+    struct Conflict {
+        Pipe pipe;
+        bool wrote;
+        Stamp stamp;
+        int64_t offset;
+    };
+
+    explicit AccessHistory(int64_t bytes)
+        : block_count_(bytes / kBlockBytes + kPageBlocks),
+          pages_(block_count_ / kPageBlocks),
+          blocks_(2 * kPipeCount * block_count_) {}
+
+    // False if the page of `offset` surely holds no access that is unfinished and would conflict.
+    bool may_conflict(int64_t offset, bool writes, const Clock& finished) const {
+        const Page& page = pages_[offset / kPageBytes];
+        Stamp negative_if_any = 0;
+        for (size_t i = 0; i < finished.size(); ++i) {
+            negative_if_any |= finished[i] - page.newest[kWrite][i];
+            if (writes) negative_if_any |= finished[i] - page.newest[kRead][i];
+        }
+        return negative_if_any < 0;
+    }
+    // The first conflict with an access by a pipe whose bit is not in `ignored_pipes`.
+    std::optional<Conflict> find(int64_t begin, int64_t end, bool writes, const Clock& finished,
+                                 unsigned ignored_pipes) const;
+
+    void record(int64_t begin, int64_t end, Pipe pipe, bool writes, Stamp stamp);
+    void record_in_block(int64_t begin, int64_t end, Pipe pipe, bool writes, Stamp stamp) {
+        pages_[begin / kPageBytes].newest[writes][index_of(pipe)] = stamp;
+        Block& block = blocks_of(index_of(pipe), writes)[begin / kBlockBytes];
+        const bool same_instruction = number_of(block.stamp) == number_of(stamp);
+        block = {stamp, byte_mask(begin, end) | (same_instruction ? block.bytes : 0)};
+    }
+
+private:
+    static constexpr int64_t kPageBlocks = 16;
+    static constexpr int64_t kPageBytes = kPageBlocks * kBlockBytes;
+    enum { kRead, kWrite };
+
+    struct Page {
+        Clock newest[2];  // of any access to it
+        Clock whole[2];   // of an access to all of it
+    };
+    struct Block {
+        Stamp stamp;
+        uint32_t bytes;  // a bit for each
+    };
+
+    static uint32_t byte_mask(int64_t begin, int64_t end) {
+        return ~0u >> (32 - (end - begin)) << (begin & 31);
+    }
+    Block* blocks_of(int pipe, bool writes) const { return &blocks_[(2 * pipe + writes) * block_count_]; }
+    std::optional<Conflict> find_in_page(int64_t begin, int64_t end, int pipe, bool wrote,
+                                         Stamp finished) const;
+
+    int64_t block_count_;
+    Pages<Page> pages_;
+    Pages<Block> blocks_;
+};
+
+}  // namespace tilewright

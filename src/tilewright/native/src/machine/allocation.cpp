@@ -1,0 +1,183 @@
+#include "machine/allocation.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "link/settings.h"
+
+namespace tilewright {
+namespace {
+
+// Later taints are still tracked, but are told with the origin of the nearest one kept.
+constexpr size_t kMaxTaintsKept = 1024;
+// An unsigned 32-bit index of 8-byte elements reaches this far.
+constexpr int64_t kNearBytes = 32ll << 30;
+
+// So that a launch pays no page faults.
+void touch_pages(const volatile uint8_t* data, int64_t bytes) {
+    const int64_t step = page_bytes();
+    for (int64_t offset = 0; offset < bytes; offset += step) static_cast<void>(+data[offset]);
+}
+
+}  // namespace
+
+Allocation::Allocation(uint32_t id, const AllocationRequest& request)
+    : id(id),
+      name(request.name),
+      site(intern({"", request.site})),
+      bytes(request.bytes),
+      usable_bytes(request.bytes + request.slack_bytes),
+      role(request.role),
+      type(request.type),
+      random_integers(request.random_integers),
+      region_(usable_bytes, 0, request.shared_file),
+      all_written_(request.initialised),
+      written_(usable_bytes),
+      stored_(usable_bytes),
+      contested_(usable_bytes),
+      tainted_(usable_bytes) {
+    if (!data()) return;
+    madvise(data(), mapped_bytes(), MADV_HUGEPAGE);
+    const int64_t kept = request.initialised || settings().timing_only ? bytes : 0;
+    poison(data() + kept, mapped_bytes() - kept);
+    if (!settings().timing_only) touch_pages(data(), kept);
+}
+
+JsonObject Allocation::describe() const {
+    JsonObject facts;
+    facts.with("name", name).with("allocated_at", describe_site(site)).with("bytes", bytes);
+    return facts.with("type", name_of(type)).with("element_bytes", std::max(bits_of(type) / 8, 1));
+}
+
+void Allocation::for_each_unwritten(int64_t begin, int64_t end, const RunVisitor& visit) const {
+    // Judged by words of 4 B, since data may well hold a byte or two of the poison pattern.
+    const auto visit_poison = [&](int64_t first, int64_t last) {
+        if (is_poison(data() + first, last - first)) return visit(first, last);
+        int64_t run = first;
+        for (int64_t at = first, next; at < last; at = next) {
+            next = std::min((at | 3) + 1, last);
+            if (is_poison(data() + at, next - at)) continue;
+            if (run < at) visit(run, at);
+            run = next;
+        }
+        if (run < last) visit(run, last);
+    };
+    written_.for_each_run(
+        all_written_ ? std::max(begin, bytes) : begin, end, false,
+        [&](int64_t first, int64_t last) { stored_.for_each_run(first, last, false, visit_poison); });
+}
+
+void Allocation::for_each_taint(int64_t begin, int64_t end,
+                                const std::function<void(const Taint&)>& visit) const {
+    if (tainted_.find(begin, end, true) >= end) return;
+    const std::lock_guard lock(taint_mutex_);
+    tainted_.for_each_run(begin, end, true, [&](int64_t first, int64_t last) {
+        const auto holds_first = [&](const Taint& taint) {
+            return taint.begin <= first && first < taint.end;
+        };
+        const auto latest = std::find_if(taints_.rbegin(), taints_.rend(), holds_first);
+        const Taint& taint = latest == taints_.rend() ? taints_.back() : *latest;
+        visit({first, last, taint.origin, taint.site, taint.core});
+    });
+}
+
+bool Allocation::note_any_store(int64_t begin, int64_t end, const uint8_t* values) {
+    bool changes = false;
+    stored_.for_each_run(begin, end, true, [&](int64_t first, int64_t last) {
+        if (!rewritten()) rewritten_ = true;
+        if (std::memcmp(data() + first, values + (first - begin), last - first) == 0) return;
+        contested_.add(first, last);
+        changes = true;
+    });
+    stored_.add(begin, end);
+    if (tainted_.find(begin, end, true) < end) {
+        const std::lock_guard lock(taint_mutex_);
+        tainted_.remove(begin, end);
+    }
+    return changes;
+}
+
+void Allocation::note_taint(const Taint& taint) {
+    const std::lock_guard lock(taint_mutex_);
+    if (taints_.size() == kMaxTaintsKept) taints_.pop_back();
+    taints_.push_back(taint);
+    tainted_.add(taint.begin, taint.end);
+}
+
+void Allocation::note_written(int64_t begin, int64_t end) {
+    if (begin == 0 && end >= bytes) all_written_ = true;
+    written_.add(all_written_ ? std::max(begin, bytes) : begin, end);
+}
+
+void Allocation::note_host_write(int64_t begin, int64_t end) {
+    note_written(begin, end);
+    if (!tainted_.empty()) tainted_.remove(begin, end);
+}
+
+void Allocation::note_host_copy(int64_t begin, const Allocation& source, int64_t source_begin,
+                                int64_t count) {
+    // Unwritten bytes arrive as poison, and so stay unwritten if they are left out here.
+    const int64_t shift = begin - source_begin;
+    std::vector<Taint> taints;
+    source.for_each_taint(source_begin, source_begin + count,
+                          [&](const Taint& taint) { taints.push_back(taint); });
+    int64_t next = begin;
+    source.for_each_unwritten(source_begin, source_begin + count, [&](int64_t first, int64_t last) {
+        note_host_write(next, first + shift);
+        next = last + shift;
+    });
+    note_host_write(next, begin + count);
+    for (Taint taint : taints)
+        note_taint({taint.begin + shift, taint.end + shift, taint.origin, taint.site, taint.core});
+}
+
+void Allocation::begin_launch() {
+    if (role != Role::host_visible || all_written_) return;
+    int64_t next = 0;
+    for_each_unwritten(0, bytes, [&](int64_t first, int64_t last) {
+        note_written(next, first);
+        next = last;
+    });
+    note_written(next, bytes);
+}
+
+int64_t Allocation::end_launch() {
+    stored_.for_each_run(all_written_ ? bytes : 0, usable_bytes, true,
+                         [&](int64_t first, int64_t last) { note_written(first, last); });
+    stored_.clear();
+    contested_.clear();
+    rewritten_ = false;
+    if (is_poison(data() + bytes, mapped_bytes() - bytes)) return -1;
+    int64_t overrun = -1;
+    for (int64_t at = bytes; at < mapped_bytes(); ++at) {
+        if (is_poison(data() + at, 1) || (at < usable_bytes && written_.find(at, at + 1, true) == at))
+            continue;
+        if (overrun < usable_bytes && (overrun < 0 || at >= usable_bytes)) overrun = at;
+        poison(data() + at, 1);
+    }
+    return overrun;
+}
+
+Allocation* allocation_near(const void* address) {
+    Allocation* nearest = nullptr;
+    int64_t least = kNearBytes;
+    for (Allocation* allocation : allocations()) {
+        if (!allocation) continue;
+        const auto offset = static_cast<int64_t>(reinterpret_cast<uintptr_t>(address) -
+                                                 reinterpret_cast<uintptr_t>(allocation->data()));
+        const int64_t distance = offset < 0 ? ~offset : std::max<int64_t>(offset - allocation->bytes, 0);
+        if (distance >= least) continue;
+        nearest = allocation;
+        least = distance;
+    }
+    return nearest;
+}
+
+Allocation* allocation_at(const void* address) {
+    Allocation* near = allocation_near(address);
+    return near && address >= near->data() && address <= near->data() + near->usable_bytes ? near : nullptr;
+}
+
+}  // namespace tilewright

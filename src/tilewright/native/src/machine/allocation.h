@@ -1,0 +1,107 @@
+// One piece of global memory, and what is known of its bytes.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "machine/byte_set.h"
+#include "machine/device_memory.h"
+#include "machine/shadow.h"
+#include "machine/touch.h"
+
+namespace tilewright {
+
+class Allocation {
+public:
+    // Undefined values that a kernel stored.
+    struct Taint {
+        int64_t begin;
+        int64_t end;
+        Origin origin;
+        SiteId site;
+        int64_t core;
+    };
+    using RunVisitor = std::function<void(int64_t begin, int64_t end)>;
+
+    Allocation(uint32_t id, const AllocationRequest& request);
+
+    uint8_t* data() const { return region_.data(); }
+    int64_t mapped_bytes() const { return region_.bytes(); }
+    bool read_only() const { return role == Role::input || role == Role::tiling; }
+    // {"name", "allocated_at", "bytes", "type", "element_bytes"}
+    JsonObject describe() const;
+
+    // Whether the range is plainly defined. If not, only the slower questions below can tell.
+    bool plainly_defined(int64_t begin, int64_t end) const {
+        return (all_written_ ? end <= bytes : stored_.find(begin, end, false) == end) && tainted_.empty();
+    }
+    // Runs that nothing wrote. Stores through raw pointers are not seen, so changed bytes count as written.
+    void for_each_unwritten(int64_t begin, int64_t end, const RunVisitor& visit) const;
+    void for_each_taint(int64_t begin, int64_t end, const std::function<void(const Taint&)>& visit) const;
+
+    // Call before a kernel's store, with the new bytes. True if they change what this launch had stored.
+    bool note_store(int64_t begin, int64_t end, const void* values) {
+        if (tainted_.empty() && stored_.add_if_new(begin, end - begin)) return false;
+        return note_any_store(begin, end, static_cast<const uint8_t*>(values));
+    }
+    void note_atomic(int64_t begin, int64_t end) { stored_.add(begin, end); }
+    void note_taint(const Taint& taint);
+    void note_host_write(int64_t begin, int64_t end);
+    void note_host_copy(int64_t begin, const Allocation& source, int64_t source_begin, int64_t count);
+
+    // Whether this launch stored to one of its bytes twice; and whether it stored different values in the
+    // range.
+    bool rewritten() const { return rewritten_.load(std::memory_order_relaxed); }
+    bool contested(int64_t begin, int64_t end) const { return contested_.find(begin, end, true) < end; }
+
+    void begin_launch();
+    // Returns the first byte past the end that a raw pointer changed, or -1.
+    int64_t end_launch();
+
+    const uint32_t id;
+    const std::string name;
+    const SiteId site;
+    const int64_t bytes;
+    const int64_t usable_bytes;  // with the slack
+    const Role role;
+    const Type type;
+    const bool random_integers;
+
+    // Of the latest launch that stored here: its stores in order, with `core` as the block index.
+    std::vector<Touch> stores;
+    SiteId launched_at = 0;
+    bool read_by_kernel = false;
+    // False once a launch has ended early or run only in part, after which gaps in it say nothing.
+    bool fully_run = true;
+    // A store that a timing-only run left out.
+    std::atomic<SiteId> skipped_at = 0;
+
+private:
+    bool note_any_store(int64_t begin, int64_t end, const uint8_t* values);
+    void note_written(int64_t begin, int64_t end);
+
+    GuardedRegion region_;
+    bool all_written_;
+    std::atomic<bool> rewritten_ = false;
+    ByteSet written_;  // before this launch
+    ByteSet stored_;
+    ByteSet contested_;
+    mutable std::mutex taint_mutex_;
+    ByteSet tainted_;
+    std::vector<Taint> taints_;
+};
+
+// Null for 0, and for an id that has been released. Nothing is allocated or released during a launch.
+inline std::vector<Allocation*>& allocations() {
+    static auto& by_id = *new std::vector<Allocation*>(1);
+    return by_id;
+}
+
+// The allocation that the address lies in, or else the one that it most likely ran out of; or null.
+Allocation* allocation_near(const void* address);
+// Only one that it lies in, counting the slack.
+Allocation* allocation_at(const void* address);
+
+}  // namespace tilewright

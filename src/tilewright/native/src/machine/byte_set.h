@@ -1,0 +1,62 @@
+// A set of the bytes of an allocation. Whole chunks of 512 cost one flag, and others a bit for each byte.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "machine/pages.h"
+
+namespace tilewright {
+
+// Threads may add bytes at once; all else needs the set to itself.
+class ByteSet {
+public:
+    explicit ByteSet(int64_t bytes)
+        : chunk_count_(bytes / kChunkBytes + 1),
+          chunks_(chunk_count_),
+          words_(chunk_count_ * kChunkBytes / 64) {}
+
+    bool empty() const { return !used_.load(std::memory_order_relaxed); }
+    void add(int64_t begin, int64_t end);
+    void remove(int64_t begin, int64_t end);
+    void clear();
+
+    // The first byte in the range that is, or is not, a member; else `end`.
+    int64_t find(int64_t begin, int64_t end, bool member) const;
+
+    // The quick way for one scalar: adds the bytes if they are all new, and says whether it did.
+    bool add_if_new(int64_t begin, int64_t bytes) {
+        if (begin % 64 + bytes > 63 ||
+            chunks_[begin / kChunkBytes].load(std::memory_order_relaxed) != kSome) {
+            return false;
+        }
+        const uint64_t bits = ((1ull << bytes) - 1) << (begin % 64);
+        std::atomic<uint64_t>& word = words_[begin / 64];
+        if (word.load(std::memory_order_relaxed) & bits) return false;
+        word.fetch_or(bits, std::memory_order_relaxed);
+        return true;
+    }
+
+    // Calls visit(begin, end) for each run of members, or of others, in the range.
+    template <typename Visit>
+    void for_each_run(int64_t begin, int64_t end, bool member, Visit&& visit) const {
+        while ((begin = find(begin, end, member)) < end) {
+            const int64_t run_end = find(begin, end, !member);
+            visit(begin, run_end);
+            begin = run_end;
+        }
+    }
+
+private:
+    static constexpr int64_t kChunkBytes = 512;
+    enum State : uint8_t { kNone, kSome, kAll };
+
+    void change_bits(int64_t begin, int64_t end, bool member);
+
+    int64_t chunk_count_;
+    std::atomic<bool> used_ = false;
+    Pages<std::atomic<uint8_t>> chunks_;
+    Pages<std::atomic<uint64_t>> words_;
+};
+
+}  // namespace tilewright

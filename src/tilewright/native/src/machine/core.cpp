@@ -1,0 +1,53 @@
+#include "machine/core.h"
+
+#include "checks/local_budget.h"
+#include "link/settings.h"
+#include "machine/launch_state.h"
+#include "road/scalar.h"
+
+namespace tilewright {
+
+constinit thread_local Core* running_core = nullptr;
+
+void Core::start(LaunchState& owner, Block& own_block, int place_in_block) {
+    launch = &owner;
+    block = &own_block;
+    const int64_t first_core = block->position * block->core_count;
+    index = first_core + place_in_block;
+    const bool is_helper = block->core_count > 1 && place_in_block > 0;
+    sub_block_index = is_helper ? place_in_block - 1 : 0;
+    block_index = is_helper ? block->index * (block->core_count - 1) + sub_block_index : block->index;
+    status = Status::ready;
+    last_site = library_site = library_depth = open_references = 0;
+    copied_allocations = computed_types = 0;
+    trace.start(launch->trace_room(index));
+    order.start();
+    global.start(index, first_core, launch->log_room());
+}
+
+void Core::finish() {
+    if (open_references && status == Status::finished) settle_references(*this);
+    for (size_t i = 0; i < states_in_order_.size(); ++i) states_in_order_[i]->finish(*this);
+    launch->collect(*this);
+    states_in_order_.clear();
+    for (auto& state : states_) state.reset();
+    buffers.clear();
+    shadow.reset();
+}
+
+JsonObject* Core::fault(const char* fault_kind, SiteId site, SiteId other) {
+    JsonObject* facts = faults.add(fault_kind, site, other, block_index);
+    if (facts) facts->with("on_cube", kind == CoreKind::cube);
+    return facts;
+}
+
+void Core::stop() {
+    launch->note_stopped();
+    while (true) yield_fiber(Status::stopped);
+}
+
+void Core::reserve_ub(const Step& step) { state<LocalBudget>().reserve(step.site); }
+
+void report_call_outside_kernel() { end_process("host.kernel-api", {}); }
+
+}  // namespace tilewright

@@ -1,0 +1,126 @@
+// One core, while it runs one block. Its memory is used again for later blocks.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "machine/access_history.h"
+#include "machine/buffers.h"
+#include "machine/fiber.h"
+#include "machine/global_log.h"
+#include "machine/local_memory.h"
+#include "machine/shadow.h"
+#include "road/faults.h"
+#include "road/step.h"
+
+namespace tilewright {
+
+class LaunchState;
+
+// The cores that run one block index: one, or in a mixed kernel the cube core and then its vector cores.
+struct Block {
+    int64_t index = 0;
+    int64_t position = 0;  // among the blocks that run, which may be a sample
+    int core_count = 0;
+    std::array<Core*, kMaxCoresPerBlock> cores = {};
+};
+
+class Core {
+public:
+    enum class Status : uint8_t { ready, waiting, finished, stopped };
+
+    explicit Core(CoreKind kind) : kind(kind), memory(kind) {}
+
+    void start(LaunchState& owner, Block& own_block, int place_in_block);
+    // Runs the end-of-kernel checks, and lets go of all that belonged to the block.
+    void finish();
+
+    bool has(Pipe pipe) const {
+        if (pipe == Pipe::S || pipe == Pipe::MTE2 || pipe == Pipe::MTE3) return true;
+        return (pipe == Pipe::V) == (kind == CoreKind::vector);
+    }
+
+    // The site that findings name: inside a high-level API, the user's call of it.
+    SiteId site_of(const Call& call) { return last_site = library_site ? library_site : sites(call); }
+
+    // As Step::fault().
+    JsonObject* fault(const char* fault_kind, SiteId site, SiteId other = 0);
+    // Abandons the kernel on this core, after a fault that the chip could not go on from.
+    [[noreturn]] void stop();
+
+    // A default-constructed T for each block. If it has finish(Core&), that is called at the kernel's end.
+    template <typename T>
+    T& state() {
+        static const size_t slot = next_slot_++;
+        if (slot >= states_.size()) states_.resize(slot + 1);
+        if (!states_[slot]) {
+            states_[slot] = std::make_unique<Holder<T>>();
+            states_in_order_.push_back(states_[slot].get());
+        }
+        return static_cast<Holder<T>&>(*states_[slot]).value;
+    }
+
+    // Notes that a call needs the top 8 KiB of UB to be free.
+    void reserve_ub(const Step& step);
+
+    const CoreKind kind;
+    LaunchState* launch = nullptr;
+    Block* block = nullptr;
+    int64_t index = 0;        // among the cores of the launch
+    int64_t block_index = 0;  // as GetBlockIdx gives it
+    int64_t sub_block_index = 0;
+    Status status = Status::ready;
+
+    LocalMemory memory;
+    Shadow shadow{memory.data(), memory.bytes()};
+    Buffers buffers;
+    Trace trace;
+    Order order{trace};
+    AccessHistory history{memory.bytes()};
+    GlobalLogger global;
+    Faults faults;
+    std::string printed;
+    Fiber fiber;
+
+    SiteCache sites;
+    SiteId last_site = 0;
+    SiteId library_site = 0;
+    int library_depth = 0;
+    int open_references = 0;
+    uint32_t computed_types = 0;      // a bit for each Type that arithmetic has read or written
+    uint64_t copied_allocations = 0;  // a bit for each, modulo 64, so that scalars seldom need look at copies
+    std::vector<Access> accesses;     // of the Step under way
+
+private:
+    struct AnyHolder {
+        virtual ~AnyHolder() = default;
+        virtual void finish(Core& core) = 0;
+    };
+    template <typename T>
+    struct Holder final : AnyHolder {
+        void finish(Core& core) override {
+            if constexpr (requires { value.finish(core); }) value.finish(core);
+        }
+        T value{};
+    };
+
+    static inline std::atomic<size_t> next_slot_ = 0;
+    std::vector<std::unique_ptr<AnyHolder>> states_;
+    std::vector<AnyHolder*> states_in_order_;
+};
+
+// The core that this thread is running, or null. A library may point it at another core of the same block.
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local Core* running_core;
+
+[[noreturn]] void report_call_outside_kernel();
+
+inline Core& current_core() {
+    if (!running_core) [[unlikely]] {
+        report_call_outside_kernel();
+    }
+    return *running_core;
+}
+
+}  // namespace tilewright

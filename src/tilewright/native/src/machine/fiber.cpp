@@ -1,0 +1,29 @@
+#include "machine/fiber.h"
+
+#include "road/faults.h"
+
+namespace tilewright {
+namespace {
+
+// Far more than the chip's 32 KiB: host code has larger frames, and pages cost nothing until touched.
+constexpr int64_t kStackBytes = 4 << 20;
+
+}  // namespace
+
+Fiber::Fiber() : stack_(kStackBytes, 0) {
+    if (!stack_.data()) end_process("limit.host-memory", JsonObject().with("bytes", kStackBytes));
+}
+
+void Fiber::start(void (*entry)()) {
+    getcontext(&own_);
+    own_.uc_stack.ss_sp = stack_.data();
+    own_.uc_stack.ss_size = stack_.bytes();
+    own_.uc_link = nullptr;
+    makecontext(&own_, entry, 0);
+}
+
+void Fiber::resume() { swapcontext(&caller_, &own_); }
+
+void Fiber::suspend() { swapcontext(&own_, &caller_); }
+
+}  // namespace tilewright

@@ -1,0 +1,85 @@
+#include "machine/global_log.h"
+
+namespace tilewright {
+namespace {
+
+// An epoch takes the room of this many touches.
+constexpr int64_t kTouchesPerEpoch = sizeof(Knowledge) / sizeof(Touch);
+
+bool contains(const Rows& outer, const Rows& inner) {
+    if (inner.offset < outer.offset || inner.end() > outer.end()) return false;
+    if (outer.rows == 1) return true;
+    const bool in_step = inner.rows == 1 || inner.pitch == outer.pitch;
+    return in_step && (inner.offset - outer.offset) % outer.pitch + inner.bytes <= outer.bytes;
+}
+
+bool extend(Rows& last, const Rows& next) {
+    const bool side_by_side = last.rows == next.rows && last.pitch == next.pitch;
+    if (side_by_side &&
+        (next.offset == last.offset + last.bytes || next.offset + next.bytes == last.offset)) {
+        last.offset = std::min(last.offset, next.offset);
+        last.bytes += next.bytes;
+        if (last.rows > 1 && last.bytes >= last.pitch) last = {last.offset, last.end() - last.offset};
+        return true;
+    }
+    const int64_t pitch = last.rows > 1 ? last.pitch : next.offset - last.offset;
+    const bool in_step =
+        next.bytes == last.bytes && pitch > last.bytes && (next.rows == 1 || next.pitch == pitch);
+    if (!in_step || next.offset != last.offset + last.rows * pitch) return false;
+    last = {last.offset, last.bytes, pitch, last.rows + next.rows};
+    return true;
+}
+
+}  // namespace
+
+void GlobalLogger::start(int64_t core, int64_t first_core, int64_t most_touches) {
+    *this = {};
+    core_ = core;
+    most_touches_ = most_touches;
+    knowledge.first_core = first_core;
+}
+
+bool GlobalLogger::fold_otherwise(Open& open, Rows& last, const Rows& next) {
+    open.repeats = contains(last, next) ? open.repeats + 1 : 0;
+    return open.repeats || extend(last, next);
+}
+
+void GlobalLogger::append(Open& open, uint32_t allocation, const Rows& rows, Pipe pipe, Effect effect,
+                          Stamp stamp) {
+    // A finished run may be one more row or column of the run before it, as in a nested loop.
+    if (const int64_t last = open.index; last > first_foldable_ && last + 1 == std::ssize(log.touches)) {
+        Touch &finished = log.touches[last], &before = log.touches[last - 1];
+        const bool alike = before.allocation == finished.allocation && before.effect == finished.effect &&
+                           before.pipe == finished.pipe && site_of(before.stamp) == site_of(finished.stamp);
+        if (alike && extend(before.rows, finished.rows)) {
+            before.stamp = finished.stamp;
+            log.touches.pop_back();
+            if (!unflushed_.empty() && unflushed_.back() == last) unflushed_.pop_back();
+            open.index = -1;
+        }
+    }
+    if (std::ssize(log.touches) + std::ssize(log.epochs) * kTouchesPerEpoch >= most_touches_) {
+        log.complete = false;
+        return;
+    }
+    if (!epoch_kept_) log.epochs.push_back(knowledge);
+    epoch_kept_ = true;
+    open = {std::ssize(log.touches), 0};
+    if (pipe == Pipe::S && effect != Effect::read) unflushed_.push_back(open.index);
+    const auto epoch = static_cast<uint32_t>(log.epochs.size() - 1);
+    log.touches.push_back({rows, stamp, allocation, epoch, static_cast<uint32_t>(core_), pipe, effect});
+}
+
+void GlobalLogger::end_epoch() {
+    epoch_kept_ = false;
+    first_foldable_ = std::ssize(log.touches);
+}
+
+void GlobalLogger::flush_cache() {
+    if (unflushed_.empty()) return;
+    for (const int64_t index : unflushed_) log.touches[index].flushed = true;
+    unflushed_.clear();
+    first_foldable_ = std::ssize(log.touches);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,78 @@
+// A core's accesses to GM, from which races between cores and the writer of each byte are found.
+#pragma once
+
+#include <vector>
+
+#include "machine/knowledge.h"
+#include "machine/touch.h"
+
+namespace tilewright {
+
+struct GlobalLog {
+    std::vector<Touch> touches;
+    // An epoch is the time between two signals. Only those with accesses are kept.
+    std::vector<Knowledge> epochs;
+    bool complete = true;
+};
+
+// Folds each access into the last one of its site where that keeps a regular pattern.
+class GlobalLogger {
+public:
+    void start(int64_t core, int64_t first_core, int64_t most_touches);
+
+    // Returns how many times in a row the access has only repeated bytes that its site had touched.
+    int64_t add(uint32_t allocation, const Rows& rows, Pipe pipe, Effect effect, Stamp stamp) {
+        Open& open = open_[site_of(stamp) % open_.size()];
+        if (open.index >= first_foldable_) {
+            Touch& last = log.touches[open.index];
+            const bool same = last.allocation == allocation && last.effect == effect && last.pipe == pipe &&
+                              site_of(last.stamp) == site_of(stamp);
+            if (same && fold(open, last.rows, rows)) {
+                last.stamp = stamp;
+                return open.repeats;
+            }
+        }
+        append(open, allocation, rows, pipe, effect, stamp);
+        return 0;
+    }
+    void mark_polled(SiteId site) { log.touches[open_[site % open_.size()].index].polled = true; }
+
+    // Call before `knowledge` changes, and after a signal has been made from it.
+    void end_epoch();
+    void flush_cache();
+    // The scalar stores that are still in the core's cache, newest first; only the latest few.
+    template <typename Visit>
+    void for_each_unflushed(Visit&& visit) const {
+        const size_t oldest = unflushed_.size() - std::min<size_t>(unflushed_.size(), 64);
+        for (size_t i = unflushed_.size(); i > oldest; --i) visit(log.touches[unflushed_[i - 1]]);
+    }
+
+    Knowledge knowledge;
+    GlobalLog log;
+
+private:
+    struct Open {
+        int64_t index = -1;
+        int64_t repeats = 0;
+    };
+
+    static bool fold(Open& open, Rows& last, const Rows& next) {
+        if (last.rows == 1 && next.rows == 1 && next.offset == last.offset + last.bytes) [[likely]] {
+            last.bytes += next.bytes;
+            open.repeats = 0;
+            return true;
+        }
+        return fold_otherwise(open, last, next);
+    }
+    static bool fold_otherwise(Open& open, Rows& last, const Rows& next);
+    void append(Open& open, uint32_t allocation, const Rows& rows, Pipe pipe, Effect effect, Stamp stamp);
+
+    int64_t core_ = 0;
+    int64_t most_touches_ = 0;
+    int64_t first_foldable_ = 0;
+    bool epoch_kept_ = false;
+    std::array<Open, 32> open_;
+    std::vector<int64_t> unflushed_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,98 @@
+#include "tilewright/launch.h"
+
+#include <chrono>
+#include <utility>
+
+#include "checks/core_races.h"
+#include "checks/global_bounds.h"
+#include "instructions/cross_core.h"
+#include "link/channel.h"
+#include "link/settings.h"
+#include "link/signals.h"
+#include "machine/allocation.h"
+#include "machine/launch_state.h"
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t kMaxBlockDim = 65535;
+
+// For saying later who wrote a wrong element, or the element beside a missing one.
+void keep_stores(LaunchState& state) {
+    std::vector<bool> replaced(allocations().size());
+    for (GlobalLog& log : state.logs) {
+        for (Touch touch : std::exchange(log.touches, {})) {
+            Allocation& allocation = *allocations()[touch.allocation];
+            allocation.read_by_kernel |= touch.effect == Effect::read;
+            if (touch.effect == Effect::read) continue;
+            if (!replaced[allocation.id]) allocation.stores.clear();
+            replaced[allocation.id] = true;
+            touch.core = state.block_index_of[touch.core];
+            allocation.stores.push_back(touch);
+        }
+    }
+}
+
+void run_checked(LaunchState& state) {
+    for (Allocation* allocation : allocations()) {
+        if (allocation) allocation->begin_launch();
+    }
+    run_blocks(state);
+    if (!state.stopped()) check_signals_taken(state);
+    const bool sampled = state.block_count() < state.launch.block_dim;
+    if (!state.stopped()) check_core_races(state);
+    keep_stores(state);
+    for (Allocation* allocation : allocations()) {
+        if (!allocation) continue;
+        allocation->launched_at = state.site;
+        allocation->fully_run &= !state.stopped() && !sampled && !settings().timing_only;
+        const int64_t overrun = allocation->end_launch();
+        if (overrun >= 0) report_raw_overrun(state, *allocation, overrun);
+    }
+}
+
+}  // namespace
+
+bool run(const Launch& launch) {
+    if (running_core) unsupported(launch.call, "launching a kernel from a kernel");
+    // Host threads share one device, which runs their launches in turn.
+    static auto& device = *new std::mutex;
+    const std::lock_guard lock(device);
+
+    const auto started = std::chrono::steady_clock::now();
+    bool completed = false, partial = false;
+    std::chrono::duration<double> taken{};
+    std::string trace;
+    if (launch.block_dim < 1 || launch.block_dim > kMaxBlockDim) {
+        report_now("launch.block-dim", launch.call, JsonObject().with("block_dim", launch.block_dim));
+        for (Allocation* allocation : allocations()) {
+            if (allocation) allocation->fully_run = false;
+        }
+    } else {
+        LaunchState state(launch);
+        if (state.cores_per_block > 1 && !state.resident()) {
+            JsonObject facts;
+            facts.with("block_dim", launch.block_dim).with("cores", state.physical_blocks);
+            report_now("launch.too-many-mixed-blocks", launch.call, facts);
+        }
+        set_kernels_running(true);
+        run_checked(state);
+        set_kernels_running(false);
+        taken = std::chrono::steady_clock::now() - started;
+        state.send_findings();
+        trace = state.save_trace();
+        completed = !state.stopped();
+        partial = state.block_count() < launch.block_dim;
+    }
+    JsonObject report = event("launch");
+    report.with("kernel", launch.call.name)
+        .with("block_dim", launch.block_dim)
+        .with("kind", name_of(launch.kind));
+    report.with("tiling_key", launch.tiling_key).with("host_seconds", taken.count());
+    send(report.with("completed", completed).with("partial", partial).with("trace", trace));
+    return completed;
+}
+
+const Launch& current_launch() { return current_core().launch->launch; }
+
+}  // namespace tilewright

@@ -1,0 +1,57 @@
+// The table of origins that shadow.h declares.
+#include <atomic>
+#include <mutex>
+
+#include "machine/shadow.h"
+
+namespace tilewright {
+namespace {
+
+constexpr int kCauseCount = 8;
+constexpr Origin kUnknownSite = 1;  // plus the cause
+
+struct OriginTable {
+    OriginTable() {
+        for (int cause = 0; cause < kCauseCount; ++cause) add(static_cast<Cause>(cause), 0);
+    }
+    Origin add(Cause cause, SiteId site) {
+        if (count == Shadow::kComputed) return kUnknownSite + static_cast<int>(cause);
+        provenances[count] = {cause, site, false};
+        return count++;
+    }
+
+    std::mutex mutex;
+    Origin count = kUnknownSite;
+    Pages<Provenance> provenances{Shadow::kComputed};
+    Pages<std::atomic<Origin>> by_site{kMaxSites * kCauseCount};
+};
+
+OriginTable& table() {
+    static auto& the_table = *new OriginTable;
+    return the_table;
+}
+
+}  // namespace
+
+Origin origin_of(Cause cause, SiteId site) {
+    site %= kMaxSites;
+    if (site == 0) return kUnknownSite + static_cast<int>(cause);
+    std::atomic<Origin>& known = table().by_site[site * kCauseCount + static_cast<int>(cause)];
+    if (const Origin origin = known.load(std::memory_order_acquire)) return origin;
+    const std::lock_guard lock(table().mutex);
+    if (!known) known = table().add(cause, site);
+    return known;
+}
+
+Provenance provenance_of(Origin origin) {
+    Provenance provenance = table().provenances[origin % Shadow::kComputed];
+    provenance.computed = origin & Shadow::kComputed;
+    return provenance;
+}
+
+Origin worse(Origin first, Origin second) {
+    if (!first || !second || first == second) return first ? first : second;
+    return provenance_of(first).cause == Cause::stale ? second : first;
+}
+
+}  // namespace tilewright

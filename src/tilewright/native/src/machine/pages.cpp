@@ -1,0 +1,91 @@
+#include "machine/pages.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+#include <vector>
+
+#include "road/faults.h"
+#include "road/types.h"
+
+namespace tilewright {
+namespace {
+
+constexpr int kPrivate = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+constexpr int64_t kGuardBytes = 64 << 10;
+constexpr uintptr_t kFirstSlot = 0x2000'0000'0000;
+constexpr uintptr_t kSlotBytes = 64ull << 30;
+constexpr uint8_t kPoison[] = {0xA5, 0x7F};
+
+struct Slots {
+    std::mutex mutex;
+    std::vector<bool> taken;
+};
+
+Slots& slots() {
+    static auto& the_slots = *new Slots;
+    return the_slots;
+}
+
+int take_slot() {
+    const std::lock_guard lock(slots().mutex);
+    auto& taken = slots().taken;
+    const size_t slot = std::find(taken.begin(), taken.end(), false) - taken.begin();
+    if (slot == taken.size()) taken.push_back(true);
+    taken[slot] = true;
+    return static_cast<int>(slot);
+}
+
+}  // namespace
+
+void* map_zeroed(size_t bytes) {
+    void* address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, kPrivate, -1, 0);
+    if (address == MAP_FAILED) end_process("limit.host-memory", JsonObject().with("bytes", bytes));
+    return address;
+}
+
+void unmap(void* address, size_t bytes) { munmap(address, bytes); }
+
+int64_t page_bytes() { return sysconf(_SC_PAGESIZE); }
+
+GuardedRegion::GuardedRegion(int64_t bytes, int64_t guard_behind_bytes, int file)
+    : bytes_(round_up(bytes, page_bytes())),
+      reserved_bytes_(kGuardBytes + bytes_ + kGuardBytes + guard_behind_bytes),
+      slot_(take_slot()) {
+    void* hint = reinterpret_cast<void*>(kFirstSlot + slot_ * kSlotBytes - kGuardBytes);
+    void* reserved = mmap(hint, reserved_bytes_, PROT_NONE, kPrivate, -1, 0);
+    if (reserved == MAP_FAILED) return;
+    uint8_t* inside = static_cast<uint8_t*>(reserved) + kGuardBytes;
+    const int sharing = file < 0 ? kPrivate : MAP_SHARED;
+    if (bytes_ && mmap(inside, bytes_, PROT_READ | PROT_WRITE, sharing | MAP_FIXED, file, 0) == MAP_FAILED) {
+        munmap(reserved, reserved_bytes_);
+        return;
+    }
+    data_ = inside;
+}
+
+GuardedRegion::~GuardedRegion() {
+    if (data_) munmap(data_ - kGuardBytes, reserved_bytes_);
+    const std::lock_guard lock(slots().mutex);
+    slots().taken[slot_] = false;
+}
+
+void poison(uint8_t* address, int64_t bytes) {
+    const uintptr_t phase = reinterpret_cast<uintptr_t>(address);
+    const uint8_t pair[] = {kPoison[phase & 1], kPoison[~phase & 1]};
+    for (int64_t i = 0; i < bytes / 2; ++i) std::memcpy(address + 2 * i, pair, 2);
+    if (bytes > 0 && bytes % 2) address[bytes - 1] = pair[0];
+}
+
+bool is_poison(const uint8_t* address, int64_t bytes) {
+    const uintptr_t phase = reinterpret_cast<uintptr_t>(address);
+    for (int64_t i = 0; i < std::min<int64_t>(bytes, 2); ++i) {
+        if (address[i] != kPoison[(phase + i) & 1]) return false;
+    }
+    return bytes <= 2 || std::memcmp(address, address + 2, bytes - 2) == 0;
+}
+
+}  // namespace tilewright

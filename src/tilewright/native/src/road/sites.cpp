@@ -1,0 +1,45 @@
+#include "road/sites.h"
+
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+namespace tilewright {
+namespace {
+
+struct SiteTable {
+    std::mutex mutex;
+    std::vector<JsonObject> described{1};
+    std::unordered_map<std::string, SiteId> by_description;
+};
+
+SiteTable& table() {
+    static auto& the_table = *new SiteTable;
+    return the_table;
+}
+
+}  // namespace
+
+SiteId intern(const Call& call) {
+    if (call.site.line == 0) return 0;
+    JsonObject description;
+    description.with("file", call.site.file).with("line", call.site.line);
+    description.with("function", call.site.function).with("call", call.name);
+    const std::lock_guard lock(table().mutex);
+    const auto next = static_cast<SiteId>(table().described.size());
+    const auto [found, is_new] = table().by_description.emplace(description.text(), next % kMaxSites);
+    if (is_new && next < kMaxSites) table().described.push_back(description);
+    return found->second;
+}
+
+SiteId site_count() {
+    const std::lock_guard lock(table().mutex);
+    return static_cast<SiteId>(table().described.size());
+}
+
+JsonObject describe_site(SiteId site) {
+    const std::lock_guard lock(table().mutex);
+    return table().described[site % kMaxSites];
+}
+
+}  // namespace tilewright

@@ -1,0 +1,49 @@
+// Every distinct call in the user's source gets a small number.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "link/json.h"
+#include "tilewright/operand.h"
+
+namespace tilewright {
+
+// 0 is no site.
+using SiteId = uint32_t;
+
+inline constexpr SiteId kMaxSites = 1 << 16;
+// Set on the site of an instruction inside a high-level API.
+inline constexpr SiteId kInsideLibrary = kMaxSites;
+
+SiteId intern(const Call& call);
+SiteId site_count();
+// {"file", "line", "function", "call"}, or {} for no site.
+JsonObject describe_site(SiteId site);
+
+// Spares the lock and the string comparisons of intern() for calls that were seen lately.
+class SiteCache {
+public:
+    SiteId operator()(const Call& call) {
+        const size_t hash = call.site.line * 5 + (reinterpret_cast<uintptr_t>(call.name) >> 1);
+        Entry& entry = entries_[hash % entries_.size()];
+        if (entry.line != call.site.line || entry.name != call.name || entry.file != call.site.file) {
+            entry = {call.name, call.site.file, call.site.line, intern(call)};
+        }
+        return entry.id;
+    }
+    // Between launches a library may be unloaded, and its addresses used again.
+    void forget() { entries_.fill({}); }
+
+private:
+    struct Entry {
+        const char* name = nullptr;
+        const char* file = nullptr;
+        int line = 0;
+        SiteId id = 0;
+    };
+    std::array<Entry, 1024> entries_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,97 @@
+// The part of the road that moves bytes to and from GM, with their state.
+#include <algorithm>
+#include <cstring>
+
+#include "checks/global_bounds.h"
+#include "checks/undefined.h"
+#include "machine/launch_state.h"
+#include "road/atomics.h"
+#include "road/step.h"
+
+namespace tilewright {
+namespace {
+
+// A span of an allocation, and the part of it that is real memory.
+struct Span {
+    Span(const Allocation& allocation, const Operand& operand, int64_t offset, int64_t bytes)
+        : begin(operand.ref.address - allocation.data() + offset),
+          end(begin + bytes),
+          low(std::max<int64_t>(begin, 0)),
+          high(std::max(std::min(end, allocation.usable_bytes), low)) {}
+
+    int64_t begin, end, low, high;
+};
+
+// Calls visit(position in data, bytes, origin) for each undefined run, and returns the worst origin.
+template <typename Visit>
+Origin fetch(uint8_t* data, const Operand& global, int64_t offset, int64_t bytes, SiteId site,
+             Visit&& visit) {
+    const Allocation* allocation = allocation_of(global.ref);
+    if (!allocation) {
+        std::memcpy(data, global.ref.address + offset, bytes);
+        return 0;
+    }
+    const Span span(*allocation, global, offset, bytes);
+    const bool inside = span.high - span.low == bytes;
+    if (!inside) poison(data, bytes);
+    if (span.low < span.high)
+        std::memcpy(data + (span.low - span.begin), allocation->data() + span.low, span.high - span.low);
+    if (inside && allocation->plainly_defined(span.begin, span.end)) return 0;
+    return global_origin(
+        *allocation, span.begin, span.end, site,
+        [&](int64_t first, int64_t last, Origin origin) { visit(first - span.begin, last - first, origin); });
+}
+
+}  // namespace
+
+void Step::load(uint8_t* local, const Operand& global, int64_t offset, int64_t bytes) {
+    if (!inputs_defined_) core.shadow.set(local, bytes, 0);
+    fetch(local, global, offset, bytes, site, [&](int64_t position, int64_t count, Origin origin) {
+        core.shadow.set(local + position, count, origin);
+    });
+}
+
+Origin Step::load_raw(void* data, const Operand& global, int64_t offset, int64_t bytes) {
+    return fetch(static_cast<uint8_t*>(data), global, offset, bytes, site, [](int64_t, int64_t, Origin) {});
+}
+
+void Step::store(const Operand& global, int64_t offset, const uint8_t* local, int64_t bytes) {
+    const Origin any = inputs_defined_ ? 0 : core.shadow.origin(local, bytes);
+    if (!any) return store_raw(global, offset, local, bytes, 0);
+    const int64_t element = global.element_bytes;
+    const auto origin_at = [&](int64_t at) {
+        return core.shadow.origin(local + at, std::min(element, bytes - at));
+    };
+    for (int64_t begin = 0, end; begin < bytes; begin = end) {
+        const Origin origin = origin_at(begin);
+        for (end = begin + element; end < bytes && origin_at(end) == origin;) end += element;
+        store_raw(global, offset + begin, local + begin, std::min(end, bytes) - begin, origin);
+    }
+}
+
+void Step::store_raw(const Operand& global, int64_t offset, const void* data, int64_t bytes, Origin origin) {
+    Allocation& allocation = *allocation_of(global.ref);
+    const Span span(allocation, global, offset, bytes);
+    if (span.low == span.high) return;
+    const uint8_t* values = static_cast<const uint8_t*>(data) + (span.low - span.begin);
+    const auto is_atomic = [](const Access& access) { return access.effect == Effect::atomic; };
+    if (std::none_of(accesses.begin(), accesses.end(), is_atomic)) {
+        changed_stored_bytes_ |= allocation.note_store(span.low, span.high, values);
+        std::memcpy(allocation.data() + span.low, values, span.high - span.low);
+        if (origin) allocation.note_taint({span.low, span.high, origin, site, core.block_index});
+        return;
+    }
+    await_turn(core);
+    // What is added in the slack reaches nobody.
+    const int64_t end = std::min(span.high, allocation.bytes);
+    if (origin && span.low < end) report_undefined(core, "undefined.atomic-source", site, origin);
+    if (span.low < end && !allocation.plainly_defined(span.low, end) &&
+        global_origin(allocation, span.low, end, site)) {
+        if (JsonObject* facts = fault("undefined.atomic-target"))
+            facts->with("allocation", allocation.describe());
+    }
+    allocation.note_atomic(span.low, span.high);
+    core.state<AtomicMode>().combine(allocation.data() + span.low, values, span.high - span.low);
+}
+
+}  // namespace tilewright
