@@ -105,10 +105,13 @@ class Child:
 
     def take_outcome(self) -> Outcome:
         """What has gathered since the last call."""
-        printed = self._printed[-MAX_PRINT_BYTES:].decode(errors="replace")
-        outcome = Outcome(tuple(map(_located, self._faults)), tuple(self._launches), printed)
-        self._faults, self._launches, self._printed = [], [], bytearray()
+        outcome = Outcome(tuple(map(_located, self._faults)), tuple(self._launches), self.take_printed())
+        self._faults, self._launches = [], []
         return outcome
+
+    def take_printed(self) -> str:
+        printed, self._printed = self._printed[-MAX_PRINT_BYTES:], bytearray()
+        return printed.decode(errors="replace")
 
     def close(self) -> None:
         self._open.clear()

@@ -10,6 +10,7 @@ from tilewright.project import KernelProject
 from tilewright.project.sources import read_sources
 from tilewright.run.arguments import BoundArguments
 from tilewright.run.launching import (
+    MOST_BLOCKS,
     KernelParameter,
     LaunchRequest,
     Memory,
@@ -20,8 +21,6 @@ from tilewright.run.launching import (
 from tilewright.run.outcome import Outcome
 from tilewright.run.settings import RunSettings
 from tilewright.run.worker import Worker, WorkerDied
-
-MOST_BLOCKS = 65_535
 
 
 class KernelHost:

@@ -11,6 +11,8 @@ from tilewright.core.prototype import Shape
 from tilewright.run.tensors import Tensor
 from tilewright.run.worker import Link
 
+MOST_BLOCKS = 65_535
+
 Role = Literal["input", "output", "workspace", "tiling"]
 
 

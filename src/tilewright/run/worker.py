@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from tilewright.build.runtime import build_runtime_program
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.core.faults import Fault
+from tilewright.project.includes import shown_path
 from tilewright.run.child import Child, Event
 from tilewright.run.outcome import Outcome
 from tilewright.run.settings import RunSettings
@@ -29,6 +31,13 @@ class Link:
         if "error" in answer:
             raise InputError(_readable(answer["error"]))
         return answer
+
+    def ask_or_nothing(self, words: Iterable[object]) -> Event:
+        """An empty answer if the child dies."""
+        try:
+            return self.ask(words)
+        except WorkerDied:
+            return {}
 
 
 class Worker:
@@ -68,6 +77,17 @@ class Worker:
         if self._link:
             self._link.child.close()
             self._link = None
+
+
+def cause_of_death(outcome: Outcome) -> str:
+    """Completes a sentence whose subject is what the child was doing."""
+    fault = outcome.faults[-1] if outcome.faults else Fault("")
+    if "timeout" in fault.kind:
+        return "did not end within the time limit"
+    if fault.kind == "worker.exited":
+        return f"ended the process with exit code {fault.facts['exit_code']}"
+    where = f" at {shown_path(Path(fault.site.file))}:{fault.site.line}" if fault.site else ""
+    return f"crashed{where} ({fault.facts.get('signal', fault.kind)})"
 
 
 def _readable(message: str) -> str:

@@ -25,9 +25,9 @@ struct Handler {
 };
 
 constexpr Handler kHandlers[] = {
-    {"set", change_settings},
-    {"kernels", describe_kernels},
-    {"launch", launch_kernel},
+    {"set", change_settings},          {"operators", describe_operators},
+    {"infer", infer_outputs},          {"tile", run_tiling},
+    {"kernels", describe_kernels},     {"launch", launch_kernel},
     {"last-writer", find_last_writer},
 };
 
@@ -75,10 +75,22 @@ std::string hexadecimal(const void* data, size_t bytes) {
     return digits;
 }
 
+JsonObject describe(const Call& call) {
+    return JsonObject()
+        .with("file", call.site.file)
+        .with("line", call.site.line)
+        .with("function", call.site.function)
+        .with("call", call.name);
+}
+
 void* open_library(const std::string& path) {
     void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) throw CommandFailed{dlerror()};
     return library;
+}
+
+uint8_t* address_in(const std::string& place) {
+    return reinterpret_cast<uint8_t*>(std::strtoull(place.c_str() + 1, nullptr, 10));
 }
 
 SharedFile::SharedFile(const std::string& path) : descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC)) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "link/json.h"
+#include "tilewright/operand.h"
 
 namespace tilewright {
 
@@ -31,6 +32,9 @@ private:
 
 std::string hexadecimal(const void* data, size_t bytes);
 
+// {"file", "line", "function", "call"}, as core/faults.py reads a call site.
+JsonObject describe(const Call& call);
+
 // Thrown where a command cannot be carried out. The answer is then {"error": message}.
 struct CommandFailed {
     std::string message;
@@ -38,6 +42,9 @@ struct CommandFailed {
 
 // Loads a library once, and keeps it.
 void* open_library(const std::string& path);
+
+// A tensor's place is the path of a shared file, or `@` and an address in this process.
+uint8_t* address_in(const std::string& place);
 
 // The descriptor of a file that the parent shares, closed at the end of the scope.
 struct SharedFile {
@@ -56,5 +63,10 @@ Command serve();
 void describe_kernels(Command& command, JsonObject& answer);
 void launch_kernel(Command& command, JsonObject& answer);
 void find_last_writer(Command& command, JsonObject& answer);
+
+// In registry.cpp and host_call.cpp.
+void describe_operators(Command& command, JsonObject& answer);
+void infer_outputs(Command& command, JsonObject& answer);
+void run_tiling(Command& command, JsonObject& answer);
 
 }  // namespace tilewright

@@ -81,7 +81,7 @@ Memory read_memory(Command& command) {
     const std::string& place = command.word();
     Memory memory{nullptr, request.bytes, true, request.role == Role::output};
     if (place.starts_with('@')) {
-        memory = {reinterpret_cast<uint8_t*>(std::stoull(place.substr(1))), request.bytes, false, false};
+        memory = {address_in(place), request.bytes, false, false};
     } else if (place.empty()) {
         memory.address = allocate(request);
     } else {
@@ -111,10 +111,11 @@ uint8_t* read_list(Command& command) {
     words[0] = words.size() * sizeof(uint64_t);
     words.insert(words.end(), addresses.begin(), addresses.end());
     request.bytes = words.size() * sizeof(uint64_t);
-    const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
-    memories.push_back({allocate(request), request.bytes, true, false});
-    fill(memories.back(), Bytes(bytes, bytes + request.bytes));
-    return memories.back().address;
+    uint8_t* address = allocate(request);
+    memories.push_back({address, request.bytes, true, false});
+    std::memcpy(address, words.data(), request.bytes);
+    host_wrote(address, request.bytes);
+    return address;
 }
 
 Bytes read_argument(Command& command) {

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "ascendc/tiling_data.h"
+#include "host/command.h"
 
 namespace tilewright {
 namespace {
@@ -52,11 +53,7 @@ void begin_tiling_reads(const uint8_t* tiling, size_t bytes) {
 std::vector<JsonObject> end_tiling_reads() {
     std::vector<JsonObject> reads;
     for (const Read& read : recording.reads) {
-        reads.push_back(JsonObject()
-                            .with("call", read.call.name)
-                            .with("file", read.call.site.file)
-                            .with("line", read.call.site.line)
-                            .with("function", read.call.site.function)
+        reads.push_back(describe(read.call)
                             .with("type", read.type_name)
                             .with("bytes", read.bytes)
                             .with("offset", read.offset));

@@ -1,0 +1,116 @@
+"""Building the two sides of an operator project, with what the vendor's build would generate for them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from tilewright.build.options import BuildOptions, Generated
+from tilewright.build.user import build_library
+from tilewright.core.dtypes import DType
+from tilewright.project.sources import Found, Sources
+from tilewright.project.structs import Field, Struct
+
+# The vendor's headers bring in most of the standard library, and users lean on that. Ours are quicker
+# without it, so a source gets just the headers whose names it uses.
+_STANDARD_HEADERS = {
+    "algorithm": "min max sort find find_if fill copy copy_n reverse all_of any_of max_element min_element",
+    "array": "array",
+    "cassert": "assert",
+    "climits": "INT_MAX INT_MIN UINT_MAX",
+    "cmath": "ceil floor round sqrt sqrtf pow exp log log2 fabs abs isnan isinf INFINITY NAN",
+    "functional": "function multiplies",
+    "iostream": "cout cerr endl",
+    "limits": "numeric_limits",
+    "map": "map",
+    "memory": "shared_ptr unique_ptr make_shared make_unique",
+    "numeric": "accumulate gcd lcm",
+    "set": "set",
+    "sstream": "stringstream ostringstream",
+    "stdexcept": "runtime_error invalid_argument",
+    "tuple": "tuple tie make_tuple",
+    "unordered_map": "unordered_map",
+}
+_ALWAYS_INCLUDED = ("register/op_def_registry.h", "register/tilingdata_base.h")
+_REGISTERS_TILING = re.compile(rb"\bSetTiling\s*\(|\.\s*Tiling\s*\(")
+_TILING_FUNCTION = re.compile(rb"\bgraphStatus\s+(\w+)\s*\(\s*(?:gert::)?TilingContext\s*\*\s*\w*\s*\)\s*\{")
+_KEY_NEEDED_TO_COMPILE = re.compile(
+    rb"\bTILING_KEY_VAR\b|(?:#|\bconstexpr\b)[^\n;{]*\bTILING_KEY_(?:IS|LIST)\b"
+)
+_FORMAT_CODES = {"NCHW": 0, "NHWC": 1, "ND": 2, "NC1HWC0": 3, "FRACTAL_Z": 4, "FRACTAL_NZ": 29, "NZ": 29}
+
+
+def build_host(sources: Sources, options: BuildOptions) -> Path:
+    units: list[Path | Generated] = list(sources.roots)
+    if not sources.search(_REGISTERS_TILING) and (function := find_tiling_function(sources)):
+        units = [_registering(function) if unit == function.file else unit for unit in units]
+    implied = [header for header, names in _STANDARD_HEADERS.items() if sources.words & set(names.split())]
+    return build_library(
+        units, options.defining({"TILEWRIGHT_HOST_CODE": 1}), forced=[*_ALWAYS_INCLUDED, *implied]
+    )
+
+
+def find_tiling_function(sources: Sources) -> Found | None:
+    """The last function that could be one, since any others are most likely its helpers."""
+    functions = [found for found in sources.find_all(_TILING_FUNCTION) if found.file in sources.roots]
+    return functions[-1] if functions else None
+
+
+def _registering(function: Found) -> Generated:
+    """For a project that registers no tiling function, as tutorials show it."""
+    return Generated(
+        "registering_tiling.cpp",
+        f'#include "{function.file}"\nnamespace optiling {{\n'
+        "TILEWRIGHT_ON_LOAD = ::gert::OpImplRegisterV2(::tilewright::kUnregistered)"
+        f".Tiling({function.text(1)});\n}}\n",
+    )
+
+
+def kernel_defines(
+    sources: Sources, operands: Mapping[str, tuple[str, int, int]], tiling_key: int
+) -> dict[str, object]:
+    """Only the macros that the kernel uses, so that calls which differ in the others share a build.
+
+    `operands` holds the C++ type, the ge::DataType and the ge::Format of each input and output.
+    """
+    defines: dict[str, object] = {}
+    for name, values in operands.items():
+        for prefix, value in zip(("DTYPE_", "ORIG_DTYPE_", "FORMAT_"), values, strict=True):
+            # The bare prefix shows that a macro pastes the name together.
+            if sources.words & {prefix, prefix + name.upper()}:
+                defines[prefix + name.upper()] = value
+    if any(name.startswith("FORMAT_") for name in defines):
+        defines |= {f"FORMAT_{name}": code for name, code in _FORMAT_CODES.items()}
+    if sources.search(_KEY_NEEDED_TO_COMPILE):
+        defines["TILING_KEY_VAR"] = f"{tiling_key}UL"
+    return defines
+
+
+def struct_definitions(structs: Iterable[Struct]) -> str:
+    """Plain C++ structs with the layout that SaveToBuffer writes."""
+    texts = [
+        f"struct alignas(8) {struct.name} {{\n{''.join(map(_member, struct.fields))}}};\n"
+        for struct in own_structs(structs).values()
+    ]
+    return '#include "kernel_tiling/kernel_tiling.h"\n' + "".join(texts)
+
+
+def own_structs(structs: Iterable[Struct]) -> dict[str, Struct]:
+    """These and the user's structs inside them, each after those that it holds."""
+    return {struct.name: struct for struct in _innermost_first(structs)}
+
+
+def _innermost_first(structs: Iterable[Struct]) -> Iterator[Struct]:
+    for struct in structs:
+        if struct.origin != "library":
+            yield from _innermost_first(
+                field.type for field in struct.fields if isinstance(field.type, Struct)
+            )
+            yield struct
+
+
+def _member(field: Field) -> str:
+    if isinstance(field.type, Struct):
+        return f"    ::{field.type.name} {field.name};\n"
+    if isinstance(field.type, DType):
+        return f"    {field.type.cpp} {field.name}{f'[{field.count}]' if field.count else ''} = {{}};\n"
+    return f"    alignas({min(field.offset & -field.offset or 8, 8)}) uint8_t {field.name}[{field.nbytes}];\n"

@@ -1,0 +1,60 @@
+// The figures of the chip that the run emulates, for tiling functions.
+#pragma once
+
+#include <cstdint>
+
+#include "platform/platform_infos_def.h"
+#include "platform/soc_spec.h"
+
+namespace platform_ascendc {
+
+enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
+enum class ReservedSize { RESERVED_SIZE_8K, RESERVED_SIZE_16K, RESERVED_SIZE_32K };
+enum class SocVersion {
+    ASCEND910,
+    ASCEND910B,
+    ASCEND310P,
+    ASCEND310B,
+    ASCEND950,
+    ASCEND910_95 = ASCEND950,
+    ASCEND910_93,
+    RESERVED_VERSION = 99999,
+};
+
+class PlatformAscendC {
+public:
+    explicit PlatformAscendC(const fe::PlatFormInfos*) {}
+
+    uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetCoreNumAic() const;
+    uint32_t GetCoreNumAiv() const;
+    uint32_t GetCoreNumVector() const { return 0; }  // vector cores outside the AI cores are not emulated
+    uint32_t GetVecRegLen() const { return 0; }      // no emulated chip has vector registers
+    SocVersion GetSocVersion() const;
+    NpuArch GetCurNpuArch() const;
+
+    void GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes) const;
+    void ReserveLocalMemory(ReservedSize size) { reserved_ub_bytes_ = 8 * 1024 << static_cast<int>(size); }
+    uint32_t GetLibApiWorkSpaceSize() const;
+
+    // The blocks that give `slices` vector cores; a mixed kernel has several to a block.
+    uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const {
+        if (cube_cores == 0 || vector_cores < cube_cores) return slices;
+        const uint32_t per_block = vector_cores / cube_cores;
+        return (slices + per_block - 1) / per_block;
+    }
+    uint32_t CalcTschBlockDim(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const {
+        return CalcTschNumBlocks(slices, cube_cores, vector_cores);
+    }
+
+private:
+    uint32_t reserved_ub_bytes_ = 0;
+};
+
+class PlatformAscendCManager {
+public:
+    // The run's own chip, whichever one the program names.
+    static PlatformAscendC* GetInstance(const char* soc_version = nullptr);
+};
+
+}  // namespace platform_ascendc

@@ -1,0 +1,184 @@
+// The chip's figures, the names and sizes of types, and logging, for host code.
+#include "host/platform.h"
+
+#include "link/settings.h"
+#include "log/log.h"
+#include "tilewright/operand.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace tilewright {
+namespace {
+
+// run/host_call.py has the same figure.
+constexpr uint32_t kSystemWorkspaceBytes = 16 * 1024 * 1024;
+
+fe::PlatFormInfos shared_info;
+platform_ascendc::PlatformAscendC shared_platform(&shared_info);
+bool asked_for_system_workspace = false;
+
+struct Figure {
+    const char* section;
+    const char* key;
+    int64_t Settings::* value;
+};
+
+constexpr Figure kFigures[] = {
+    {"SoCInfo", "ai_core_cnt", &Settings::ai_cores},
+    {"SoCInfo", "cube_core_cnt", &Settings::cube_cores},
+    {"SoCInfo", "vector_core_cnt", &Settings::vector_cores},
+    {"SoCInfo", "l2_size", &Settings::l2_bytes},
+    {"SoCInfo", "memory_size", &Settings::hbm_bytes},
+    {"AICoreSpec", "cube_freq", &Settings::clock_mhz},
+    {"AICoreSpec", "ub_size", &Settings::ub_bytes},
+    {"AICoreSpec", "l1_size", &Settings::l1_bytes},
+    {"AICoreSpec", "l0_a_size", &Settings::l0a_bytes},
+    {"AICoreSpec", "l0_b_size", &Settings::l0b_bytes},
+    {"AICoreSpec", "l0_c_size", &Settings::l0c_bytes},
+    {"AICoreSpec", "bt_size", &Settings::bias_table_bytes},
+    {"version", "NpuArch", &Settings::npu_arch},
+};
+
+int bits_of(ge::DataType type) {
+#define TILEWRIGHT_ROW(name, code, bits) \
+    case code: return bits;
+    switch (static_cast<int>(type)) { TILEWRIGHT_GE_DATA_TYPES(TILEWRIGHT_ROW) }
+#undef TILEWRIGHT_ROW
+    return 0;
+}
+
+}  // namespace
+
+fe::PlatFormInfos& platform_info() { return shared_info; }
+bool was_asked_for_system_workspace() { return asked_for_system_workspace; }
+
+void reset_platform() {
+    shared_platform = platform_ascendc::PlatformAscendC(&shared_info);
+    asked_for_system_workspace = false;
+}
+
+void log_line(const char* level, const char* file, int line, const char* format, ...) {
+    if (file != nullptr) std::fprintf(stderr, "%s:%d: ", file, line);
+    std::fprintf(stderr, "%s: ", level);
+    va_list values;
+    va_start(values, format);
+    std::vfprintf(stderr, format, values);
+    va_end(values);
+    std::fputc('\n', stderr);
+}
+
+}  // namespace tilewright
+
+using tilewright::settings;
+
+namespace platform_ascendc {
+
+uint32_t PlatformAscendC::GetCoreNumAic() const { return settings().cube_cores; }
+uint32_t PlatformAscendC::GetCoreNumAiv() const { return settings().vector_cores; }
+NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(settings().npu_arch); }
+
+// Atlas A3 answers as Atlas A2 does, as the vendor's reference says.
+SocVersion PlatformAscendC::GetSocVersion() const {
+    const std::string& family = settings().family;
+    if (family == "310B") return SocVersion::ASCEND310B;
+    if (family == "310P") return SocVersion::ASCEND310P;
+    return family == "910A" ? SocVersion::ASCEND910 : SocVersion::ASCEND910B;
+}
+
+void PlatformAscendC::GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes) const {
+    switch (memory) {
+        case CoreMemType::L0_A: bytes = settings().l0a_bytes; return;
+        case CoreMemType::L0_B: bytes = settings().l0b_bytes; return;
+        case CoreMemType::L0_C: bytes = settings().l0c_bytes; return;
+        case CoreMemType::L1: bytes = settings().l1_bytes; return;
+        case CoreMemType::L2: bytes = settings().l2_bytes; return;
+        case CoreMemType::UB: bytes = settings().ub_bytes - reserved_ub_bytes_; return;
+        case CoreMemType::HBM: bytes = settings().hbm_bytes; return;
+        case CoreMemType::BT: bytes = settings().bias_table_bytes; return;
+        default:
+            tilewright::unsupported({"GetCoreMemSize", tilewright::Site::nowhere()},
+                                    "the size of CoreMemType::FB");
+    }
+}
+
+uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const {
+    tilewright::asked_for_system_workspace = true;
+    return tilewright::kSystemWorkspaceBytes;
+}
+
+PlatformAscendC* PlatformAscendCManager::GetInstance(const char*) { return &tilewright::shared_platform; }
+
+}  // namespace platform_ascendc
+
+namespace fe {
+
+uint32_t PlatFormInfos::GetCoreNum() const { return settings().ai_cores; }
+
+uint32_t PlatFormInfos::GetCoreNumByType(const std::string& core_type) const {
+    return core_type == "VectorCore" ? settings().vector_cores : settings().ai_cores;
+}
+
+void PlatFormInfos::GetLocalMemSize(const LocalMemType& memory, uint64_t& bytes) const {
+    platform_ascendc::PlatformAscendC(this).GetCoreMemSize(static_cast<platform_ascendc::CoreMemType>(memory),
+                                                           bytes);
+}
+
+bool PlatFormInfos::GetPlatformRes(const std::string& section, const std::string& key,
+                                   std::string& value) const {
+    if (section == "version" && (key == "SoC_version" || key == "Short_SoC_version")) {
+        value = key == "SoC_version" ? settings().chip : "Ascend" + settings().family;
+        return true;
+    }
+    for (const tilewright::Figure& figure : tilewright::kFigures) {
+        if (section != figure.section || key != figure.key) continue;
+        value = std::to_string(settings().*figure.value);
+        return true;
+    }
+    return false;
+}
+
+}  // namespace fe
+
+namespace ge {
+
+int GetSizeByDataType(DataType type) {
+    const int bits = tilewright::bits_of(type);
+    if (bits == 0) return -1;
+    return bits < 8 ? kDataTypeSizeBitOffset + bits : bits / 8;
+}
+
+int64_t GetSizeInBytes(int64_t element_count, DataType type) {
+    const int bits = tilewright::bits_of(type);
+    return bits == 0 || element_count < 0 ? -1 : (element_count * bits + 7) / 8;
+}
+
+bool TypeUtils::GetDataTypeLength(DataType type, uint32_t& length) {
+    const int size = GetSizeByDataType(type);
+    if (size > 0) length = size;
+    return size > 0;
+}
+
+std::string TypeUtils::DataTypeToSerialString(DataType type) {
+#define TILEWRIGHT_ROW(name, code, bits) \
+    case code: return "DT_" #name;
+    switch (static_cast<int>(type)) { TILEWRIGHT_GE_DATA_TYPES(TILEWRIGHT_ROW) }
+#undef TILEWRIGHT_ROW
+    return "UNDEFINED";
+}
+
+std::string TypeUtils::FormatToSerialString(Format format) {
+#define TILEWRIGHT_ROW(name) #name,
+    static constexpr const char* kNames[] = {TILEWRIGHT_GE_FORMATS(TILEWRIGHT_ROW)};
+#undef TILEWRIGHT_ROW
+    const size_t index = GetPrimaryFormat(format);
+    return index < std::size(kNames) ? kNames[index] : "RESERVED";
+}
+
+}  // namespace ge
+
+std::string Ops::Base::ToString(const gert::Shape& shape) {
+    std::string text = "[";
+    for (size_t index = 0; index < shape.GetDimNum(); ++index) {
+        text.append(index == 0 ? "" : ", ").append(std::to_string(shape[index]));
+    }
+    return text + "]";
+}

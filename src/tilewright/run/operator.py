@@ -1,0 +1,124 @@
+"""Running an operator project: its own host code, then its kernel."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tilewright.build.operators import build_host
+from tilewright.build.options import BuildOptions
+from tilewright.core.dtypes import DType
+from tilewright.core.errors import InputError
+from tilewright.core.prototype import Prototype, TensorType
+from tilewright.project import OperatorProject
+from tilewright.project.sources import read_sources
+from tilewright.run.definition import DTYPE_OF_CODE, definition_of
+from tilewright.run.host_call import HostCall, Tensors, TilingDeclined, ask_host, combination_for, host_call
+from tilewright.run.launching import Memory, Writer, find_last_writer
+from tilewright.run.operator_steps import Launched, OperatorSteps
+from tilewright.run.outcome import Outcome
+from tilewright.run.settings import RunSettings
+from tilewright.run.worker import Link, Worker, WorkerDied, cause_of_death
+
+__all__ = ["OperatorHost", "TilingDeclined"]
+
+
+class OperatorHost:
+    """One child serves every call. `settings` may be replaced between calls.
+
+    Tensors go by the prototype's names, and the members of a list as `xs.0`, `xs.1` and so on. An output
+    that is the same object as an input shares its memory.
+    """
+
+    def __init__(self, project: OperatorProject, options: BuildOptions, settings: RunSettings) -> None:
+        self.project = project
+        self.settings = settings
+        self._options = options.for_project(project)
+        self._sources = read_sources(project.host_sources, self._options.include_dirs)
+        self._worker = Worker()
+        self._loaded: tuple[Link, Mapping[str, Any]] | None = None
+        self._memories: Sequence[Memory] = ()
+
+    def __enter__(self) -> "OperatorHost":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._worker.close()
+
+    @cached_property
+    def host_library(self) -> Path:
+        return build_host(self._sources, self._options)
+
+    @cached_property
+    def steps(self) -> OperatorSteps:
+        try:
+            registry = self._load()[1]
+        except WorkerDied:
+            raise InputError(f"loading the host code {cause_of_death(self._worker.take_outcome())}") from None
+        definition = definition_of(
+            registry, self.project.op_type, self.project.entry.name, self._options.chip
+        )
+        return OperatorSteps(self.project, self._options, self._sources, definition)
+
+    @property
+    def prototype(self) -> Prototype:
+        return self.steps.definition.prototype
+
+    def build(self, dtypes: Mapping[str, DType] | None = None) -> None:
+        """Compile both sides, the kernel for the first combination that has these dtypes."""
+        definition, given = self.steps.definition, dtypes or {}
+        stated = [(each, given[each.name]) for each in definition.operands if each.name in given]
+        self.steps.build(HostCall(definition, {}, {}, {}, combination_for(definition, stated)))
+
+    def infer_outputs(self, inputs: Tensors, attrs: Mapping[str, object]) -> dict[str, TensorType]:
+        """Those outputs whose shape InferShape or Follow gives."""
+        call = host_call(self.steps.definition, inputs, None, attrs)
+        try:
+            answers = ask_host(self._load()[0], call, "infer")["outputs"]
+        except WorkerDied:
+            cause = cause_of_death(self._worker.take_outcome())
+            raise InputError(f"inferring the outputs of {call.definition.name} {cause}") from None
+        types = {}
+        for operand, answer in zip(call.definition.outputs, answers, strict=True):
+            followed = inputs.get(operand.shape_of or "")
+            shape = answer.get("shape", followed.type.shape if followed else None)
+            # A template's InferDataType is often left as it was generated, so the prototype overrules it.
+            is_offered = answer["dtype"] in operand.dtype_codes or not operand.dtype(call.combination)
+            dtype = DTYPE_OF_CODE.get(answer["dtype"]) if is_offered else operand.dtype(call.combination)
+            if (
+                dtype
+                and shape is not None
+                and all(size >= 0 for size in shape)
+                and operand.presence != "list"
+            ):
+                types[operand.name] = TensorType(dtype, tuple(shape))
+        return types
+
+    def run(self, inputs: Tensors, outputs: Tensors, attrs: Mapping[str, object]) -> Outcome:
+        """Raises TilingDeclined if the tiling function refuses the case."""
+        call = host_call(self.steps.definition, inputs, outputs, attrs)
+        launched = Launched()
+        with suppress(WorkerDied):
+            link = self._load()[0]
+            plan = self.steps.plan(link, call)
+            self._memories = plan.request.memories if plan.request else ()
+            launched = self.steps.launch(link, plan)
+        outcome = self._worker.take_outcome()
+        launches = tuple(replace(each, tiling=launched.tiling_values) for each in outcome.launches)
+        return replace(outcome, faults=(*launched.faults, *outcome.faults), launches=launches)
+
+    def last_writer(self, name: str, index: int) -> Writer | None:
+        """Who last stored element `index` of that flattened tensor, in the latest run."""
+        return find_last_writer(self._worker.current_link, self._memories, name, index)
+
+    def _load(self) -> tuple[Link, Mapping[str, Any]]:
+        """A child that has loaded the host code, and what that code registered."""
+        library, link = self.host_library, self._worker.link(self.settings)
+        if not self._loaded or self._loaded[0] is not link:
+            self._loaded = link, link.ask(["operators", library])
+        return self._loaded

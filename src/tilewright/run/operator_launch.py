@@ -1,0 +1,62 @@
+"""The memories and arguments that the framework gives an operator's kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tilewright.build.kernels import BuiltKernel
+from tilewright.run.contract.arguments import SHAPES, TILING, WORKSPACE
+from tilewright.run.definition import Operand
+from tilewright.run.host_call import HostCall, Tensors, members_of
+from tilewright.run.launching import Argument, LaunchRequest, Memory, TensorList, memory_of
+from tilewright.run.tensors import Tensor
+from tilewright.run.tiling import SYSTEM_WORKSPACE_BYTES, Tiling
+
+_SHAPE_RECORD_BYTES = 72  # A rank and 8 sizes, for each output whose shape the kernel decides.
+
+
+def launch_request(call: HostCall, tiling: Tiling, kernel: BuiltKernel, tail: Sequence[str]) -> LaunchRequest:
+    """`tail` says what the parameters after the inputs and outputs are given."""
+    definition = call.definition
+    # An output comes first, so that an input which shares its memory may be written.
+    memories: dict[Tensor, Memory] = {}
+    for operand in definition.outputs:
+        for name, tensor in members_of(operand, call.outputs).items():
+            memories[tensor] = memory_of(name, "output", tensor, _initial_pattern(operand, tensor, call))
+    for name, tensor in call.inputs.items():
+        memories.setdefault(tensor, memory_of(name, "input", tensor))
+
+    def argument(operand: Operand, tensors: Tensors) -> Argument:
+        members = [(memories[each], each.type.shape) for each in members_of(operand, tensors).values()]
+        if operand.presence == "list":
+            return TensorList(operand.name, tuple(members))
+        return members[0][0] if members else None
+
+    extras = {
+        WORKSPACE: Memory("workspace", "workspace", tiling.user_workspace_bytes),
+        TILING: Memory("tiling", "tiling", len(tiling.data), pattern=tiling.data),
+    }
+    if shapes := sum(each.shape_from_kernel for each in definition.outputs):
+        extras[SHAPES] = Memory("output shapes", "workspace", shapes * _SHAPE_RECORD_BYTES)
+    return LaunchRequest(
+        kernel=kernel,
+        block_dim=tiling.block_dim,
+        memories=[*memories.values(), *extras.values()],
+        arguments=[
+            *(argument(each, call.inputs) for each in definition.inputs),
+            *(argument(each, call.outputs) for each in definition.outputs),
+            *(extras[name] for name in tail),
+        ],
+        tiling_key=tiling.key,
+        system_workspace_bytes=SYSTEM_WORKSPACE_BYTES,
+        workspace=extras[WORKSPACE],
+        tiling=extras[TILING],
+    )
+
+
+def _initial_pattern(operand: Operand, tensor: Tensor, call: HostCall) -> bytes:
+    """An output whose shape the kernel decides is rightly left partly unwritten, so it starts as zeros."""
+    value = operand.initial_value(call.combination)
+    if value is None and (tensor.initialised or not operand.shape_from_kernel):
+        return b""
+    return np.array(value or 0).astype(tensor.type.dtype.numpy).tobytes()

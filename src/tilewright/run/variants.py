@@ -1,0 +1,97 @@
+"""An operator's kernel, built once for each set of dtypes, formats and key that its source tells apart."""
+
+import re
+from functools import cached_property
+
+from tilewright.build.kernels import BuiltKernel, Instance, build_kernel, registered_tiling
+from tilewright.build.operators import kernel_defines, own_structs, struct_definitions
+from tilewright.build.options import BuildOptions
+from tilewright.core.errors import InputError
+from tilewright.project import OperatorProject
+from tilewright.project.sources import read_sources
+from tilewright.project.structs import Struct, definitions_of
+from tilewright.run.definition import DTYPE_OF_CODE, Definition
+from tilewright.run.host_call import HostCall
+from tilewright.run.template_keys import Choice
+
+_DT_INT4 = 29
+_OWN_MACRO = re.compile(rb"#\s*define\s+GET_TILING_DATA\b")
+
+
+class KernelVariants:
+    def __init__(self, project: OperatorProject, options: BuildOptions, definition: Definition) -> None:
+        self.sources = read_sources([project.kernel_source], options.include_dirs)
+        self._entry = project.entry
+        self._options = options
+        self._definition = definition
+        self._built: dict[object, BuiltKernel] = {}
+
+    def build(self, call: HostCall, key: int, choice: Choice | None, saved: Struct | None) -> BuiltKernel:
+        """`saved` is the struct that the tiling function wrote."""
+        codes = call.dtype_codes(self._definition.operands)
+        operands = {
+            operand.name: (_cpp_type(code), code, operand.formats[call.combination])
+            for operand, code in zip(self._definition.operands, codes, strict=True)
+        }
+        defines = kernel_defines(self.sources, operands, key)
+        if default := self.default_struct(saved):
+            defines["TILEWRIGHT_DEFAULT_TILING"] = f"::{default.name}"
+        elif self._lacks_default_struct:
+            raise InputError(
+                "the kernel uses GET_TILING_DATA, but no tiling struct is registered for it: add "
+                f"REGISTER_TILING_DATA_CLASS({self._definition.name}, Struct) to the host code, "
+                "or REGISTER_TILING_DEFAULT(Struct) to the kernel"
+            )
+        prelude = struct_definitions(self.generated_structs(saved).values())
+        instance = Instance(self._entry, self._template_arguments(choice))
+        kind = choice.kind if choice and choice.kind else self._entry.kind_for(key)
+        variant = (*defines.items(), prelude, instance.template_arguments, kind)
+        if variant not in self._built:
+            options = self._options.defining(defines)
+            self._built[variant] = build_kernel(self.sources, instance, kind, options, prelude=prelude)
+        return self._built[variant]
+
+    def default_struct(self, saved: Struct | None = None) -> Struct | None:
+        """The macro-defined struct that GET_TILING_DATA gives, unless the kernel registers its own."""
+        if self._registers_its_own:
+            return None
+        stand_in = saved if saved and saved.origin == "macro" else None
+        return self._definition.structs.get(self._definition.name, stand_in)
+
+    def generated_structs(self, saved: Struct | None) -> dict[str, Struct]:
+        default = self.default_struct(saved)
+        return own_structs([*self._named_structs, *([default] if default else [])])
+
+    @cached_property
+    def _named_structs(self) -> list[Struct]:
+        named = (each for each in self._definition.structs.values() if each.name in self.sources.words)
+        return [each for each in named if not definitions_of(each.name, self.sources)]
+
+    @cached_property
+    def _registers_its_own(self) -> bool:
+        return registered_tiling(self.sources) is not None
+
+    @cached_property
+    def _lacks_default_struct(self) -> bool:
+        is_provided = self._registers_its_own or self.sources.search(_OWN_MACRO)
+        return "GET_TILING_DATA" in self.sources.words and not is_provided
+
+    def _template_arguments(self, choice: Choice | None) -> str:
+        if choice:
+            values = choice.values.items()
+            return ", ".join(
+                _cpp_type(value) if each.kind == "dtype" else str(value) for each, value in values
+            )
+        if self._entry.template_parameters:
+            raise InputError(
+                f"the kernel {self._entry.name} is a template, but the project does not declare its "
+                "arguments with ASCENDC_TPL_ARGS_DECL"
+            )
+        return ""
+
+
+def _cpp_type(code: int) -> str:
+    """A type that kernels lack is named so that the compiler's error says which it is."""
+    if code in DTYPE_OF_CODE:
+        return DTYPE_OF_CODE[code].cpp
+    return "int4b_t" if code == _DT_INT4 else f"ge_data_type_{code}"
