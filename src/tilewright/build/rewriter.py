@@ -15,6 +15,7 @@ _ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
 _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
 _CORE_TYPE = re.compile(rb"\b(?:g_coreType|ASCEND_IS_(?:NOT_)?AI[CV])\b")
+_UB_ARRAY = re.compile(rb"\b__ubuf__[ \t]+([\w:<>, \t]*?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)")
 _MOST_CONSTRUCT_BYTES = 2048
 
 
@@ -29,7 +30,7 @@ def rewrite(source: bytes) -> bytes:
     """What cannot be made sense of is left for the compiler to complain about."""
     code = code_of(source)
     pieces, done = [], 0
-    for edit in sorted([*_launches(code), *_core_attributes(code), *_core_tests(code)]):
+    for edit in sorted([*_launches(code), *_core_attributes(code), *_core_tests(code), *_ub_arrays(code)]):
         if edit.start >= done:
             pieces += [source[done : edit.start], edit.text]
             done = edit.end
@@ -88,6 +89,13 @@ def _core_attributes(code: bytes) -> Iterator[_Edit]:
         before = _ARRAY_BEFORE.search(code, max(match.start() - 64, 0), match.start())
         if not before or _SPECIFIER.fullmatch(before[1] or b""):
             yield _Edit(match.start(), match.end(), b" " * len(match[0]))
+
+
+def _ub_arrays(code: bytes) -> Iterator[_Edit]:
+    """`__ubuf__ float x[64];` must lie in UB, not on the host's stack."""
+    for match in _UB_ARRAY.finditer(code):
+        element, name, count = match.groups()
+        yield _Edit(match.start(), match.end(), b"TILEWRIGHT_UB_ARRAY(%s, (%s), %s)" % (name, count, element))
 
 
 def _core_tests(code: bytes) -> Iterator[_Edit]:

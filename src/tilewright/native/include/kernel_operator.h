@@ -10,4 +10,5 @@
 #include "ascendc/pipe.h"
 #include "ascendc/system.h"
 #include "ascendc/utilities.h"
+#include "ascendc/vector.h"
 #include "tilewright/launch.h"

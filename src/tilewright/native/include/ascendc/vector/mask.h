@@ -1,0 +1,45 @@
+// The mask register, which calls with isSetMask = false obey, and the saturation switches.
+#pragma once
+
+#include "ascendc/vector/params.h"
+
+namespace AscendC {
+
+enum class MaskMode : uint8_t { NORMAL, COUNTER };
+enum class SaturationMode : uint8_t { FLOAT, CAST };
+
+inline constexpr uint64_t MASK_PLACEHOLDER = 0;
+inline constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
+inline constexpr uint64_t FULL_MASK = ~uint64_t{0};
+
+inline void SetMaskCount(TILEWRIGHT_SITE) { tilewright::set_counter_mode({"SetMaskCount", site}, true); }
+inline void SetMaskNorm(TILEWRIGHT_SITE) { tilewright::set_counter_mode({"SetMaskNorm", site}, false); }
+inline void ResetMask(TILEWRIGHT_SITE) {
+    tilewright::set_mask_bits({"ResetMask", site}, FULL_MASK, FULL_MASK);
+}
+
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(uint64_t maskHigh, uint64_t maskLow, TILEWRIGHT_SITE) {
+    tilewright::set_mask_bits({"SetVectorMask", site}, maskHigh, maskLow);
+}
+
+template <typename T, MaskMode mode = MaskMode::NORMAL>
+void SetVectorMask(int64_t len, TILEWRIGHT_SITE) {
+    if constexpr (mode == MaskMode::COUNTER) {
+        tilewright::set_mask_count({"SetVectorMask", site}, len);
+    } else {
+        tilewright::set_mask_lanes({"SetVectorMask", site}, len, tilewright::kTypeOf<T>);
+    }
+}
+
+template <SaturationMode mode>
+void SetSaturationFlag(bool enableSat) {
+    tilewright::set_saturation(static_cast<tilewright::Saturation>(mode), enableSat);
+}
+
+template <SaturationMode mode>
+bool GetSaturationFlag() {
+    return tilewright::saturation(static_cast<tilewright::Saturation>(mode));
+}
+
+}  // namespace AscendC

@@ -1,0 +1,51 @@
+// UB without tensors: arrays and addresses in it, and the compiler's built-in copies to and from it.
+#pragma once
+
+#include "tilewright/copy.h"
+#include "tilewright/vector.h"
+
+// What the build puts in place of `__ubuf__ Type name[count];`.
+#define TILEWRIGHT_UB_ARRAY(name, count, ...)                             \
+    const ::tilewright::UbArray name##_in_ub(sizeof(__VA_ARGS__[count])); \
+    auto& name = *reinterpret_cast<__VA_ARGS__(*)[count]>(name##_in_ub.address())
+
+namespace tilewright {
+
+inline Operand untyped(const volatile void* pointer, uint32_t element_bytes = 1) {
+    return {locate(pointer), Type::opaque, element_bytes};
+}
+
+}  // namespace tilewright
+
+inline uint64_t get_imm(uint64_t offset, TILEWRIGHT_SITE) {
+    return tilewright::ub_address({"get_imm", site}, offset);
+}
+
+#define TILEWRIGHT_RAW_COPY(name)                                                                   \
+    inline void name(void* dst, const void* src, int64_t /*sid*/, int64_t nBurst, int64_t lenBurst, \
+                     int64_t srcGap, int64_t dstGap, TILEWRIGHT_SITE) {                             \
+        using namespace tilewright;                                                                 \
+        copy_blocks({#name, site}, untyped(dst), untyped(src), {nBurst, lenBurst, srcGap, dstGap}); \
+    }
+
+#define TILEWRIGHT_RAW_PADDED_COPY(name, bytes)                                                     \
+    inline void name(void* dst, const void* src, int64_t /*sid*/, int64_t nBurst, int64_t lenBurst, \
+                     int64_t leftPadding, int64_t rightPadding, int64_t srcGap, int64_t dstGap,     \
+                     TILEWRIGHT_SITE) {                                                             \
+        using namespace tilewright;                                                                 \
+        copy_padded({#name, site}, untyped(dst, bytes), untyped(src, bytes),                        \
+                    {nBurst, lenBurst, srcGap, dstGap}, 32, {false, leftPadding, rightPadding});    \
+    }
+
+TILEWRIGHT_RAW_COPY(copy_gm_to_ubuf)
+TILEWRIGHT_RAW_COPY(copy_ubuf_to_gm)
+TILEWRIGHT_RAW_COPY(copy_ubuf_to_ubuf)
+TILEWRIGHT_RAW_PADDED_COPY(copy_gm_to_ubuf_align_b8, 1)
+TILEWRIGHT_RAW_PADDED_COPY(copy_gm_to_ubuf_align_b16, 2)
+TILEWRIGHT_RAW_PADDED_COPY(copy_gm_to_ubuf_align_b32, 4)
+TILEWRIGHT_RAW_PADDED_COPY(copy_ubuf_to_gm_align_b8, 1)
+TILEWRIGHT_RAW_PADDED_COPY(copy_ubuf_to_gm_align_b16, 2)
+TILEWRIGHT_RAW_PADDED_COPY(copy_ubuf_to_gm_align_b32, 4)
+
+#undef TILEWRIGHT_RAW_COPY
+#undef TILEWRIGHT_RAW_PADDED_COPY

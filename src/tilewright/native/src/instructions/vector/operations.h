@@ -1,0 +1,41 @@
+// The table of lane-by-lane instructions.
+#pragma once
+
+#include "road/types.h"
+#include "tilewright/vector.h"
+
+namespace tilewright {
+
+// `out` may be `a` or `b`. Functions of one value ignore `b`.
+template <typename T>
+using Loop = void (*)(T* out, const T* a, const T* b, int64_t count);
+
+// What an instruction does besides applying its loop to its sources.
+enum class Trait : uint8_t {
+    none,
+    folds,           // a repeat may read, as src1, what the one before wrote
+    bitwise,         // works on the bits of any type
+    shifts,          // the scalar is a number of places
+    converts,        // the result is rounded to the sources' type, and then converted
+    adds_product,    // dst = loop(src0 * src1, dst)
+    multiplies_dst,  // dst = loop(src0 * dst, src1)
+};
+
+struct TypePair {
+    Type from = Type::opaque;
+    Type to = Type::opaque;
+};
+
+struct OperationRow {
+    Operation operation;
+    const char* opcode;
+    TypeSet on_a2;  // with sources and result of one type
+    Loop<float> reals;
+    Loop<int64_t> integers;  // null, like `reals`, where there is no plain meaning
+    Trait trait = Trait::none;
+    TypePair pairs_on_a2[3] = {};
+};
+
+const OperationRow& row_of(Operation operation);
+
+}  // namespace tilewright
