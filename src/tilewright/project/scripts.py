@@ -13,6 +13,7 @@ from tilewright.project.model import USER_ARGUMENTS, Script
 
 _MOST_SCRIPT_BYTES = 2**20
 _MOST_VALUE_LENGTH = 4096
+_MOST_DEPTH = 8
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
 _LEAD_IN = re.compile(r"^(?:[\s({!]|(?:if|then|else|do|time|export|local|exec)\s|\w+=\"?\$\((?=python))*")
@@ -91,10 +92,9 @@ def _commands(text: str, root: Path) -> Iterator[tuple[Path, list[str]]]:
         words = _words(_REDIRECTION.sub("", command).rstrip(") "), variables)
         if words[:1] in (["cd"], ["pushd"], ["popd"]):
             target = previous if words[1:] in ([], ["-"]) else plain_path(directory / words[1])
-            is_known = (
-                target.is_relative_to(root) and not _OWN_FOLDER.search(command) and "$" not in str(target)
-            )
-            directory, previous = target if is_known else root, directory
+            is_known = not _OWN_FOLDER.search(command) and USER_ARGUMENTS not in str(target)
+            is_inside = target.is_relative_to(root) and len(target.parts) - len(root.parts) <= _MOST_DEPTH
+            directory, previous = target if is_known and is_inside else root, directory
         elif words:
             yield directory, words
 

@@ -1,0 +1,110 @@
+// Launches from a program's own host code. What Python read from the sources about each kernel arrives
+// in the environment (run/program.py).
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <optional>
+#include <string>
+
+#include "acl/status.h"
+#include "ascendc/cpu_debug.h"
+#include "road/faults.h"
+#include "tilewright/launch.h"
+
+namespace tilewright {
+namespace {
+
+struct Traits {
+    KernelKind kind = KernelKind::vector;
+    int workspace_index = -1;
+    int system_bytes = 0;  // by which the kernel's argument is moved on, past the system's part
+};
+
+struct Running {
+    const ErasedKernel& kernel;
+    void* cube_function;
+    void* const* arguments;
+};
+
+std::optional<KernelKind> chosen_kind;
+uint64_t tiling_key = 0;
+
+// `add` for `&demo::add<half, 2>`.
+std::string bare_name(std::string written) {
+    written.erase(written.find_last_not_of(") ", written.find('<') - 1) + 1);
+    return written.substr(written.find_last_of(":&*( ") + 1);
+}
+
+// TILEWRIGHT_KERNELS holds " name=kind,index,bytes" for each kernel. The first stands in for unknown names.
+Traits traits_of(const char* name) {
+    const char* table = std::getenv("TILEWRIGHT_KERNELS");
+    if (!table || !*table) return {};
+    const char* row = std::strstr(table, (" " + bare_name(name) + "=").c_str());
+    Traits traits;
+    int kind = 0;
+    std::sscanf(std::strchr(row ? row : table, '='), "=%d,%d,%d", &kind, &traits.workspace_index,
+                &traits.system_bytes);
+    traits.kind = static_cast<KernelKind>(kind);
+    return traits;
+}
+
+// The same kernel in the build for cube cores, where the sources needed one.
+void* cube_build_of(void* function) {
+    const char* path = std::getenv("TILEWRIGHT_CUBE_LIBRARY");
+    if (!path) return function;
+    static void* const library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    Dl_info found;
+    const bool is_named = library && dladdr(function, &found) && found.dli_saddr == function;
+    return is_named ? dlsym(library, found.dli_sname) : nullptr;
+}
+
+void take_workspace(const Traits& traits, const ErasedKernel& kernel, void* const* arguments,
+                    Launch& launch) {
+    const size_t index = traits.workspace_index;
+    if (index >= kernel.parameter_count || kernel.parameter_bytes[index] != sizeof(void*)) return;
+    uint8_t*& workspace = *static_cast<uint8_t**>(arguments[index]);
+    launch.system_workspace = workspace;
+    if (workspace && traits.system_bytes) launch.user_workspace = workspace += traits.system_bytes;
+}
+
+}  // namespace
+
+void launch_from_host(const Call& call, const ErasedKernel& kernel, int64_t block_dim,
+                      void* const* arguments) {
+    const auto held = hold_device();
+    const Traits traits = traits_of(call.name);
+    Running running{kernel, cube_build_of(kernel.function), arguments};
+    Launch launch{call, chosen_kind.value_or(traits.kind), block_dim};
+    launch.arguments = &running;
+    launch.tiling_key = tiling_key;
+    launch.body = [](void* erased) {
+        const auto& [kernel, cube_function, arguments] = *static_cast<Running*>(erased);
+        kernel.invoke(kernel.function, arguments);
+    };
+    launch.cube_body = [](void* erased) {
+        const auto& [kernel, cube_function, arguments] = *static_cast<Running*>(erased);
+        if (!cube_function) {
+            unsupported(current_launch().call,
+                        "a static or deduced kernel in sources that test __DAV_C220_CUBE__");
+        }
+        kernel.invoke(cube_function, arguments);
+    };
+    take_workspace(traits, kernel, arguments, launch);
+    std::fflush(stdout);
+    if (!run(launch)) exit_after_fault();
+}
+
+void set_tiling_key(uint64_t key) { tiling_key = key; }
+
+}  // namespace tilewright
+
+void AscendC::SetKernelMode(KernelMode mode) {
+    using tilewright::KernelKind;
+    // MIX_MODE is the default, and says no more than the kernel's source does.
+    tilewright::chosen_kind.reset();
+    if (mode == KernelMode::AIV_MODE) tilewright::chosen_kind = KernelKind::vector;
+    if (mode == KernelMode::AIC_MODE) tilewright::chosen_kind = KernelKind::cube;
+    if (mode == KernelMode::MIX_AIC_1_1) tilewright::chosen_kind = KernelKind::mixed_1_1;
+}

@@ -1,0 +1,108 @@
+// A program's allocations and copies.
+#include <cstdlib>
+#include <cstring>
+
+#include "acl/acl_rt.h"
+#include "acl/status.h"
+#include "ascendc/cpu_debug.h"
+#include "machine/device_memory.h"
+#include "road/faults.h"
+
+using namespace tilewright;
+
+namespace {
+
+constexpr size_t kHostAlignment = 64;
+
+uint8_t* allocate(size_t bytes, Role role, Site site) {
+    const auto held = hold_device();
+    AllocationRequest request;
+    request.site = site;
+    request.bytes = bytes;
+    request.slack_bytes = malloc_slack(bytes);
+    request.role = role;
+    uint8_t* address = allocate_device_memory(request);
+    if (!address) exit_after_fault();
+    return address;
+}
+
+bool fits(const Call& call, const void* address, size_t bytes) {
+    const auto room = device_bytes_from(address);
+    if (!room || bytes <= *room) return true;
+    report_now("acl.past-allocation", call, JsonObject().with("bytes", bytes).with("room", *room));
+    return false;
+}
+
+// Programs seldom look at the status, so a transfer that the runtime would refuse is a finding too.
+bool can_write(const Call& call, const void* address, size_t most_bytes, size_t bytes) {
+    if (bytes <= most_bytes) return address && fits(call, address, bytes);
+    report_now("acl.over-maximum", call, JsonObject().with("bytes", bytes).with("most", most_bytes));
+    return false;
+}
+
+aclError copy(const Call& call, void* to, size_t most_bytes, const void* from, size_t bytes) {
+    if (bytes == 0) return ACL_SUCCESS;
+    const auto held = hold_device();
+    if (!from || !can_write(call, to, most_bytes, bytes) || !fits(call, from, bytes)) {
+        return ACL_ERROR_INVALID_PARAM;
+    }
+    std::memmove(to, from, bytes);
+    if (device_bytes_from(to)) {
+        host_copied(to, from, bytes);
+    } else {
+        host_reads(from, bytes, call);
+    }
+    return ACL_SUCCESS;
+}
+
+aclError fill(const Call& call, void* address, size_t most_bytes, int32_t value, size_t bytes) {
+    const auto held = hold_device();
+    if (!can_write(call, address, most_bytes, bytes)) return ACL_ERROR_INVALID_PARAM;
+    std::memset(address, value, bytes);
+    host_wrote(address, bytes);
+    return ACL_SUCCESS;
+}
+
+}  // namespace
+
+aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy, Site site) {
+    return address && size ? give(address, allocate(size, Role::unknown, site)) : ACL_ERROR_INVALID_PARAM;
+}
+
+aclError aclrtFree(void* address) {
+    const auto held = hold_device();
+    return release_device_memory(address) ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
+}
+
+aclError aclrtMallocHost(void** address, size_t size) {
+    if (!address || size == 0) return ACL_ERROR_INVALID_PARAM;
+    return posix_memalign(address, kHostAlignment, size) == 0 ? ACL_SUCCESS : ACL_ERROR_RT_MEMORY_ALLOCATION;
+}
+
+aclError aclrtFreeHost(void* address) {
+    if (!address || device_bytes_from(address)) return ACL_ERROR_INVALID_PARAM;
+    std::free(address);
+    return ACL_SUCCESS;
+}
+
+// The direction of a copy follows from its addresses, as in the vendor's runtime.
+aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind, Site site) {
+    return copy({"aclrtMemcpy", site}, dst, destMax, src, count);
+}
+
+aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind,
+                          aclrtStream, Site site) {
+    return copy({"aclrtMemcpyAsync", site}, dst, destMax, src, count);
+}
+
+aclError aclrtMemset(void* address, size_t maxCount, int32_t value, size_t count, Site site) {
+    return fill({"aclrtMemset", site}, address, maxCount, value, count);
+}
+
+aclError aclrtMemsetAsync(void* address, size_t maxCount, int32_t value, size_t count, aclrtStream,
+                          Site site) {
+    return fill({"aclrtMemsetAsync", site}, address, maxCount, value, count);
+}
+
+void* AscendC::GmAlloc(size_t size, Site site) { return allocate(size, Role::host_visible, site); }
+void AscendC::GmFree(void* address) { aclrtFree(address); }
