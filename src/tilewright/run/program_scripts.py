@@ -22,9 +22,13 @@ _COUNTS_NONE = re.compile(
     r"\b(?:0|no|zero) (?:\w+ )?(?:fail|wrong|mismatch)\w*|(?:fail|wrong|mismatch)[\w ]*[:=] *0(?![.\d]*[1-9])"
 )
 _VERIFIER_FAILURE = re.compile(
-    r"\[error\]|^error[:!]|result error|\bfail(?:s|ed|ure)?\b|\bnot (?:pass|match|equal|close)|\bwrong\b"
-    r"|\bincorrect\b|\bmismatch\b|^false$|失败|不通过|不一致"
+    r"\[error\]|^error[:!]|result error|\bfail(?:s|ed|ure)?\b|\bnot pass|失败|不通过"
 )
+# A verifier that tolerates a few mismatches may use these words on its way to a pass.
+_VERIFIER_DOUBT = re.compile(
+    r"\bnot (?:match|equal|close)|\b(?:wrong|incorrect|mismatch)\b|^false$|不一致|错误"
+)
+_VERIFIER_SUCCESS = re.compile(r"\b(?:pass|success)|通过|成功")
 _PROGRAM_FAILURE = re.compile(
     r"\[fail(?:ed)?\]|^fail(?:ed)?\W*$|\b(?:test|check|verif\w+|accuracy|compare)\b.{0,40}\bfail|result error"
 )
@@ -83,7 +87,9 @@ def run_script(
 
 
 def verifier_failed(end: ScriptEnd) -> bool:
-    return end.exit_code != 0 or _says(_VERIFIER_FAILURE, end.printed)
+    if end.exit_code != 0 or _says(_VERIFIER_FAILURE, end.printed):
+        return True
+    return _says(_VERIFIER_DOUBT, end.printed) and not _says(_VERIFIER_SUCCESS, end.printed)
 
 
 def program_verdict(printed: str) -> bool | None:

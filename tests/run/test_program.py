@@ -1,0 +1,196 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from support.trees import contents_of, write_tree
+
+from tilewright.build import BuildOptions
+from tilewright.chips import DEFAULT_CHIP, load_ascend_chip
+from tilewright.core.errors import InputError
+from tilewright.project import discover
+from tilewright.project.scripts import read_steps
+from tilewright.run.program import run_program
+from tilewright.run.program_scripts import ScriptEnd, verifier_failed
+from tilewright.run.settings import RunSettings
+
+CHIP = load_ascend_chip(DEFAULT_CHIP)
+SOURCE = Path(__file__).with_name("programs.asc")
+GENERATOR = 'open("input/x.txt", "w").write("seven")'
+VERIFIER = 'import sys; print("test pass" if open(sys.argv[1]).read() == "seven" else "[ERROR] result error")'
+RUN_SH = "python3 scripts/gen_data.py\n./demo $1\npython3 scripts/verify_result.py output/y.txt"
+
+
+def run(project, *arguments, python=None, **settings):
+    return run_program(
+        project, BuildOptions(CHIP), RunSettings(CHIP, **settings), python=python, arguments=arguments
+    )
+
+
+def line_with(comment):
+    lines = enumerate(SOURCE.read_text().splitlines(), 1)
+    return next(number for number, line in lines if line.endswith(f"// {comment}"))
+
+
+def kinds(ended):
+    return [fault.kind for fault in ended.outcome.faults]
+
+
+@pytest.fixture(scope="module")
+def program():
+    return discover(SOURCE)
+
+
+@pytest.fixture
+def with_scripts(program, tmp_path):
+    """The same program, so that it is compiled once, in a folder of the test's own."""
+
+    def make(generator=GENERATOR, verifier=VERIFIER, files=()):
+        scripts = {"scripts/gen_data.py": generator, "scripts/verify_result.py": verifier}
+        root = write_tree(tmp_path / "样例 1", {"run.sh": RUN_SH, **scripts, **dict(files)})
+        return replace(program, root=root, **vars(read_steps(root, "")))
+
+    return make
+
+
+def test_every_way_to_launch(program):
+    ended = run(program, "launches")
+    assert (kinds(ended), ended.outcome.printed) == ([], "1 2 3 9 8 41 7 5 10 1 ")
+    assert [launch.kind for launch in ended.outcome.launches[1:4]] == ["vector", "vector_only", "vector_only"]
+
+
+def test_a_mixed_kernel_runs_on_both_kinds_of_core(program):
+    assert sorted(run(program, "mixed").outcome.printed.split()) == ["cube", "vector", "vector"]
+
+
+@pytest.mark.parametrize(
+    ("what", "kind", "comment", "function"),
+    [
+        ("divide", "crash.", "divides", ""),
+        ("spin", "timeout.kernel", "spins", "spin"),
+        ("crash", "host.signal", "crashes", "main"),
+        ("past", "acl.past-allocation", "past", "main"),
+        ("over", "acl.over-maximum", "over", "main"),
+    ],
+)
+def test_a_fault_names_the_users_line(program, what, kind, comment, function):
+    if not shutil.which("addr2line"):
+        pytest.skip("needs addr2line")
+    (fault,) = run(program, what, timeout_seconds=1 if what == "spin" else 60).outcome.faults
+    assert fault.kind.startswith(kind)
+    assert (fault.site.file, fault.site.line, fault.site.function) == (
+        str(SOURCE),
+        line_with(comment),
+        function,
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "faults", "passed"),
+    [
+        (["huge"], ["limit.memory"], None),
+        (["misnamed"], ["acl.unknown-kernel"], None),
+        (["too-few"], ["acl.wrong-arguments"], None),
+        (["exit"], ["program.failed"], False),
+        (["say", "[Failed] accuracy is off"], ["program.failed"], False),
+        (["say", "test pass"], [], True),
+        (["say", "test: 8 passed, 0 failed"], [], True),
+        (["say", "hello"], [], None),
+    ],
+)
+def test_how_a_program_ends(program, arguments, faults, passed):
+    ended = run(program, *arguments)
+    assert (kinds(ended), ended.passed) == (faults, passed)
+
+
+def test_scripts_run_in_a_copy(with_scripts):
+    project = with_scripts(files={"kept.txt": "mine"})
+    (project.root / "input").mkdir()
+    (project.root / "input/x.txt").symlink_to(project.root / "kept.txt")
+    before = contents_of(project.root)
+    assert run(project, "files").passed is True
+    assert contents_of(project.root) == before
+
+
+def test_a_committed_output_is_not_reused(with_scripts):
+    assert run(with_scripts(files={"output/y.txt": "seven"}), "nothing").passed is False
+
+
+def test_a_verifier_that_prints_failure_has_failed(with_scripts):
+    (fault,) = run(with_scripts(GENERATOR.replace("seven", "eight")), "files").outcome.faults
+    assert fault.facts == {"command": "verify_result.py output/y.txt", "said": "[ERROR] result error"}
+
+
+@pytest.mark.parametrize(
+    ("printed", "failed"),
+    [
+        ("error ratio: 0.0000, tolerance: 0.0010\ntest pass", False),
+        ("max error 0.001; mismatch count: 0; failed: 0", False),
+        ("mismatch ratio: 0.0002\nTest passed", False),
+        ("test pass\n[ERROR] result error", True),
+        ("Test FAILED!", True),
+        ("False", True),
+        ("精度验证失败", True),
+    ],
+)
+def test_what_a_verifier_prints(printed, failed):
+    assert verifier_failed(ScriptEnd("verify.py", 0, printed)) is failed
+
+
+@pytest.mark.parametrize(
+    ("scripts", "python", "message"),
+    [
+        ({"generator": "import absent_module"}, None, "gen_data.py imports absent_module.*--python"),
+        ({"verifier": "import absent_module"}, None, "verify_result.py imports absent_module"),
+        ({"generator": "1 / 0"}, None, "(?s)gen_data.py failed.*ZeroDivisionError"),
+        ({}, "absent-python", "--python names absent-python"),
+    ],
+)
+def test_a_script_that_cannot_run_is_an_error(with_scripts, scripts, python, message):
+    with pytest.raises(InputError, match=message):
+        run(with_scripts(**scripts), "files", python=python)
+
+
+def test_the_cpu_branch(tmp_path):
+    text = """#include "tikicpulib.h"
+        __global__ __aicore__ void key(GM_ADDR x) { if (TILING_KEY_IS(3)) *x = 42; }
+        int main() {
+            auto* x = (uint8_t*)AscendC::GmAlloc(1);
+            AscendC::SetKernelMode(KernelMode::AIC_MODE);
+            ICPU_SET_TILING_KEY(3);
+            ICPU_RUN_KF(key, 1, x);
+            std::cout << int(*x);
+            AscendC::GmFree(x);
+        }"""
+    outcome = run(discover(write_tree(tmp_path, {"main.cpp": text}))).outcome
+    assert (outcome.faults, outcome.printed, outcome.launches[0].kind) == ((), "42", "cube")
+
+
+def test_a_build_for_each_kind_of_core_and_the_workspace_option(tmp_path):
+    kernel = """#include "kernel_operator.h"
+        inline const char* core() {
+        #ifdef __DAV_C220_CUBE__
+            return "cube";
+        #elif defined(__DAV_C220_VEC__)
+            return "vector";
+        #endif
+        }
+        __global__ __mix__(1, 1) void k(GM_ADDR workspace, GM_ADDR tiling) {
+            AscendC::printf("%s:%d\\n", core(), int(workspace - GetSysWorkSpacePtr()));
+        }"""
+    main = """#include "acl/acl.h"
+        #include "aclrtlaunch_k.h"
+        int main() {
+            void* workspace;
+            aclrtMalloc(&workspace, 17 << 20, ACL_MEM_MALLOC_HUGE_FIRST);
+            return aclrtlaunch_k(1, nullptr, workspace, nullptr);
+        }"""
+    cmake = "ascendc_compile_definitions(kernels PRIVATE HAVE_WORKSPACE HAVE_TILING)"
+    ended = run(discover(write_tree(tmp_path, {"k.cpp": kernel, "main.cpp": main, "CMakeLists.txt": cmake})))
+    assert sorted(ended.outcome.printed.split()) == ["cube:16777216", "vector:16777216"]
+
+
+def test_a_function_that_nothing_defines_is_named(tmp_path):
+    source = write_tree(tmp_path, {"main.cpp": "void absent(int); int main() { absent(1); }"}) / "main.cpp"
+    with pytest.raises(InputError, match=r"no source defines absent\(int\)"):
+        run(discover(source))
