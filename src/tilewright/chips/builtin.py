@@ -1,16 +1,11 @@
 """The built-in Ascend parts, read from one file per family."""
 
-import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tilewright.chips.ascend import AscendChip, Timing
-
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from tilewright.core.toml import parse_toml
 
 FAMILY_FOLDER = Path(__file__).with_name("families")
 
@@ -26,11 +21,6 @@ def find_builtin(name: str) -> AscendChip | None:
         if model.startswith(family):
             return next((chip for chip in _parts_of(family) if chip.name == f"Ascend{model}"), None)
     return None
-
-
-def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError for text that is not TOML."""
-    return tomllib.loads(text)
 
 
 def _family_names() -> list[str]:

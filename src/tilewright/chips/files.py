@@ -8,11 +8,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from tilewright.chips.accelerator import Accelerator, Dataflow
 from tilewright.chips.ascend import AscendChip, Timing
-from tilewright.chips.builtin import builtin_chips, find_builtin, parse_toml
+from tilewright.chips.builtin import builtin_chips, find_builtin
 from tilewright.chips.quantities import parse_rate, parse_size
 from tilewright.chips.scalesim import parse_scalesim_config
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.text import read_text
+from tilewright.core.toml import parse_toml
 
 LARGEST_FILE_BYTES = 2**20
 

@@ -12,3 +12,7 @@
 #include "ascendc/utilities.h"
 #include "ascendc/vector.h"
 #include "tilewright/launch.h"
+
+#ifdef TILEWRIGHT_OPERATOR_KERNEL
+#include "ascendc/dtype_macros.h"
+#endif

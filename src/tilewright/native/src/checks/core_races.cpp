@@ -172,6 +172,7 @@ private:
         facts->with("core", core).with("verb", kVerbs[static_cast<int>(later.effect)]);
         facts->with("other_core", launch_.block_index_of[earlier.core]);
         facts->with("other_verb", kVerbs[static_cast<int>(earlier.effect)]);
+        facts->with("after_random_integers", launch_.logs[later.core].after_random_integers);
         facts->with("on_cube", is_cube(later)).with("other_on_cube", is_cube(earlier));
     }
 

@@ -20,6 +20,7 @@ void Core::start(LaunchState& owner, Block& own_block, int place_in_block) {
     status = Status::ready;
     last_site = library_site = library_depth = open_references = 0;
     copied_allocations = computed_types = 0;
+    holds_random_integers = indexes_by_random_integers = false;
     trace.start(launch->trace_room(index));
     order.start();
     global.start(index, first_core, launch->log_room());
@@ -37,7 +38,9 @@ void Core::finish() {
 
 JsonObject* Core::fault(const char* fault_kind, SiteId site, SiteId other) {
     JsonObject* facts = faults.add(fault_kind, site, other, block_index);
-    if (facts) facts->with("on_cube", kind == CoreKind::cube);
+    if (facts)
+        facts->with("on_cube", kind == CoreKind::cube)
+            .with("after_random_integers", indexes_by_random_integers);
     return facts;
 }
 

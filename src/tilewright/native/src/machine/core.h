@@ -89,6 +89,9 @@ public:
     SiteId library_site = 0;
     int library_depth = 0;
     int open_references = 0;
+    // Whether integers that Tilewright drew have been copied in, and whether any may have become an address.
+    bool holds_random_integers = false;
+    bool indexes_by_random_integers = false;
     uint32_t computed_types = 0;      // a bit for each Type that arithmetic has read or written
     uint64_t copied_allocations = 0;  // a bit for each, modulo 64, so that scalars seldom need look at copies
     std::vector<Access> accesses;     // of the Step under way

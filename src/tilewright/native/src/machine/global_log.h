@@ -13,6 +13,7 @@ struct GlobalLog {
     // An epoch is the time between two signals. Only those with accesses are kept.
     std::vector<Knowledge> epochs;
     bool complete = true;
+    bool after_random_integers = false;
 };
 
 // Folds each access into the last one of its site where that keeps a regular pattern.

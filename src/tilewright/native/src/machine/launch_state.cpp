@@ -86,6 +86,7 @@ int64_t LaunchState::log_room() const { return std::max(kMaxTouches / core_count
 
 void LaunchState::collect(Core& core) {
     logs[core.index] = std::move(core.global.log);
+    logs[core.index].after_random_integers = core.indexes_by_random_integers;
     block_index_of[core.index] = core.block_index;
     const bool traced = trace_room(core.index) > 0;
     if (core.faults.empty() && core.printed.empty() && !traced) return;

@@ -69,6 +69,8 @@ uint8_t* touch_local(Core& core, const Operand& tensor, int64_t offset, SiteId s
         core.history.record(begin, end, Pipe::S, writes, stamp);
     }
     if (writes) core.shadow.set(address, bytes, 0);
+    if (!writes && core.holds_random_integers && tensor.type >= Type::i4)
+        core.indexes_by_random_integers = true;
     if (const Origin origin = use == Use::read ? core.shadow.origin(address, bytes) : 0) [[unlikely]] {
         report_undefined(core, "undefined.scalar", site, origin);
     }
@@ -101,6 +103,7 @@ uint8_t* touch_global(Core& core, const Operand& tensor, int64_t offset, const v
         core.computed_types |= 1u << index_of(tensor.type);
         core.state<ElementTypes>().note_view(*allocation, tensor.type, site);
     }
+    if (effect == Effect::read && allocation->random_integers) core.indexes_by_random_integers = true;
     const bool shared = effect == Effect::write || !allocation->read_only();
     if (shared && (core.copied_allocations >> allocation->id % 64 & 1)) {
         check_global_order(core, site, Pipe::S, allocation->id, {begin, bytes}, effect);

@@ -96,6 +96,8 @@ bool Step::admit() {
 }
 
 void Step::check_accesses(bool timing_only) {
+    if (core.holds_random_integers && std::string_view(opcode_) == "gather")
+        core.indexes_by_random_integers = true;
     for (const Access& access : accesses) {
         (is_global(access) ? check_global_access : check_local_access)(core, site, access);
     }
@@ -113,6 +115,7 @@ void Step::check_accesses(bool timing_only) {
             check_copy_against_cache(core, site, allocation, rows, access.effect);
         });
         const Allocation* allocation = allocation_of(access.ref);
+        core.holds_random_integers |= allocation && allocation->random_integers;
         if (allocation && ElementTypes::disagree(access.type, allocation->type)) {
             core.state<ElementTypes>().note_view(*allocation, access.type, site);
         }

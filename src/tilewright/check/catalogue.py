@@ -1,0 +1,38 @@
+"""The wording of each kind of fault, read from wording/*.toml."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from tilewright.core.findings import Severity
+from tilewright.core.toml import parse_toml
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The four texts are `str.format` templates over a fault's facts and the phrases made from them.
+
+    `other` labels the fault's second line. A `code` of `unsupported` or `error` ends the run with that status.
+    An error becomes a warning where one of `excused_by` holds: `verified` (a reference or verifier
+    passed), `random` (the address came from randomly drawn integers) or `other_chip` (the operator is not
+    for A2). A warning becomes an error where there is an error of a code in `harmful_with`.
+    """
+
+    code: str
+    severity: Severity
+    message: str
+    why: str = ""
+    hint: str = ""
+    other: str = ""
+    excused_by: Sequence[str] = ()
+    harmful_with: Sequence[str] = ()
+
+
+@cache
+def catalogue() -> dict[str, Wording]:
+    return {
+        kind: Wording(**row)
+        for path in sorted(Path(__file__).with_name("wording").glob("*.toml"))
+        for kind, row in parse_toml(path.read_text(encoding="utf-8")).items()
+    }

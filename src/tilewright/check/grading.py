@@ -1,0 +1,97 @@
+"""Faults in, findings out: worded, graded by what the chip would do, folded and sorted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tilewright.build.symbols import site_of_frames
+from tilewright.check.catalogue import Wording, catalogue
+from tilewright.check.codes import CODES
+from tilewright.check.phrases import Vocabulary
+from tilewright.core.errors import InputError, UnsupportedError
+from tilewright.core.faults import CallSite, Fault
+from tilewright.core.findings import Finding, Location, Related
+
+_EXCUSES = {
+    "verified": "the results are right all the same",
+    "random": "the address came from randomly drawn integers: bound them, as in idx=int32[8]:0..N",
+    "other_chip": "this is a limit of Atlas A2, which the operator is not built for",
+}
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """`verified`: a reference or verifier passed. Files below `root` are named relative to it."""
+
+    root: Path
+    verified: bool = False
+    targets_a2: bool = True
+    auto_sync: bool = True
+
+
+def grade(faults: Iterable[Fault], circumstances: Circumstances) -> list[Finding]:
+    """Causes come first, and notes last. Raises where the run met a limit, or something not provided."""
+    graded = [(catalogue()[fault.kind], fault) for fault in _folded(faults)]
+    findings = [(wording, _finding_of(fault, wording, circumstances)) for wording, fault in graded]
+    for _, finding in findings:
+        where = f"{finding.location}: " if finding.location else ""
+        if finding.code == "unsupported":
+            raise UnsupportedError(where + finding.message)
+        if finding.code == "error":
+            raise InputError(where + "; ".join(filter(None, (finding.message, finding.hint))))
+    failing = {finding.code for _, finding in findings if finding.severity == "error"}
+    settled = [
+        replace(finding, severity="error") if failing.intersection(wording.harmful_with) else finding
+        for wording, finding in findings
+    ]
+    return sorted(settled, key=lambda finding: (finding.severity == "note", CODES.index(finding.code)))
+
+
+def _folded(faults: Iterable[Fault]) -> list[Fault]:
+    """One for each kind and pair of lines, however many launches showed it."""
+    folded: dict[object, Fault] = {}
+    for fault in faults:
+        subject = fault.facts.get("allocation", {}).get("name") if fault.site else repr(fault.facts)
+        key = (fault.kind, fault.site, fault.other, subject, fault.facts.get("name"))
+        if earlier := folded.get(key):
+            cores = tuple(sorted({*earlier.cores, *fault.cores}))
+            fault = replace(earlier, cores=cores, count=earlier.count + fault.count)
+        folded[key] = fault
+    return list(folded.values())
+
+
+def _finding_of(fault: Fault, wording: Wording, circumstances: Circumstances) -> Finding:
+    words = Vocabulary(fault)
+    # A signal's own frames are exact. The last call of the API is only near.
+    site = site_of_frames(fault.facts.get("frames", ())) or fault.site
+    other = _location_of(fault.other, circumstances.root)
+    excuse = _excuse_for(fault, wording, circumstances) if wording.severity == "error" else None
+    return Finding(
+        code=wording.code,
+        severity="warning" if excuse else wording.severity,
+        message=wording.message.format_map(words),
+        why="\n".join(filter(None, (wording.why.format_map(words), excuse))),
+        hint=wording.hint.format_map(words),
+        location=_location_of(site, circumstances.root),
+        related=(Related(other, wording.other.format_map(words)),) if other and wording.other else (),
+        cores=fault.cores,
+        count=fault.count,
+    )
+
+
+def _excuse_for(fault: Fault, wording: Wording, circumstances: Circumstances) -> str | None:
+    holds = {
+        "verified": circumstances.verified,
+        "random": fault.facts.get("after_random_integers", False),
+        "other_chip": not circumstances.targets_a2,
+    }
+    excuses = (*wording.excused_by, *(("other_chip",) if wording.code == "not-on-chip" else ()))
+    return next((_EXCUSES[name] for name in excuses if holds[name]), None)
+
+
+def _location_of(site: CallSite | None, root: Path) -> Location | None:
+    if not site:
+        return None
+    path = Path(site.file)
+    file = path.relative_to(root) if path.is_relative_to(root) else path
+    return Location(str(file), site.line, site.function)

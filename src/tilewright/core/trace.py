@@ -1,0 +1,134 @@
+"""What each core issued during one launch, as the runtime's trace file holds it.
+
+A core's records are in program order. Most are instructions, named by `opcode`, with `operand_count`
+operands (the destination first, where there is one) and in `work` the repeats on V, or m, k and n on M.
+The others are:
+
+| opcode        | meaning                                          | work                                  |
+|---------------|--------------------------------------------------|---------------------------------------|
+| `scalar`      | a run of GetValue and SetValue                   | UB reads, UB writes, GM reads, writes |
+| `set`         | done when all earlier work on its pipe is        | 0, index into REASONS                 |
+| `wait`        | holds its pipe until another record is done      | that record's index, REASONS          |
+| `barrier`     | holds its pipe until its earlier work is done    | 0, REASONS                            |
+| `barrier_all` | holds the scalar pipe until every pipe is done   |                                       |
+| `signal`      | as `set`, for other cores                        | three numbers that identify it        |
+| `await`       | holds the scalar pipe until all those are done   | the same three numbers                |
+| `flush`       | DataCacheCleanAndInvalid                         |                                       |
+| `clock`       | GetSystemCycle                                   |                                       |
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright.core.faults import CallSite, call_site_of
+
+# In the order of the runtime's enumerations.
+PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
+SPACES = ("", "GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB")
+TYPES = (
+    *("opaque", "float16", "bfloat16", "float32", "float64", "int4", "int8", "int16", "int32", "int64"),
+    *("uint8", "uint16", "uint32", "uint64", "bool"),
+)
+EFFECTS = ("read", "write", "atomic")
+REASONS = ("flag", "queue_ready", "queue_free", "barrier", "auto_sync", "library")
+
+RECORD = np.dtype(
+    [("site", "u4"), ("opcode", "u2"), ("pipe", "u1"), ("operand_count", "u1"), ("work", "u4", 4)]
+)
+# `outer_count` × `inner_count` spans of `bytes`, from `offset` in an allocation or a local memory.
+OPERAND = np.dtype(
+    [
+        *(("offset", "i8"), ("inner_stride", "i8"), ("outer_stride", "i8")),
+        *(("bytes", "u4"), ("inner_count", "u4"), ("outer_count", "u4"), ("allocation", "u4")),
+        *(("space", "u1"), ("type", "u1"), ("effect", "u1"), ("bypasses_l2", "?"), ("unused", "u4")),
+    ]
+)
+_LENGTH_BYTES = 8
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """One buffer of InitBuffer. Those of one queue have the same `queue`."""
+
+    space: str
+    offset: int
+    bytes: int
+    queue: int
+    site: CallSite | None
+
+
+@dataclass(frozen=True)
+class Allocation:
+    name: str
+    bytes: int
+    element_bytes: int
+
+
+@dataclass(frozen=True)
+class CoreTrace:
+    """`issued` counts all the core's records, of which `records` may be only the first."""
+
+    index: int
+    kind: str
+    block: int
+    sub_block: int
+    issued: int
+    records: NDArray[Any]
+    operands: NDArray[Any]
+    buffers: tuple[Buffer, ...]
+
+    @property
+    def record_of_operand(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(len(self.records)), self.records["operand_count"])
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Where a launch has more cores than the limit on records allows, `cores` has the first and the last."""
+
+    kernel: str
+    kind: str
+    block_dim: int
+    core_count: int
+    opcodes: tuple[str, ...]
+    sites: tuple[CallSite | None, ...]
+    allocations: Mapping[int, Allocation]
+    cores: tuple[CoreTrace, ...]
+
+    @property
+    def complete(self) -> bool:
+        whole = all(core.issued == len(core.records) for core in self.cores)
+        return whole and len(self.cores) == self.core_count
+
+
+def read_trace(path: Path) -> Trace:
+    data = path.read_bytes()
+    length = int.from_bytes(data[-_LENGTH_BYTES:], "little")
+    whole = json.loads(data[-_LENGTH_BYTES - length : -_LENGTH_BYTES].decode(errors="surrogateescape"))
+    sites = tuple(call_site_of(site) for site in whole["sites"])
+    cores, position = [], 0
+    for core in whole["cores"]:
+        records = np.frombuffer(data, RECORD, core["records"], position)
+        operands = np.frombuffer(data, OPERAND, core["operands"], position + records.nbytes)
+        position += records.nbytes + operands.nbytes
+        buffers = tuple(Buffer(**{**buffer, "site": sites[buffer["site"]]}) for buffer in core["buffers"])
+        cores.append(CoreTrace(**{**core, "records": records, "operands": operands, "buffers": buffers}))
+    return Trace(
+        kernel=whole["kernel"],
+        kind=whole["kind"],
+        block_dim=whole["block_dim"],
+        core_count=whole["core_count"],
+        opcodes=tuple(whole["opcodes"]),
+        sites=sites,
+        allocations={
+            each["id"]: Allocation(each["name"], each["bytes"], each["element_bytes"])
+            for each in whole["allocations"]
+        },
+        cores=tuple(cores),
+    )
