@@ -13,7 +13,7 @@ from tilewright.core.toml import parse_toml
 class Wording:
     """The four texts are `str.format` templates over a fault's facts and the phrases made from them.
 
-    `other` labels the fault's second line. A `code` of `unsupported` or `error` ends the run with that status.
+    `other` labels the second line. A `code` of `unsupported` or `error` ends the run with that status.
     An error becomes a warning where one of `excused_by` holds: `verified` (a reference or verifier
     passed), `random` (the address came from randomly drawn integers) or `other_chip` (the operator is not
     for A2). A warning becomes an error where there is an error of a code in `harmful_with`.
