@@ -7,6 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tilewright.api.plan import plan_attention as plan_attention
+    from tilewright.api.plan import plan_conv as plan_conv
+    from tilewright.api.plan import plan_matmul as plan_matmul
+    from tilewright.api.plan_model import plan_model as plan_model
     from tilewright.api.plan_vector import plan_vector as plan_vector
     from tilewright.core.errors import InputError as InputError
     from tilewright.core.errors import KernelError as KernelError
@@ -21,6 +25,10 @@ _HOME_OF = {
     "KernelError": "core.errors",
     "TilewrightError": "core.errors",
     "UnsupportedError": "core.errors",
+    "plan_attention": "api.plan",
+    "plan_conv": "api.plan",
+    "plan_matmul": "api.plan",
+    "plan_model": "api.plan_model",
     "plan_vector": "api.plan_vector",
 }
 __all__ = list(_HOME_OF)

@@ -27,7 +27,11 @@ class Accelerator:
     sram_bytes_per_s: float | None = None
     burst_bytes: int = 1
     dma_setup_cycles: int = 0
+    dma_2d: bool = True
     assumptions: tuple[str, ...] = ()
+
+    def per_cycle(self, per_second: float) -> float:
+        return per_second / (self.clock_mhz * 1e6)
 
     @property
     def calibrated(self) -> bool:

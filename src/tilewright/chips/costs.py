@@ -42,6 +42,11 @@ def hbm_ns(chip: AscendChip, size_bytes: Amount) -> Amount:
     return size_bytes / (chip.hbm_gb_per_s * chip.timing.hbm_efficiency)
 
 
+def evicted_bytes(chip: AscendChip, written_bytes: int) -> int:
+    """Results land in L2, and only what it cannot hold reaches HBM before the task ends."""
+    return max(0, written_bytes - chip.l2_bytes)
+
+
 def l2_ns(chip: AscendChip, size_bytes: Amount) -> Amount:
     """The time that all cores together need for bytes that pass through L2."""
     return cycles_to_ns(chip, size_bytes / (chip.timing.l2_bytes_per_cycle_per_core * chip.ai_cores))

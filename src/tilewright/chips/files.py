@@ -35,7 +35,7 @@ class _Array(_Table):
     systolic: bool = False
     dataflow: Annotated[Dataflow | None, LowerCase] = None
     max_accumulators: Count | None = None
-    sparsity: list[Annotated[str, Field(pattern=r"^\d+:\d+$")]] = []
+    sparsity: list[Annotated[str, Field(pattern=r"^(\d+:\d+|any)$")]] = []
     skips_empty_tiles: bool = False
 
 
@@ -50,6 +50,7 @@ class _Dram(_Table):
     bandwidth: Rate
     burst: Annotated[Size, Field(le=2**16)] = 1
     setup_cycles: Annotated[int, Field(ge=0)] = 0
+    dma_2d: bool = True
 
 
 class _File(_Table):
@@ -115,6 +116,7 @@ def _accelerator(file: _AcceleratorFile, default_name: str) -> Accelerator:
         dram_bytes_per_s=file.dram.bandwidth,
         burst_bytes=file.dram.burst,
         dma_setup_cycles=file.dram.setup_cycles,
+        dma_2d=file.dram.dma_2d,
     )
 
 

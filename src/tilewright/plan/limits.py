@@ -48,3 +48,8 @@ def does_not_fit(what: str, needed_bytes: int, memory: str, capacity_bytes: int)
         f"{what} needs {format_bytes(needed_bytes)} of {memory}, which holds {format_bytes(capacity_bytes)}:"
         f" {format_bytes(excess)}{exactly} too much"
     )
+
+
+def describe_tile(sizes: Sequence[int] | None) -> str:
+    """The user's tile, or what is left to blame when the search found none."""
+    return f"the tile {'×'.join(map(str, sizes))}" if sizes else "even the smallest tile"

@@ -104,13 +104,11 @@ class VectorPlan:
         if len(work.inputs) > 1:
             repeats *= self.conflict_degree
         cycles = costs.vector_cycles(chip, repeats, instructions=work.instructions * tiles)
-        # Results land in L2, and only what it cannot hold reaches HBM before the task ends.
-        evicted_bytes = max(0, work.written_bytes - chip.l2_bytes)
         times_ns = {
             "load": costs.load_ns(chip, work.read_bytes * part, copies=loads, bursts=loads, miss_share=1),
             "vector": costs.cycles_to_ns(chip, cycles),
             "store": costs.store_ns(chip, work.written_bytes * part, copies=stores, bursts=stores),
-            "hbm": costs.hbm_ns(chip, work.read_bytes + evicted_bytes),
+            "hbm": costs.hbm_ns(chip, work.read_bytes + costs.evicted_bytes(chip, work.written_bytes)),
             "launch": costs.launch_ns(chip, self.block_dim),
         }
         return {resource: ns / 1000 for resource, ns in times_ns.items()}

@@ -1,6 +1,6 @@
 """Wording that the reports of all plans share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from textwrap import fill
 
 from tilewright.chips import Chip
@@ -29,4 +29,13 @@ def labelled(rows: Iterable[tuple[str, str]]) -> str:
     return "\n".join(
         fill(text, LINE_WIDTH, initial_indent=label.ljust(LABEL_WIDTH), subsequent_indent=indent)
         for label, text in rows
+    )
+
+
+def aligned(rows: Sequence[Sequence[str]], *, left: int) -> str:
+    """A table that never cuts a cell short. The first `left` columns are text, and the others numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        for row in rows
     )

@@ -1,0 +1,1 @@
+"""Block sizes for attention with an online softmax (FlashAttention)."""

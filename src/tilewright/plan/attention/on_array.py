@@ -1,0 +1,122 @@
+"""Attention on an accelerator."""
+
+from math import ceil
+
+from tilewright.chips import Accelerator
+from tilewright.chips.accelerator import DATAFLOWS, Dataflow
+from tilewright.chips.costs import Amount
+from tilewright.plan.amounts import cut, larger
+from tilewright.plan.attention.blocks import (
+    TILE_AXES,
+    Blocks,
+    candidate_blocks,
+    smallest_blocks,
+    unfused_bytes,
+)
+from tilewright.plan.bounds import attention_lower_bound
+from tilewright.plan.limits import describe_tile
+from tilewright.plan.mappings import FlashSteps
+from tilewright.plan.nest import (
+    ArrayWork,
+    Cost,
+    accumulators_suffice,
+    array_work,
+    cure_conflicts,
+    require_accumulators,
+)
+from tilewright.plan.ranking import Pool
+from tilewright.plan.result import Layout, Plan, require_fit, with_runners_up
+from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Request
+
+Choice = tuple[Dataflow, bool, int]  # The array's dataflow, whether K and V are resident, the buffers.
+
+
+def attention_on_array(work: Attention, chip: Accelerator, request: Request) -> Plan:
+    blocks = candidate_blocks(work, request, row_fold=chip.rows, key_fold=chip.cols)
+    given = request.dataflow or chip.dataflow
+    enough = accumulators_suffice(chip, _accumulators(blocks))
+    pool: Pool[Choice] = Pool(request.objective)
+    for dataflow in [given] if given else DATAFLOWS:
+        array = _array_work(blocks, dataflow, chip)
+        for kv_resident in (False, True):
+            for buffers in request.buffer_counts:
+                cost = _cost(blocks, array, kv_resident, buffers, chip)
+                sizes = (blocks.query_block, blocks.key_block, blocks.heads)
+                fits = enough & (cost.onchip_bytes <= chip.sram_bytes)
+                pool.add((dataflow, kv_resident, buffers), sizes, cost.score(), fits)
+    if not pool:
+        least, what = smallest_blocks(work, request), describe_tile(request.tile)
+        require_accumulators(what, chip, _accumulators(least))
+        require_fit(what, {"SRAM": _held(least, False, request.buffer_counts[-1])}, chip)
+    return with_runners_up([_plan(Blocks(work, *sizes), choice, chip) for choice, sizes in pool.best()])
+
+
+def _accumulators(blocks: Blocks) -> Amount:
+    return blocks.rows * larger(blocks.key_block, blocks.work.head_dim)
+
+
+def _array_work(blocks: Blocks, dataflow: Dataflow, chip: Accelerator) -> ArrayWork:
+    depth = blocks.work.head_dim
+    products: list[ArrayWork] = []
+    for count, rows, keys in blocks.pairs():
+        for shape in ((rows, keys, depth), (rows, depth, keys)):
+            cuts = {axis: cut(size, size) for axis, size in zip("mnk", shape, strict=True)}
+            products.append(array_work(cuts, dataflow, chip, blocks.work.dtype) * count)
+    return sum(products[1:], products[0])
+
+
+def _held(blocks: Blocks, kv_resident: bool, buffers: int) -> dict[str, Amount]:
+    work = blocks.work
+    row_bytes = work.head_dim * work.dtype.size
+    keys = (work.kv_seq if kv_resident else blocks.key_block) + (buffers - 1) * blocks.key_block
+    operands = {"Q": buffers * blocks.rows * row_bytes, "K": keys * row_bytes, "V": keys * row_bytes}
+    return operands | blocks.running_bytes()
+
+
+def _cost(blocks: Blocks, array: ArrayWork, kv_resident: bool, buffers: int, chip: Accelerator) -> Cost:
+    work, bytes_per_cycle = blocks.work, chip.per_cycle(chip.dram_bytes_per_s)
+    traffic = blocks.traffic(kv_resident=kv_resident, burst_bytes=chip.burst_bytes)
+    key_loads = work.batch * work.kv_heads * blocks.keys.trips if kv_resident else blocks.steps
+    transfers = 2 * (work.batch * work.heads * blocks.queries.trips + key_loads)
+    one_of_each = 2 * (blocks.rows + blocks.key_block) * work.head_dim * work.dtype.size
+    return Cost(
+        buffers=buffers,
+        held=_held(blocks, kv_resident, buffers),
+        traffic=traffic,
+        array=array,
+        dram_cycles=sum(traffic.values()) / bytes_per_cycle + transfers * chip.dma_setup_cycles,
+        ramp_cycles=one_of_each / bytes_per_cycle + len(traffic) * chip.dma_setup_cycles,
+        steps=blocks.steps,
+    )
+
+
+def _plan(blocks: Blocks, choice: Choice, chip: Accelerator) -> Plan:
+    work, (dataflow, kv_resident, buffers) = blocks.work, choice
+    cost = _cost(blocks, _array_work(blocks, dataflow, chip), kv_resident, buffers, chip)
+    tiles = {
+        "K": (blocks.key_block, work.head_dim * work.dtype.size),
+        "scores": (blocks.rows, blocks.key_block * ACCUMULATOR_BYTES),
+    }
+    held, banks = cure_conflicts(chip, cost.held, tiles)
+    return Plan(
+        workload=work,
+        chip=chip,
+        steps=FlashSteps(blocks.heads, kv_resident),
+        tile=(blocks.query_block, blocks.key_block),
+        tile_axes=TILE_AXES,
+        dataflow=dataflow,
+        buffers=buffers,
+        budget={"SRAM": held},
+        traffic=cost.traffic,
+        dram_lower_bound_bytes=attention_lower_bound(work),
+        compute_cycles=ceil(cost.array.cycles),
+        times_us=cost.times_us(chip),
+        predicted_us=cost.cycles / chip.clock_mhz,
+        layout=Layout(sram=banks, format="BNSD, each row starting on a burst"),
+        details={
+            "stacked_heads": blocks.heads,
+            "kv_resident": kv_resident,
+            "unfused_dram_bytes": unfused_bytes(work),
+        },
+        notes=("The chip file describes no vector unit, so the softmax is taken to keep up with the array.",),
+    )

@@ -1,0 +1,52 @@
+"""The DRAM traffic that no schedule can get under."""
+
+from math import sqrt
+
+import numpy as np
+
+from tilewright.chips import Accelerator, Chip
+from tilewright.plan.result import capacities
+from tilewright.plan.sparsity import column_bytes
+from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Conv, Matmul, Window
+
+
+def matmul_lower_bound(work: Matmul, chip: Chip) -> int:
+    """Each element once, or 2·MNK·√(abc/S) − 2S (Smith, Lowery, Langou and van de Geijn) if that is more."""
+    size, results = work.dtype.size, work.batch * work.m * work.n
+    if work.mask:
+        nonzero = work.mask.nonzero
+        needed_k = int(nonzero.any(axis=0 if work.mask.operand == "A" else 1).sum())
+        other = needed_k * (work.n if work.mask.operand == "A" else work.m)
+        return work.batch * (int(nonzero.sum()) + other) * size + results * work.out_dtype.size
+    b_column = column_bytes(work.dtype, work.pattern)(work.k)
+    compulsory = work.batch * (work.m * work.k * size + work.n * b_column) + results * work.out_dtype.size
+    on_chip = _bytes_on_chip(chip)
+    b_size = min(size, b_column / work.k)
+    reloading = 2 * work.macs * sqrt(size * b_size * ACCUMULATOR_BYTES / on_chip) - 2 * on_chip
+    narrowing = results * (ACCUMULATOR_BYTES - work.out_dtype.size)
+    return int(max(compulsory, reloading - narrowing))
+
+
+def conv_lower_bound(work: Conv) -> int:
+    image = work.images * work.channels * _positions_read(work.rows) * _positions_read(work.cols)
+    weights = work.filters * column_bytes(work.dtype, work.pattern)(work.group_channels * work.taps)
+    return int(image * work.dtype.size + weights + work.pixels * work.filters * work.out_dtype.size)
+
+
+def attention_lower_bound(work: Attention) -> int:
+    rows = 2 * work.batch * (work.heads * work.seq + work.kv_heads * work.kv_seq)
+    return rows * work.head_dim * work.dtype.size
+
+
+def _bytes_on_chip(chip: Chip) -> int:
+    if isinstance(chip, Accelerator):
+        return chip.sram_bytes + chip.rows * chip.cols * ACCUMULATOR_BYTES
+    sizes = capacities(chip)
+    return sizes.pop("L2") + chip.ai_cores * sum(sizes.values())
+
+
+def _positions_read(window: Window) -> int:
+    read = np.zeros(window.padded_size, dtype=bool)
+    for tap in range(0, window.reach, window.dilation):
+        read[tap : tap + window.outputs * window.stride : window.stride] = True
+    return int(read[window.pad_before : window.pad_before + window.size].sum())

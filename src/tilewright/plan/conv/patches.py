@@ -1,0 +1,137 @@
+"""A convolution cut into tiles of output pixels, filters and channels, with the input that each needs.
+
+Images lie in DRAM as NC1HWC0, where C0 is the tile's channels, and each row starts on a burst.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+
+from tilewright.chips.costs import Amount
+from tilewright.plan.amounts import Cut, cut, merged, padded, tabulated
+from tilewright.plan.mappings import Schedule
+from tilewright.plan.nest import Side, Sweep, Tiled
+from tilewright.plan.sparsity import weight_sides, weight_sweep
+from tilewright.plan.workloads import ACCUMULATOR_BYTES, Conv, Window
+
+TILE_AXES = ("images", "rows", "cols", "filters", "channels")
+
+
+@dataclass(frozen=True)
+class Port:
+    """How a chip reaches DRAM, and whether it takes N:M weights as they are stored."""
+
+    burst_bytes: int
+    dma_2d: bool
+    takes_compressed: bool
+
+
+class Patches:
+    """The sizes in `tile` may be arrays."""
+
+    def __init__(self, work: Conv, tile: Mapping[str, Amount], port: Port) -> None:
+        self.work, self.port = work, port
+        self.images, self.rows, self.cols, self.filters, self.channels = (
+            cut(extent, tile[axis]) for axis, extent in extents(work).items()
+        )
+        self.pixels = merged(self.images, self.rows, self.cols)
+        self.depth = cut(work.group_channels * work.taps, self.channels.tile * work.taps)
+
+    @property
+    def patch_rows(self) -> Amount:
+        return patch_height(self.work.rows, self.rows.tile)
+
+    @property
+    def patch_cols(self) -> Amount:
+        return span_length(self.work.cols, self.cols.tile)
+
+    def tiled(self, *, line_buffer: bool) -> Tiled:
+        work, port = self.work, self.port
+        heights = self.rows.total(partial(patch_height, work.rows))
+        all_patches = work.images * heights * self.cols.total(partial(span_length, work.cols))
+        patch = Side(self.images.tile * self.patch_rows * self.patch_cols, all_patches)
+        results = Side(self.filters.tile * ACCUMULATOR_BYTES, work.group_filters * ACCUMULATOR_BYTES)
+        sides = {
+            "A": (patch, Side(self.channels.tile * work.dtype.size, work.group_channels * work.dtype.size)),
+            "B": weight_sides(
+                self.depth, self.filters, work.dtype, work.pattern if port.takes_compressed else None
+            ),
+            "C": (Side(self.pixels.tile, work.pixels), results),
+        }
+        rows_read = tabulated(partial(_rows_read, work.rows, line_buffer), self.rows.tile)
+        outputs = Window(work.cols.outputs, taps=1)
+        sweeps = {
+            "A": self._image_sweep(rows_read, work.cols, self.channels, work.dtype.size),
+            "B": weight_sweep(
+                self.depth,
+                self.filters,
+                work.dtype,
+                work.pattern,
+                burst_bytes=port.burst_bytes,
+                has_hardware=port.takes_compressed,
+            ),
+            "C": self._image_sweep(work.rows.outputs, outputs, self.filters, work.out_dtype.size),
+            "partial": self._image_sweep(work.rows.outputs, outputs, self.filters, ACCUMULATOR_BYTES),
+        }
+        return Tiled({"m": self.pixels, "n": self.filters, "k": self.depth}, sides, sweeps, work.groups)
+
+    def line_bytes(self, schedule: Schedule) -> Amount:
+        """The halo rows of a patch, for every channel that comes round before the patch below."""
+        work = self.work
+        all_channels = schedule.order.index("m") < schedule.order.index("k")
+        channels = work.group_channels if all_channels else self.channels.tile
+        return self.images.tile * work.rows.halo * self.patch_cols * channels * work.dtype.size
+
+    def _image_sweep(self, rows: Amount, across: Window, channels: Cut, element_bytes: int) -> Sweep:
+        def row_bytes(depth: Amount) -> Amount:
+            measure = partial(_row_bytes, across, self.port.burst_bytes)
+            return tabulated(measure, self.cols.tile, depth * element_bytes)
+
+        down = self.work.images * rows
+        pieces_down = self.images.trips * self.rows.trips if self.port.dma_2d else down
+        return Sweep(down * channels.total(row_bytes), pieces_down * self.cols.trips * channels.trips)
+
+
+def extents(work: Conv) -> dict[str, int]:
+    sizes = (work.images, work.rows.outputs, work.cols.outputs, work.group_filters, work.group_channels)
+    return dict(zip(TILE_AXES, sizes, strict=True))
+
+
+def can_use_line_buffer(work: Conv, schedule: Schedule) -> bool:
+    """Each patch must be loaded just once between the one above it and the one below."""
+    in_turn = not schedule.is_streamed("A") or schedule.order.index("n") < schedule.order.index("m")
+    return work.rows.halo > 0 and in_turn
+
+
+def span_length(window: Window, outputs: Amount) -> Amount:
+    return (outputs - 1) * window.stride + window.reach
+
+
+def patch_height(window: Window, outputs: Amount) -> Amount:
+    """Rows that a long stride jumps over are not loaded. Columns are, since a row moves in one piece."""
+    return (outputs - 1) * min(window.stride, window.reach) + window.reach
+
+
+@lru_cache(maxsize=64)
+def _spans(window: Window, tile: int) -> tuple[Amount, Amount]:
+    """Where each tile's input starts and stops, padding left out."""
+    firsts = np.arange(0, window.outputs, tile)
+    starts = firsts * window.stride - window.pad_before
+    stops = starts + span_length(window, np.minimum(tile, window.outputs - firsts))
+    return np.minimum(np.maximum(starts, 0), window.size), np.minimum(np.maximum(stops, 0), window.size)
+
+
+def _rows_read(window: Window, line_buffer: bool, tile: int) -> int:
+    starts, stops = _spans(window, 1 if window.stride > window.reach else tile)
+    if line_buffer:
+        return int(stops[-1] - starts[0])
+    return int((stops - starts).sum())
+
+
+@lru_cache(maxsize=4096)
+def _row_bytes(window: Window, burst_bytes: int, tile: int, pixel_bytes: int) -> int:
+    starts, stops = _spans(window, tile)
+    moved = padded(stops * pixel_bytes, burst_bytes) - starts * pixel_bytes // burst_bytes * burst_bytes
+    return int(moved[stops > starts].sum())

@@ -1,0 +1,44 @@
+"""Cost both ways of doing a convolution, and take the better."""
+
+from dataclasses import replace
+from typing import Literal
+
+from tilewright.chips import Accelerator, Chip
+from tilewright.core.errors import InputError
+from tilewright.plan.conv.direct import direct_on_array, direct_on_cube
+from tilewright.plan.conv.lowered import lower
+from tilewright.plan.ranking import Pool, Score
+from tilewright.plan.result import Plan
+from tilewright.plan.workloads import Conv, Request
+
+Method = Literal["direct", "im2col"]
+METHODS: tuple[Method, ...] = ("direct", "im2col")
+
+
+def tile_conv(work: Conv, chip: Chip, request: Request, method: Method | None = None) -> Plan:
+    plans, refusals = [], []
+    for each in [method] if method else METHODS:
+        try:
+            plans.append(_direct(work, chip, request) if each == "direct" else lower(work, chip, request))
+        except InputError as error:
+            refusals.append(f"{each}: {error}")
+    if not plans:
+        raise InputError("; ".join(refusals))
+    pool: Pool[int] = Pool(request.objective)
+    for number, plan in enumerate(plans):
+        pool.add(number, [0, 0], Score(plan.predicted_us, plan.dram_bytes), fits=True)
+    best = plans[pool.best(1)[0][0]]
+    methods = {
+        plan.details["method"]: {"dram_bytes": plan.dram_bytes, "predicted_us": plan.predicted_us}
+        for plan in plans
+    }
+    notes = (*best.notes, *(f"Not possible by {refusal}." for refusal in refusals))
+    return replace(best, details={**best.details, "methods": methods}, notes=notes)
+
+
+def _direct(work: Conv, chip: Chip, request: Request) -> Plan:
+    if isinstance(chip, Accelerator):
+        return direct_on_array(work, chip, replace(request, dataflow=request.dataflow or chip.dataflow))
+    if request.dataflow not in (None, "os"):
+        raise InputError(f"the cube sums in L0C, so its dataflow is os, not {request.dataflow}")
+    return direct_on_cube(work, chip, request)

@@ -1,0 +1,1 @@
+"""Reading models, topologies and masks as users have them."""

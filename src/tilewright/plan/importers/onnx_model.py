@@ -1,0 +1,177 @@
+"""The convolutions and matrix products of an ONNX graph. Only shapes are read, so weights may be absent."""
+
+from collections.abc import Mapping
+from math import prod
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tilewright.core.dtypes import DType, parse_dtype
+from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.units import ceil_div
+from tilewright.plan.importers.layers import Layer, Network, Skipped
+from tilewright.plan.limits import whole_number
+from tilewright.plan.validate import check_conv, window
+from tilewright.plan.workloads import Conv, Matmul
+
+if TYPE_CHECKING:
+    import onnx
+
+# The operators that are costed, and which of its inputs is each one's second operand.
+SECOND_OPERAND = {
+    "Conv": 1,
+    "ConvInteger": 1,
+    "QLinearConv": 3,
+    "Gemm": 1,
+    "MatMul": 1,
+    "MatMulInteger": 1,
+    "QLinearMatMul": 3,
+}
+DTYPE_OF_CODE = {1: "float32", 2: "int8", 3: "int8", 10: "float16", 16: "bfloat16"}  # uint8 costs as int8.
+
+Shape = tuple[int, ...]
+
+
+class _NotCosted(Exception):
+    pass
+
+
+def read_onnx(path: Path, *, batch: int | None, dims: Mapping[str, int]) -> Network:
+    """`batch` replaces the first dimension of the first input, and `dims` gives symbolic ones a size."""
+    model = _load(path)
+    notes = _fix_inputs(model.graph, batch, dims)
+    tensors = _tensors(model, path)
+    layers, skipped = [], []
+    for number, node in enumerate(model.graph.node):
+        name = str(node.name or f"{node.op_type}_{number}")
+        try:
+            layers.append(Layer(name, _workload(node, tensors)))
+        except (_NotCosted, InputError) as reason:
+            skipped.append(Skipped(name, str(node.op_type), str(reason)))
+    return Network(tuple(layers), tuple(skipped), notes)
+
+
+def _load(path: Path) -> "onnx.ModelProto":
+    try:
+        import onnx
+    except ImportError:
+        raise InputError("reading ONNX needs the onnx package: pip install 'tilewright[onnx]'") from None
+    try:
+        model = onnx.load(path, format="protobuf", load_external_data=False)
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from None
+    except Exception as error:  # Protobuf is onnx's dependency, not ours, so its errors go unnamed.
+        raise InputError(f"{path} is not an ONNX model: {error}") from None
+    if not model.graph.node:
+        raise InputError(f"{path} is not an ONNX model, or its graph is empty")
+    return model
+
+
+def _fix_inputs(graph: "onnx.GraphProto", batch: int | None, dims: Mapping[str, int]) -> tuple[str, ...]:
+    weights = {tensor.name for tensor in graph.initializer}
+    shapes = [each.type.tensor_type.shape.dim for each in graph.input if each.name not in weights]
+    symbols = {dim.dim_param for shape in shapes for dim in shape if dim.dim_param}
+    if unknown := sorted(dims.keys() - symbols):
+        raise unknown_name("symbolic dimension", unknown[0], sorted(symbols))
+    sizes, assumed = dict(dims), set()
+    if batch and shapes and shapes[0]:
+        # The first input leads with the batch. Others may be weights, whose first size means something else.
+        leading = shapes[0][0]
+        if leading.dim_param:
+            sizes.setdefault(leading.dim_param, batch)
+        elif leading.dim_value != batch:
+            leading.dim_value = batch
+            del graph.value_info[:]
+            for output in graph.output:
+                output.type.tensor_type.ClearField("shape")
+    for dim in (dim for shape in shapes for dim in shape if dim.dim_value <= 0):
+        if dim.dim_param not in sizes:
+            assumed.add(dim.dim_param or "an unnamed dimension")
+        dim.dim_value = sizes.get(dim.dim_param, 1)
+    for each in (*graph.value_info, *graph.output):
+        for dim in each.type.tensor_type.shape.dim:
+            if dim.dim_param in symbols:
+                dim.dim_value = sizes.get(dim.dim_param, 1)
+    if not assumed:
+        return ()
+    return (f"Taken as 1: {', '.join(sorted(assumed))}. Give sizes with --batch or --dim NAME=SIZE.",)
+
+
+def _tensors(model: "onnx.ModelProto", path: Path) -> dict[str, tuple[Shape, int]]:
+    """The shape and type code of each tensor whose shape can be inferred."""
+    import onnx
+
+    # Inference gives up on a graph with an operator from a domain that the model does not list.
+    listed = {opset.domain for opset in model.opset_import}
+    for domain in {node.domain for node in model.graph.node} - listed - {""}:
+        model.opset_import.add(domain=domain, version=1)
+    try:
+        graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+    except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, ValueError) as error:
+        raise InputError(f"the shapes of {path} cannot be inferred: {error}") from None
+    tensors = {tensor.name: (tuple(tensor.dims), tensor.data_type) for tensor in graph.initializer}
+    for each in (*graph.input, *graph.value_info, *graph.output):
+        tensor = each.type.tensor_type
+        if tensor.HasField("shape") and all(dim.HasField("dim_value") for dim in tensor.shape.dim):
+            tensors[each.name] = tuple(dim.dim_value for dim in tensor.shape.dim), tensor.elem_type
+    return tensors
+
+
+def _workload(node: "onnx.NodeProto", tensors: Mapping[str, tuple[Shape, int]]) -> Matmul | Conv:
+    import onnx
+
+    if node.op_type not in SECOND_OPERAND or len(node.input) <= SECOND_OPERAND[node.op_type]:
+        raise _NotCosted("not an operator that the planner costs")
+    names = node.input[0], node.input[SECOND_OPERAND[node.op_type]]
+    for name in names:
+        if name not in tensors or not tensors[name][0]:
+            raise _NotCosted(f"the shape of {name} is not known")
+    (first, code), (second, _) = (tensors[name] for name in names)
+    if code not in DTYPE_OF_CODE:
+        raise _NotCosted(f"its element type is {onnx.TensorProto.DataType.Name(code)}")
+    dtype = parse_dtype(DTYPE_OF_CODE[code])
+    attributes = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+    if "Conv" in node.op_type:
+        return _conv(first, second, attributes, dtype)
+    return _matmul(first, second, attributes, dtype)
+
+
+def _matmul(a: Shape, b: Shape, attributes: Mapping[str, Any], dtype: DType) -> Matmul:
+    transpose_a, transpose_b = bool(attributes.get("transA")), bool(attributes.get("transB"))
+    a, b = (1, *a) if len(a) == 1 else a, (*b, 1) if len(b) == 1 else b
+    *a_batch, m, k = a[::-1] if transpose_a else a
+    *b_batch, b_rows, n = b[::-1] if transpose_b else b
+    if k != b_rows:
+        raise _NotCosted(f"the shapes {list(a)} and {list(b)} do not multiply")
+    try:
+        batch = prod(np.broadcast_shapes(tuple(a_batch), tuple(b_batch)))
+    except ValueError:
+        raise _NotCosted(f"the shapes {list(a)} and {list(b)} do not broadcast") from None
+    if prod(b_batch) == 1:
+        m, batch = m * batch, 1  # One B for the whole batch makes one taller product.
+    m, n, k, batch = map(whole_number, ("M", "N", "K", "the batch"), (m, n, k, batch))
+    return Matmul(m, n, k, dtype, dtype, batch, transpose_a, transpose_b)
+
+
+def _conv(image: Shape, weights: Shape, attributes: Mapping[str, Any], dtype: DType) -> Conv:
+    rank = len(image) - 2
+    if rank not in (1, 2) or len(weights) != len(image):
+        raise _NotCosted(f"a convolution in {rank} dimensions")
+    strides, dilations = (attributes.get(name, [1] * rank) for name in ("strides", "dilations"))
+    pads = attributes.get("pads", [0] * 2 * rank)
+    if (len(strides), len(dilations), len(pads)) != (rank, rank, 2 * rank):
+        raise _NotCosted("its strides, dilations or pads do not match its rank")
+    auto_pad = attributes.get("auto_pad", b"NOTSET").decode()
+    windows = [window("height", 1, 1)] if rank == 1 else []
+    for axis, side in enumerate(("height", "width")[-rank:]):
+        size, taps, stride, dilation = image[2 + axis], weights[2 + axis], strides[axis], dilations[axis]
+        padding = pads[axis::rank]
+        if auto_pad.startswith("SAME") and stride > 0:
+            total = max(0, (ceil_div(size, stride) - 1) * stride + (taps - 1) * dilation + 1 - size)
+            padding = sorted([total // 2, total - total // 2], reverse=auto_pad == "SAME_LOWER")
+        windows.append(window(side, size, taps, stride, dilation, padding))
+    rows, cols = windows
+    return check_conv(
+        Conv(image[0], image[1], weights[0], rows, cols, dtype, dtype, attributes.get("group", 1))
+    )

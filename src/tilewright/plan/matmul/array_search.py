@@ -1,0 +1,185 @@
+"""Finding the best tile and schedule of a matmul on an accelerator.
+
+Traffic depends only on how often the two outer loops run. So for each schedule it is enough to try every
+balanced size of the outermost tile with the largest middle one that fits: that frontier holds the least
+traffic there is. A ladder of sizes that suit the array adds the tiles that are good for time, and the
+winner is then improved along one axis at a time.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from math import gcd, lcm
+
+import numpy as np
+
+from tilewright.chips.accelerator import Dataflow
+from tilewright.chips.costs import Amount
+from tilewright.plan.amounts import balanced, balanced_sizes, grid, ladder, padded, whole_pieces
+from tilewright.plan.mappings import AXES_OF, Schedule
+from tilewright.plan.matmul.array_cost import ArrayMatmul, Tile
+from tilewright.plan.matmul.array_mask import estimated_traffic, skipping
+from tilewright.plan.nest import ARRAY_AXES, accumulators_suffice, array_work, held_bytes, nest_cost
+from tilewright.plan.ranking import Pool
+from tilewright.plan.workloads import Mask, Objective
+
+SHORTEST_STREAM = 8
+MOST_DESCRIPTORS = 2**16
+
+
+class Search:
+    def __init__(self, problem: ArrayMatmul, objective: Objective) -> None:
+        self.problem = problem
+        self.pool: Pool[Schedule] = Pool(objective)
+        self.extents = problem.work.extents
+        pattern = problem.work.pattern
+        self.step = {"m": 1, "n": 1, "k": pattern.group if pattern else 1}
+        self.smallest = {axis: min(self.step[axis], self.extents[axis]) for axis in "mnk"}
+
+    def onchip_bytes(self, schedule: Schedule, tile: Tile) -> Amount:
+        return sum(held_bytes(self.problem.sides(self.problem.cuts(tile)), schedule).values())
+
+    def explore(self, schedules: Sequence[Schedule]) -> None:
+        capacity = self.problem.chip.sram_bytes
+        possible = [each for each in schedules if self.onchip_bytes(each, self.smallest) <= capacity]
+        if self.problem.work.mask:
+            self._explore_masked(possible, self.problem.work.mask)
+            return
+        for dataflow, same in groupby(sorted(possible, key=_by_dataflow), lambda each: each.dataflow):
+            self.consider(list(same), self._ladder(dataflow))
+        for schedule in possible:
+            if any(map(schedule.is_streamed, "ABC")) or not self.pool:
+                self.consider([schedule], self._frontier(schedule))
+        if self.pool:
+            self._improve()
+
+    def consider(self, schedules: Sequence[Schedule], tile: Tile, share: Amount = None) -> None:
+        """Add every tile under every schedule. `share` is the live share of a mask, by tile."""
+        work, chip = self.problem.work, self.problem.chip
+        tiled, relaid = self.problem.tiled(tile, spills=any(each.is_streamed("C") for each in schedules))
+        dataflows = {schedule.dataflow for schedule in schedules}
+        arrays = {
+            dataflow: array_work(tiled.cuts, dataflow, chip, work.dtype, work.pattern)
+            for dataflow in dataflows
+        }
+        allowed = accumulators_suffice(chip, tile["m"] * tile["n"])
+        oddness = sum(
+            (padded(tile[axis], SHORTEST_STREAM) > tile[axis]) & (tile[axis] < extent)
+            for axis, extent in self.extents.items()
+        )
+        for schedule in schedules:
+            cost = nest_cost(tiled, schedule, arrays[schedule.dataflow], chip)
+            if work.mask and share is not None:
+                cost = skipping(cost, estimated_traffic(cost, work.mask, schedule, share), share, chip)
+            fits = allowed & (cost.onchip_bytes <= chip.sram_bytes)
+            self.pool.add(schedule, [tile[axis] for axis in "mnk"], cost.score(relaid, oddness), fits)
+
+    def _fold(self, dataflow: Dataflow, axis: str) -> int:
+        """The size that fills the array along `axis`."""
+        chip, pattern = self.problem.chip, self.problem.work.pattern
+        row_axis, col_axis, _ = ARRAY_AXES[dataflow]
+        size = {row_axis: chip.rows, col_axis: chip.cols}.get(axis, SHORTEST_STREAM)
+        if pattern and axis == "k" and axis == row_axis and chip.sparsity:
+            return pattern.group * (size // gcd(size, pattern.kept))
+        return lcm(size, self.step[axis])
+
+    def _burst(self, axis: str) -> int:
+        """The size that fills a burst along `axis`."""
+        burst, size = self.problem.chip.burst_bytes, self.problem.work.dtype.size
+        return lcm(burst // gcd(burst, size), self.step[axis])
+
+    def _multiples(self, dataflow: Dataflow, axis: str) -> list[int]:
+        return sorted({self.step[axis], self._burst(axis), self._fold(dataflow, axis)})
+
+    def _sizes(self, dataflow: Dataflow, axis: str) -> Amount:
+        return _sizes(self.extents[axis], *self._multiples(dataflow, axis))
+
+    def _ladder(self, dataflow: Dataflow) -> Tile:
+        ladders = (ladder(self.extents[axis], self._fold(dataflow, axis)) for axis in "mnk")
+        return dict(zip("mnk", grid(*ladders), strict=True))
+
+    def _frontier(self, schedule: Schedule) -> Tile:
+        outer, middle, inner = tuple(schedule.order)
+        chip, dataflow = self.problem.chip, schedule.dataflow
+        inner_sizes = {self.step[inner], self._burst(inner)}
+        if chip.systolic or dataflow != "os" or chip.dma_setup_cycles:
+            inner_sizes |= {lcm(chip.rows * times, self.step[inner]) for times in (1, 8)}
+        inner_sizes = {min(size, self.extents[inner]) for size in inner_sizes}
+        tile = dict(zip((outer, inner), grid(self._sizes(dataflow, outer), sorted(inner_sizes)), strict=True))
+
+        # What is held grows in proportion to the middle size.
+        step = self.step[middle]
+        one, two = (self.onchip_bytes(schedule, tile | {middle: size}) for size in (step, 2 * step))
+        largest = step * (1 + whole_pieces(chip.sram_bytes - one, np.maximum(two - one, 1e-9)))
+        if chip.max_accumulators and middle != "k":
+            largest = np.minimum(largest, chip.max_accumulators // tile["n" if middle == "m" else "m"])
+
+        parts = []
+        for multiple in self._multiples(dataflow, middle):
+            extent = self.extents[middle]
+            size = np.where(largest >= extent, extent, whole_pieces(largest, multiple) * multiple)
+            fits = size > 0
+            kept = {axis: sizes[fits] for axis, sizes in tile.items()}
+            parts.append(kept | {middle: balanced(extent, size[fits], multiple)})
+        return _joined(parts)
+
+    def _improve(self) -> None:
+        tried = set()
+        while (winner := self.pool.best(1)[0]) not in tried:
+            tried.add(winner)
+            schedule, sizes = winner
+            lines = []
+            for varied in "mnk":
+                axes = (
+                    self._sizes(schedule.dataflow, axis) if axis == varied else [size]
+                    for axis, size in zip("mnk", sizes, strict=True)
+                )
+                lines.append(dict(zip("mnk", grid(*axes), strict=True)))
+            self.consider([schedule], _joined(lines))
+
+    def _explore_masked(self, schedules: Sequence[Schedule], mask: Mask) -> None:
+        """Which tiles are empty follows no formula, so powers of two are tried against the mask itself."""
+        if not schedules:
+            return
+        first, second = AXES_OF[mask.operand]
+        (free,) = set("mnk") - {first, second}
+        shares = _live_shares(mask)
+        free_sizes = _sizes(self.extents[free], self.problem.chip.rows, self.problem.chip.cols)
+        index, free_size = grid(range(len(shares)), sorted({*ladder(self.extents[free], 1), *free_sizes}))
+        rows, cols, share = np.array(shares)[index.astype(int)].T
+        self.consider(schedules, {first: rows, second: cols, free: free_size}, share)
+
+
+def _live_shares(mask: Mask) -> list[tuple[int, int, float]]:
+    """Tile heights and widths, each with the share of such tiles that are not empty."""
+    height, width = mask.nonzero.shape
+    shares = []
+    bands = mask.nonzero
+    for rows in ladder(height, 1):
+        blocks = bands
+        for cols in ladder(width, 1):
+            if blocks.size <= MOST_DESCRIPTORS:
+                shares.append((rows, cols, float(blocks.mean())))
+            blocks = _halved(blocks.T).T
+        bands = _halved(bands)
+    return shares
+
+
+def _halved(flags: Amount) -> Amount:
+    """Each pair of rows as one."""
+    halved = flags[0::2].copy(order="K")
+    halved[: len(flags) // 2] |= flags[1::2]
+    return halved
+
+
+@lru_cache(maxsize=256)
+def _sizes(extent: int, *multiples: int) -> Amount:
+    return np.unique(np.concatenate([balanced_sizes(extent, multiple) for multiple in multiples]))
+
+
+def _joined(parts: Sequence[Tile]) -> Tile:
+    return {axis: np.concatenate([part[axis] for part in parts]) for axis in "mnk"}
+
+
+def _by_dataflow(schedule: Schedule) -> int:
+    return list(ARRAY_AXES).index(schedule.dataflow)

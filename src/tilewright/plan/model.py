@@ -1,0 +1,71 @@
+"""A plan for each layer of a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from tilewright.chips import Chip
+from tilewright.core.errors import InputError
+from tilewright.plan.conv.planner import tile_conv
+from tilewright.plan.importers.layers import Network, Skipped
+from tilewright.plan.matmul.planner import tile_matmul
+from tilewright.plan.replay.verify import verify_plan
+from tilewright.plan.result import Plan
+from tilewright.plan.validate import operand_dtype, result_dtype
+from tilewright.plan.workloads import Conv, Matmul, Request, Workload
+
+
+@dataclass(frozen=True)
+class ModelPlan:
+    """The layers run one after another, each from DRAM and back to it."""
+
+    name: str
+    chip: Chip
+    layers: tuple[Plan, ...]
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def predicted_us(self) -> float:
+        return sum(layer.predicted_us for layer in self.layers)
+
+    @property
+    def dram_bytes(self) -> int:
+        return sum(layer.dram_bytes for layer in self.layers)
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """A dtype of `None` is each layer's own, or the chip's default for its result."""
+
+    request: Request
+    dtype: object = None
+    out_dtype: object = None
+    verify: bool = False
+
+
+def tile_model(
+    name: str, network: Network, chip: Chip, options: ModelOptions, progress: Callable[[float], None] | None
+) -> ModelPlan:
+    planned: dict[Workload, Plan] = {}
+    layers = []
+    for layer in network.layers:
+        if layer.workload not in planned:
+            try:
+                planned[layer.workload] = _tile_layer(layer.workload, chip, options)
+            except InputError as error:
+                raise InputError(f"layer {layer.name}: {error}") from None
+        layers.append(replace(planned[layer.workload], name=layer.name))
+        if progress:
+            progress(len(layers) / len(network.layers))
+    return ModelPlan(name, chip, tuple(layers), network.skipped, network.notes)
+
+
+def _tile_layer(work: Matmul | Conv, chip: Chip, options: ModelOptions) -> Plan:
+    dtype = operand_dtype(options.dtype or work.dtype, chip)
+    work = replace(work, dtype=dtype, out_dtype=result_dtype(options.out_dtype, dtype, chip))
+    plan = (
+        tile_conv(work, chip, options.request)
+        if isinstance(work, Conv)
+        else tile_matmul(work, chip, options.request)
+    )
+    return verify_plan(plan) if options.verify else plan

@@ -1,0 +1,33 @@
+"""Saving a report."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from tilewright.core.errors import InputError
+
+
+def check_destination(path: Path, inputs: Iterable[str | Path]) -> None:
+    """Before the work starts: a report must have a folder to go in, and must not replace an input."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    if any(path.resolve() == Path(other).resolve() for other in inputs):
+        raise InputError(f"{path} is already in use by this command; give another name")
+
+
+def save_text(path: Path, text: str) -> None:
+    """An interrupted write leaves an earlier file as it was."""
+    if path.exists() and not path.is_file():
+        path.write_text(text, encoding="utf-8")  # A pipe, or a device such as /dev/stdout.
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)

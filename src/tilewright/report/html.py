@@ -1,0 +1,19 @@
+"""Offline HTML pages. A template extends `page.html.j2`, and may use the macros of `charts.html.j2`."""
+
+import tilewright
+from tilewright.core.units import format_bytes
+
+
+def render_page(template: str, **context: object) -> str:
+    """Every value is escaped, so users' text stays text."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("tilewright.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["bytes"] = format_bytes
+    return environment.get_template(template).render(version=tilewright.__version__, **context)

@@ -1,0 +1,69 @@
+"""A workload in words and as JSON."""
+
+from collections.abc import Iterable
+
+from tilewright.core.units import plural
+from tilewright.plan.workloads import Attention, Conv, Matmul, Workload
+
+
+def times(sizes: Iterable[int]) -> str:
+    return "×".join(map(str, sizes))
+
+
+def kind_of(work: Workload) -> str:
+    return type(work).__name__.lower()
+
+
+def shape_of(work: Workload) -> str:
+    """Short enough for a table."""
+    if isinstance(work, Matmul):
+        return times(work.extents.values()) + (f" ×{work.batch}" if work.batch > 1 else "")
+    if isinstance(work, Attention):
+        return f"{work.seq}×{work.kv_seq}×{work.head_dim}"
+    rows, cols = work.rows, work.cols
+    image = times((work.images, work.channels, rows.size, cols.size))
+    stride = f" /{rows.stride}" if rows.stride > 1 else ""
+    groups = f" g{work.groups}" if work.groups > 1 else ""
+    return f"{image} * {times((work.filters, rows.taps, cols.taps))}{stride}{groups}"
+
+
+def describe(work: Workload) -> str:
+    if isinstance(work, Attention):
+        shared = f" sharing {work.kv_heads:,} of K and V" if work.group > 1 else ""
+        return (
+            f"{'causal ' if work.causal else ''}attention, batch {work.batch:,}, {plural(work.heads, 'head')}"
+            f"{shared}, {work.seq:,} × {work.kv_seq:,} positions, head size {work.head_dim:,}, {work.dtype}"
+        )
+    types = f"{work.dtype} → {work.out_dtype}" + (f", {work.pattern} sparse" if work.pattern else "")
+    if isinstance(work, Conv):
+        output = times((work.images, work.filters, work.rows.outputs, work.cols.outputs))
+        return f"conv {shape_of(work)} → {output}, {types}"
+    parts = [f"matmul {times(work.extents.values())} (M×N×K)", types]
+    parts += [f"batch {work.batch:,}"] if work.batch > 1 else []
+    parts += [
+        f"{name} transposed" for name, is_so in (("A", work.transpose_a), ("B", work.transpose_b)) if is_so
+    ]
+    return ", ".join(parts)
+
+
+def workload_json(work: Workload) -> dict[str, object]:
+    common = {"dtype": work.dtype.name, "macs": work.macs}
+    if isinstance(work, Attention):
+        names = ("batch", "heads", "kv_heads", "seq", "kv_seq", "head_dim", "causal")
+        return {name: getattr(work, name) for name in names} | common
+    common["out_dtype"] = work.out_dtype.name
+    if isinstance(work, Matmul):
+        return {
+            name: getattr(work, name) for name in (*"mnk", "batch", "transpose_a", "transpose_b")
+        } | common
+    rows, cols = work.rows, work.cols
+    return {
+        "input": [work.images, work.channels, rows.size, cols.size],
+        "filter": [work.filters, rows.taps, cols.taps],
+        "output": [work.images, work.filters, rows.outputs, cols.outputs],
+        "stride": [rows.stride, cols.stride],
+        "pad": [rows.pad_before, cols.pad_before, rows.pad_after, cols.pad_after],
+        "dilation": [rows.dilation, cols.dilation],
+        "groups": work.groups,
+        **common,
+    }
