@@ -36,7 +36,6 @@ _TILING_FUNCTION = re.compile(rb"\bgraphStatus\s+(\w+)\s*\(\s*(?:gert::)?TilingC
 _KEY_NEEDED_TO_COMPILE = re.compile(
     rb"\bTILING_KEY_VAR\b|(?:#|\bconstexpr\b)[^\n;{]*\bTILING_KEY_(?:IS|LIST)\b"
 )
-_FORMAT_CODES = {"NCHW": 0, "NHWC": 1, "ND": 2, "NC1HWC0": 3, "FRACTAL_Z": 4, "FRACTAL_NZ": 29, "NZ": 29}
 
 
 def build_host(sources: Sources, options: BuildOptions) -> Path:
@@ -72,20 +71,18 @@ def kernel_defines(
 
     `operands` holds the C++ type, the ge::DataType and the ge::Format of each input and output.
     """
-    defines: dict[str, object] = {}
+    defines: dict[str, object] = {"TILEWRIGHT_OPERATOR_KERNEL": 1}
     for name, values in operands.items():
         for prefix, value in zip(("DTYPE_", "ORIG_DTYPE_", "FORMAT_"), values, strict=True):
             # The bare prefix shows that a macro pastes the name together.
             if sources.words & {prefix, prefix + name.upper()}:
                 defines[prefix + name.upper()] = value
-    if any(name.startswith("FORMAT_") for name in defines):
-        defines |= {f"FORMAT_{name}": code for name, code in _FORMAT_CODES.items()}
     if sources.search(_KEY_NEEDED_TO_COMPILE):
         defines["TILING_KEY_VAR"] = f"{tiling_key}UL"
     return defines
 
 
-def struct_definitions(structs: Iterable[Struct]) -> str:
+def kernel_prelude(structs: Iterable[Struct]) -> str:
     """Plain C++ structs with the layout that SaveToBuffer writes."""
     texts = [
         f"struct alignas(8) {struct.name} {{\n{''.join(map(_member, struct.fields))}}};\n"

@@ -33,8 +33,10 @@ class BuiltProgram:
     cube_library: Path | None
 
 
-def build_project_program(project: ProgramProject, options: BuildOptions) -> BuiltProgram:
-    """`options` already hold the project's own."""
+def build_project_program(
+    project: ProgramProject, options: BuildOptions, operator_headers: Sequence[Generated] = ()
+) -> BuiltProgram:
+    """`options` already hold the project's own. `operator_headers` are those of its aclnn functions."""
     units = {source: read_with_includes([source], options.include_dirs) for source in project.sources}
     text = b"\n".join({path: text for files in units.values() for path, text in files.items()}.values())
     plain = [entry for entry in project.entries if not entry.template_parameters]
@@ -44,6 +46,7 @@ def build_project_program(project: ProgramProject, options: BuildOptions) -> Bui
         Generated(f"aclrtlaunch_{entry.name}.h", _LAUNCH_HEADER.format(signature=_signature(entry)))
         for entry in stubbed
     ]
+    headers += operator_headers
     sources = [
         _followed_by(
             source,

@@ -110,13 +110,17 @@ def host_call(
     return HostCall(definition, inputs, outputs or {}, attrs, combination_for(definition, stated))
 
 
-def combination_for(definition: Definition, stated: Sequence[tuple[Operand, DType]]) -> int:
-    """The first combination that has these dtypes, and as many plain ND tensors as any other."""
-    agreeing = [
+def agreeing_combinations(definition: Definition, stated: Sequence[tuple[Operand, DType]]) -> list[int]:
+    return [
         index
         for index in definition.combinations
         if all(operand.dtype_codes[index] in (dtype.ge_code, DT_UNDEFINED) for operand, dtype in stated)
     ]
+
+
+def combination_for(definition: Definition, stated: Sequence[tuple[Operand, DType]]) -> int:
+    """The first combination that has these dtypes, and as many plain ND tensors as any other."""
+    agreeing = agreeing_combinations(definition, stated)
     if not agreeing:
         asked = " ".join(f"{operand.name}={dtype}" for operand, dtype in stated)
         raise InputError(f"the prototype of {definition.name} has no combination {asked}")

@@ -1,5 +1,6 @@
 """The steps of one call of an operator, in whichever child holds its tensors: tiling, build, launch."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,6 +48,7 @@ class OperatorSteps:
         self, project: OperatorProject, options: BuildOptions, host: Sources, definition: Definition
     ) -> None:
         self.definition = definition
+        self.build_seconds = 0.0
         self._host = host
         self._template_keys = definition.template_keys if project.entry.template_parameters else None
         self._variants = KernelVariants(project, options, definition)
@@ -86,7 +88,9 @@ class OperatorSteps:
         has_no_data = unsaved and unsaved.kind == "contract.not_saved"
         if self._places.tail is None or key_fault or has_no_data or not 1 <= tiling.block_dim <= MOST_BLOCKS:
             return Plan(tuple(faults), tiling)
+        started = time.monotonic()
         kernel = self._variants.build(call, tiling.key, choice, tiling.struct)
+        self.build_seconds += time.monotonic() - started
         return Plan(tuple(faults), tiling, launch_request(call, tiling, kernel, self._places.tail))
 
     def launch(self, link: Link, plan: Plan) -> Launched:

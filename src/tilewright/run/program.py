@@ -13,6 +13,7 @@ from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.project import Entry, KernelKind, ProgramProject
 from tilewright.project.model import USER_ARGUMENTS
+from tilewright.run.aclnn import CalledOperators
 from tilewright.run.child import Child
 from tilewright.run.outcome import Outcome
 from tilewright.run.program_scratch import Scratch, make_scratch
@@ -25,8 +26,8 @@ from tilewright.run.program_scripts import (
     with_user_arguments,
 )
 from tilewright.run.settings import RunSettings
+from tilewright.run.tiling import SYSTEM_WORKSPACE_BYTES
 
-SYSTEM_WORKSPACE_BYTES = 16 * 2**20
 # After one of these the program did not come to its own end, so its exit code and files say nothing.
 _CUT_SHORT = ("timeout.", "child.", "limit.", "host.", "unsupported")
 
@@ -50,6 +51,7 @@ class Prepared:
     directory: Path
     environment: dict[str, str]
     scratch: Scratch
+    operators: CalledOperators
 
 
 def run_program(
@@ -65,7 +67,7 @@ def run_program(
         with Child(
             prepared.argv, settings, cwd=prepared.directory, environment=prepared.environment
         ) as child:
-            outcome = child.run_to_end()
+            outcome = prepared.operators.serve(child)
         if _was_cut_short(outcome):
             return ProgramRun(outcome, None)
         failures = list(_own_failures(child.exit_code, outcome))
@@ -93,8 +95,9 @@ def prepared_program(
     arguments: Sequence[str] = (),
 ) -> Iterator[Prepared]:
     interpreter = find_python(python)
+    operators = CalledOperators(project, options, settings)
     options = options.for_project(project)
-    built = build_project_program(project, options)
+    built = build_project_program(project, options, operators.headers)
     with tempfile.TemporaryDirectory(prefix="tilewright-", ignore_cleanup_errors=True) as holder:
         scratch = make_scratch(project, Path(holder))
         for script in project.generators:
@@ -106,9 +109,8 @@ def prepared_program(
         words = scratch.words(project.arguments)
         words = with_user_arguments(words if USER_ARGUMENTS in words else [*words, USER_ARGUMENTS], arguments)
         environment = _environment(project, options, built)
-        yield Prepared(
-            [str(built.executable), *words], scratch.place_of(project.directory), environment, scratch
-        )
+        argv = [str(built.executable), *words]
+        yield Prepared(argv, scratch.place_of(project.directory), environment, scratch, operators)
 
 
 def _environment(project: ProgramProject, options: BuildOptions, built: BuiltProgram) -> dict[str, str]:
@@ -135,7 +137,8 @@ def _workspace_of(entry: Entry, options: BuildOptions) -> tuple[int, int]:
 
 def _was_cut_short(outcome: Outcome) -> bool:
     stopped = any(not launch.completed for launch in outcome.launches)
-    return stopped or any(fault.kind.startswith(_CUT_SHORT) for fault in outcome.faults)
+    kinds = _CUT_SHORT if outcome.launches else (*_CUT_SHORT, "contract.")
+    return stopped or any(fault.kind.startswith(kinds) for fault in outcome.faults)
 
 
 def _own_failures(exit_code: int | None, outcome: Outcome) -> Iterator[Fault]:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from tilewright.build.kernels import BuiltKernel, Instance, build_kernel, registered_tiling
-from tilewright.build.operators import kernel_defines, own_structs, struct_definitions
+from tilewright.build.operators import kernel_defines, kernel_prelude, own_structs
 from tilewright.build.options import BuildOptions
 from tilewright.core.errors import InputError
 from tilewright.project import OperatorProject
@@ -42,7 +42,7 @@ class KernelVariants:
                 f"REGISTER_TILING_DATA_CLASS({self._definition.name}, Struct) to the host code, "
                 "or REGISTER_TILING_DEFAULT(Struct) to the kernel"
             )
-        prelude = struct_definitions(self.generated_structs(saved).values())
+        prelude = kernel_prelude(self.generated_structs(saved).values())
         instance = Instance(self._entry, self._template_arguments(choice))
         kind = choice.kind if choice and choice.kind else self._entry.kind_for(key)
         variant = (*defines.items(), prelude, instance.template_arguments, kind)

@@ -87,7 +87,9 @@ def cause_of_death(outcome: Outcome) -> str:
     if fault.kind == "worker.exited":
         return f"ended the process with exit code {fault.facts['exit_code']}"
     where = f" at {shown_path(Path(fault.site.file))}:{fault.site.line}" if fault.site else ""
-    return f"crashed{where} ({fault.facts.get('signal', fault.kind)})"
+    if fault.kind == "host.division":
+        return f"divided by zero{where}"
+    return f"crashed{where}: {fault.facts.get('cause') or fault.facts.get('signal') or fault.kind}"
 
 
 def _readable(message: str) -> str:

@@ -7,10 +7,13 @@
 #include "ascendc/cross_core.h"
 #include "ascendc/debug.h"
 #include "ascendc/events.h"
+#include "ascendc/list_tensor.h"
 #include "ascendc/pipe.h"
 #include "ascendc/system.h"
+#include "ascendc/tiling_data.h"
 #include "ascendc/utilities.h"
 #include "ascendc/vector.h"
+#include "kernel_tiling/kernel_tiling.h"
 #include "tilewright/launch.h"
 
 #ifdef TILEWRIGHT_OPERATOR_KERNEL

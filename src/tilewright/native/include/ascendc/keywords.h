@@ -48,6 +48,7 @@
 #else
 #define TILING_KEY_IS(key) (::tilewright::current_launch().tiling_key == (key))
 #endif
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
 
 // The empty pack makes these lose to std::min and to any min that the user defines.
 namespace tilewright_builtins {
