@@ -1,0 +1,26 @@
+"""`tilewright explain` as text."""
+
+from collections.abc import Sequence
+from shutil import get_terminal_size
+from textwrap import fill, indent
+
+from tilewright.check.explain import Explanation
+
+_WIDEST = 100
+
+
+def explanation_text(explanation: Explanation) -> str:
+    width = min(get_terminal_size().columns, _WIDEST)
+    parts = (
+        f"{explanation.code}: {explanation.summary}",
+        fill(explanation.rule, width),
+        f"Wrong:\n{indent(explanation.wrong, '    ')}",
+        f"Right:\n{indent(explanation.right, '    ')}",
+        fill(f"Mend: {explanation.mend}", width),
+    )
+    return "\n\n".join(parts)
+
+
+def index_text(explanations: Sequence[Explanation]) -> str:
+    width = max(len(each.code) for each in explanations)
+    return "\n".join(f"{each.code:<{width}}  {each.summary}" for each in explanations)
