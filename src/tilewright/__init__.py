@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tilewright.api.operator import Operator as Operator
+    from tilewright.api.operator import load as load
     from tilewright.api.plan import plan_attention as plan_attention
     from tilewright.api.plan import plan_conv as plan_conv
     from tilewright.api.plan import plan_matmul as plan_matmul
@@ -16,15 +18,23 @@ if TYPE_CHECKING:
     from tilewright.core.errors import KernelError as KernelError
     from tilewright.core.errors import TilewrightError as TilewrightError
     from tilewright.core.errors import UnsupportedError as UnsupportedError
+    from tilewright.core.findings import Finding as Finding
+    from tilewright.run.cases.compare import Tolerance as Tolerance
+    from tilewright.run.result import Result as Result
 
 __version__ = "0.1.0"
 
 # Imported on first use, because start-up time is a feature.
 _HOME_OF = {
+    "Finding": "core.findings",
     "InputError": "core.errors",
     "KernelError": "core.errors",
+    "Operator": "api.operator",
+    "Result": "run.result",
     "TilewrightError": "core.errors",
+    "Tolerance": "run.cases.compare",
     "UnsupportedError": "core.errors",
+    "load": "api.operator",
     "plan_attention": "api.plan",
     "plan_conv": "api.plan",
     "plan_matmul": "api.plan",

@@ -1,1 +1,1 @@
-"""The steps of the lower layers, put together."""
+"""The steps of the layers below, put together."""

@@ -17,7 +17,7 @@ _AUTO_SYNC_SOURCES = {
     "project": "from the project's CMake files",
     "default": "the default",
 }
-_VERDICTS: dict[Compared, str] = {
+VERDICTS: dict[Compared, str] = {
     "reference": "compared with the reference",
     "verifier": "checked by the program's own verifier",
     "none": "nothing was compared",
@@ -28,8 +28,13 @@ def status_of(results: Sequence[Result]) -> Status:
     return "failed" if any(result.status == "failed" for result in results) else "ok"
 
 
-def setup_json(setup: Setup) -> dict[str, object]:
-    return {"name": setup.name, "chip": setup.chip.name, "auto_sync": setup.auto_sync, "notes": _notes(setup)}
+def setup_json(setup: Setup, notes: Sequence[str] = ()) -> dict[str, object]:
+    return {
+        "name": setup.name,
+        "chip": setup.chip.name,
+        "auto_sync": setup.auto_sync,
+        "notes": [*_notes(setup), *notes],
+    }
 
 
 def results_json(setup: Setup, results: Sequence[Result]) -> dict[str, object]:
@@ -83,7 +88,7 @@ def result_text(setup: Setup, result: Result) -> str:
 
 def verdict_text(results: Sequence[Result]) -> str:
     status, findings = status_of(results), [each for result in results for each in result.findings]
-    parts = [tally(findings), _VERDICTS[_compared(results)]]
+    parts = [tally(findings), VERDICTS[_compared(results)]]
     if len(results) > 1:
         passed = sum(result.status == "ok" for result in results)
         parts.insert(0, f"{passed} of {plural(len(results), 'case')} passed")

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from tilewright.chips import AscendChip
 from tilewright.core.errors import Status
-from tilewright.core.findings import Finding, has_error
+from tilewright.core.findings import Finding, Location, has_error
 from tilewright.run.cases.compare import Comparison
 from tilewright.run.outcome import Launch
 
@@ -23,10 +23,11 @@ class Outputs(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Setup:
-    """What was run, and under which rules. `auto_sync_from` says who chose that mode."""
+    """What was run, where it starts, and under which rules. `auto_sync_from` says who chose that mode."""
 
     name: str
     root: Path
+    entry: Location
     chip: AscendChip
     auto_sync: bool
     auto_sync_from: Literal["option", "project", "default"]

@@ -22,7 +22,7 @@ def typed_attributes(
     values = {}
     for attribute in declared:
         name = attribute.name
-        if name in given:
+        if given.get(name) is not None:
             try:
                 values[name] = _typed(given[name], attribute.type, dims)
             except InputError as error:

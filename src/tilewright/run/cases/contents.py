@@ -4,6 +4,7 @@ Everything is written piece by piece into its final place, so no tensor exists t
 """
 
 import math
+import os
 import sys
 import zlib
 from collections.abc import Iterator
@@ -118,8 +119,8 @@ def fitted(number: Number, dtype: DType) -> Number:
     """`number`, if `dtype` can hold it."""
     low, high = limits(dtype)
     if dtype.kind in ("float", "complex"):
-        if math.isfinite(number) and not low <= number <= high:
-            raise InputError(f"{number:g} is beyond the range of {dtype}, which ends at {high:g}")
+        if high < abs(number) < math.inf:
+            raise InputError(f"{number} is beyond the range of {dtype}, which ends at {high:g}")
         return number
     if not (low <= number <= high and number == int(number)):
         raise InputError(f"{dtype} holds whole numbers from {low} to {high}, not {number}")
@@ -162,11 +163,11 @@ def _draw(flat: Array, spec: TensorSpec, generator: "np.random.Generator") -> No
 
 
 def _is_npy(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
+    return path.name.lower().endswith(".npy")
 
 
 def _file_size(path: Path) -> int:
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on names that are too long)
         raise InputError(f"there is no file {path}")
     return path.stat().st_size
 

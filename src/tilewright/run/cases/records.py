@@ -11,13 +11,14 @@ from tilewright.core.text import read_text
 
 MAX_CASE_FILE_BYTES = 4 * 2**20
 
+_MOST_DIGITS = 40
 _WORDS = {dict: "an object", list: "a list", str: "text", int: "a whole number", float: "a number"}
 
 
 def read_json(path: Path) -> object:
     text = read_text(path, "case file", most_bytes=MAX_CASE_FILE_BYTES)
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_int=_whole_number)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:
@@ -50,6 +51,12 @@ def within(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def _whole_number(digits: str) -> int:
+    if len(digits) > _MOST_DIGITS:
+        raise ValueError(f"the number {digits[:_MOST_DIGITS]}… is too large")
+    return int(digits)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,0 +1,65 @@
+"""Running an operator project: its own tiling function, then its kernel."""
+
+from collections.abc import Iterable, Mapping
+
+from tilewright.api.options import Options
+from tilewright.api.tensor_runner import TensorRunner, Tensors
+from tilewright.core.faults import Fault
+from tilewright.core.findings import Finding
+from tilewright.core.prototype import Prototype, TensorType
+from tilewright.project import OperatorProject
+from tilewright.run.cases.case import Case, parameter_of
+from tilewright.run.cases.contents import stated_dtype
+from tilewright.run.launching import Writer
+from tilewright.run.operator import OperatorHost
+from tilewright.run.outcome import Outcome
+from tilewright.run.settings import RunSettings
+
+_A2_CONFIGS = {"ascend910b", "ascend910_93"}
+
+
+class OperatorRunner(TensorRunner):
+    def __init__(self, project: OperatorProject, options: Options) -> None:
+        super().__init__(project, project.op_type or project.entry.name, options)
+        self.project = project
+        self._host = OperatorHost(project, self.build_options, self.settings)
+
+    @property
+    def prototype(self) -> Prototype:
+        return self._host.prototype
+
+    def close(self) -> None:
+        self._host.close()
+
+    def build(self, case: Case) -> None:
+        stated = {parameter_of(name): stated_dtype(source) for name, source in case.inputs.items()}
+        self._host.build({name: dtype for name, dtype in stated.items() if dtype})
+
+    def prototype_for(self, case: Case) -> Prototype:
+        return self.prototype
+
+    def infer_outputs(self, case: Case, inputs: Tensors) -> Mapping[str, TensorType]:
+        return self._host.infer_outputs(inputs, case.attrs)
+
+    def execute(self, case: Case, inputs: Tensors, outputs: Tensors, settings: RunSettings) -> Outcome:
+        self._host.settings = settings
+        return self._host.run(inputs, outputs, case.attrs)
+
+    def last_writer(self, name: str, index: int) -> Writer | None:
+        return self._host.last_writer(name, index)
+
+    def findings(
+        self, faults: Iterable[Fault], *, verified: bool, targets_a2: bool = True
+    ) -> tuple[Finding, ...]:
+        registered = [name.lower() for name in self.prototype.chips]
+        chip = self.setup.chip
+        config = f"ascend{chip.family.lower()}".replace("910a", "910")
+        if registered and config not in registered:
+            facts = {"operator": self.prototype.name, "config": config, "chip": chip.name}
+            faults = [
+                *faults,
+                Fault("operator.chip_not_registered", facts=facts | {"registered": ", ".join(registered)}),
+            ]
+        return super().findings(
+            faults, verified=verified, targets_a2=not registered or bool(_A2_CONFIGS & set(registered))
+        )

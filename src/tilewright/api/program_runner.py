@@ -1,0 +1,48 @@
+"""Running a project that has its own `main`, data and check."""
+
+from dataclasses import replace
+
+from tilewright.api.options import Options
+from tilewright.api.runner import Runner
+from tilewright.build.program import build_project_program
+from tilewright.core.errors import InputError
+from tilewright.project import ProgramProject
+from tilewright.run.cases.case import Case
+from tilewright.run.program import ProgramRun, run_program
+from tilewright.run.result import Result
+from tilewright.run.settings import RunSettings
+
+
+class ProgramRunner(Runner):
+    def __init__(self, project: ProgramProject, options: Options) -> None:
+        name = project.sources[0].name if project.sources[0].stem != "main" else project.root.name
+        super().__init__(project, name, options)
+        self._project = project
+
+    def close(self) -> None:
+        """Each run has a process of its own, so nothing is left to end."""
+
+    def build(self, case: Case) -> None:
+        build_project_program(self._project, self.build_options.for_project(self._project))
+
+    def run(self, case: Case) -> Result:
+        if replace(case, seed=None) != Case():
+            raise InputError(
+                f"{self.setup.name} has its own main, which makes its inputs and checks its results; "
+                "to run one of its kernels on yours, add --kernel NAME"
+            )
+        ran = self._run(self.settings)
+        if self.needs_serial_repeat(ran.outcome):
+            ran = self._run(replace(self.settings, threads=1))
+        return Result(
+            findings=self.findings(ran.outcome.faults, verified=bool(ran.passed)),
+            launches=ran.outcome.launches,
+            compared="none" if ran.passed is None else "verifier",
+            printed=ran.outcome.printed,
+        )
+
+    def _run(self, settings: RunSettings) -> ProgramRun:
+        options = self.options
+        return run_program(
+            self._project, self.build_options, settings, python=options.python, arguments=options.arguments
+        )

@@ -1,0 +1,99 @@
+"""What the three kinds of project have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from tilewright.api.options import Options
+from tilewright.build import BuildOptions
+from tilewright.check import Circumstances, grade, known_code
+from tilewright.chips import load_ascend_chip
+from tilewright.core.errors import InputError
+from tilewright.core.faults import Fault
+from tilewright.core.findings import Finding, Location
+from tilewright.project import AnyProject, OperatorProject, ProgramProject
+from tilewright.run.cases.case import Case
+from tilewright.run.outcome import Outcome
+from tilewright.run.result import Result, Setup
+from tilewright.run.settings import RunSettings
+
+SomeRunner = TypeVar("SomeRunner", bound="Runner")
+
+
+class Runner(ABC):
+    """A project with its options, ready to run cases. Its child process lasts until `close`."""
+
+    def __init__(self, project: AnyProject, name: str, options: Options) -> None:
+        chip = load_ascend_chip(options.chip)
+        self.options = options
+        # Files beside a lone source may belong to any of its neighbours.
+        self.case_folder = project.root if isinstance(project, OperatorProject) else None
+        if options.arguments and not isinstance(project, ProgramProject):
+            raise InputError(
+                f"unexpected argument {options.arguments[0]!r}: only a program with its own main takes any"
+            )
+        entries = _entries(project)
+        self.setup = Setup(name, project.root, entries[0], chip, True, "default")
+        if options.auto_sync is not None:
+            self.setup = replace(self.setup, auto_sync=options.auto_sync, auto_sync_from="option")
+        elif project.auto_sync is not None:
+            self.setup = replace(self.setup, auto_sync=project.auto_sync, auto_sync_from="project")
+        include_dirs = tuple(folder.absolute() for folder in options.include_dirs)
+        self.build_options = BuildOptions(chip, options.defines, include_dirs, debug=options.debug)
+        self.settings = RunSettings(
+            chip,
+            auto_sync=self.setup.auto_sync,
+            timeout_seconds=options.timeout_seconds,
+            max_memory_bytes=options.max_memory_bytes,
+            blocks=options.blocks,
+            threads=options.threads,
+            timing_only=options.timing_only,
+            trace_directory=options.trace_directory,
+            max_trace_records=options.max_trace_records,
+            debug_at=entries if options.debug else (),
+        )
+        self._ignored = {known_code(code) for code in options.ignore}
+
+    def __enter__(self: SomeRunner) -> SomeRunner:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abstractmethod
+    def build(self, case: Case) -> None:
+        """Compile without running the kernel, for the dtypes that the case states."""
+
+    @abstractmethod
+    def run(self, case: Case) -> Result: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def findings(
+        self, faults: Iterable[Fault], *, verified: bool, targets_a2: bool = True
+    ) -> tuple[Finding, ...]:
+        circumstances = Circumstances(self.setup.root, verified, targets_a2, self.setup.auto_sync)
+        kept = (finding for finding in grade(faults, circumstances) if finding.code not in self._ignored)
+        return tuple(
+            replace(finding, severity="error")
+            if self.options.strict and finding.severity == "warning"
+            else finding
+            for finding in kept
+        )
+
+    def needs_serial_repeat(self, outcome: Outcome) -> bool:
+        """Cores that race give other results each time, unless one thread runs them in order."""
+        is_serial = self.settings.threads == 1 or self.options.debug
+        return not is_serial and any(fault.kind.startswith("core.") for fault in outcome.faults)
+
+
+def _entries(project: AnyProject) -> tuple[Location, ...]:
+    """Where its kernels start."""
+    if not isinstance(project, ProgramProject):
+        return (Location(str(project.entry.file), project.entry.line),)
+    entries = (*project.entries, *(operator.entry for operator in project.operators))
+    return tuple(Location(str(entry.file), entry.line) for entry in entries) or (
+        Location(str(project.sources[0]), 1),
+    )

@@ -1,0 +1,1 @@
+"""`check`: the search for a case that breaks an operator, and then for the smallest such case."""

@@ -1,0 +1,175 @@
+"""Which sizes to try: the edges of the hardware, and those that the operator shows as it runs."""
+
+import random
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+
+from tilewright.api.search.trials import Trial, Trials, largest_tensor_elements
+from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
+from tilewright.run.cases.case import Case
+from tilewright.run.cases.contents import stated_dtype
+from tilewright.run.cases.formula import Dims
+
+MOST_ELEMENTS = 2**23  # Of one tensor, unless --dim asks for more.
+
+_ANY_SIZE = range(1, 2**40)
+_ROUND_SIZES = (64, 256, 16, 128, 1024, 8, 2)
+_GROWING_ELEMENTS = (2**11, 2**14, 2**17, 2**20, 2**22)
+_MIXED_CASES = 12
+_TRY_ALL_UP_TO = 64
+
+
+def sizes_of(family: Case, symbol: str) -> Sequence[int]:
+    """The sizes that a dimension may take, in rising order."""
+    return family.dims.get(symbol, _ANY_SIZE)
+
+
+def nearest_sizes(family: Case, wanted: Dims) -> dict[str, int]:
+    """For each dimension, the first allowed size that is no smaller than the one wanted, or else the last."""
+    sizes = {}
+    for symbol, size in wanted.items():
+        allowed = sizes_of(family, symbol)
+        sizes[symbol] = allowed[min(bisect_left(allowed, size), len(allowed) - 1)]
+    return sizes
+
+
+class Sweep:
+    """The trials of one family: a case whose dtypes are settled and whose dimensions are free.
+
+    `hints` are numbers that may be boundaries, such as those in the tiling function's source.
+    """
+
+    def __init__(self, family: Case, trials: Trials, cores: int, hints: Sequence[int] = ()) -> None:
+        self._family = family
+        self._trials = trials
+        self._cores = cores
+        self._hints = hints
+        self._symbols = family.free_symbols
+        dtypes = filter(None, map(stated_dtype, (*family.inputs.values(), *family.outputs.values())))
+        self._blocks = sorted({BLOCK_BYTES // dtype.size for dtype in dtypes}) or [BLOCK_BYTES // 2]
+
+    def thorough(self) -> Iterator[Trial]:
+        """Take each dimension through its edges while the others keep a size that works, then mix them."""
+        if not self._symbols:
+            yield self._trials.run(self._family, chosen=False)
+            return
+        base: Dims = {}
+        for size in _ROUND_SIZES:
+            if trial := self._run(dict.fromkeys(self._symbols, size)):
+                yield trial
+                base = base or trial.case.sizes
+                if trial.result and not trial.errors:
+                    base = trial.case.sizes
+                    break
+        base = base or {symbol: sizes_of(self._family, symbol)[0] for symbol in self._symbols}
+        for symbol in self._symbols:
+            yield from self._along(symbol, base)
+        if len(self._symbols) > 1:
+            yield from self.brief()
+
+    def brief(self) -> Iterator[Trial]:
+        """The least size in every dimension, and some mixtures of small edges."""
+        generator = random.Random(self._family.seed or 0)
+        choices = [size for size in self._hardware_edges() if size ** len(self._symbols) <= 2**32]
+        mixtures = [dict.fromkeys(self._symbols, 0)]
+        for _ in range(_MIXED_CASES * 50):
+            sizes = {symbol: generator.choice(choices) for symbol in self._symbols}
+            elements = largest_tensor_elements(self._family.at(sizes))
+            if len(mixtures) <= _MIXED_CASES and elements is not None and elements <= MOST_ELEMENTS // 32:
+                mixtures.append(sizes)
+        yield from filter(None, map(self._run, mixtures))
+
+    def _along(self, symbol: str, base: Dims) -> Iterator[Trial]:
+        seen: dict[int, Trial] = {}
+
+        def run(sizes: Iterable[int]) -> Iterator[Trial]:
+            for size in sorted(set(sizes)):
+                if trial := self._run({**base, symbol: size}):
+                    seen[trial.case.sizes[symbol]] = trial
+                    yield trial
+
+        allowed = sizes_of(self._family, symbol)
+        if len(allowed) <= _TRY_ALL_UP_TO:
+            yield from run(allowed)
+            return
+        # A boundary counts elements, of which one step in this dimension may add many.
+        steps = {1, self._elements_per_step(symbol, base)}
+        yield from run([0, *self._hardware_edges()])
+        yield from run(elements // max(steps) for elements in _GROWING_ELEMENTS)
+        for tile, cores in _tiles_and_cores(seen):
+            for step in steps:
+                yield from run(
+                    self._tile_edges(max(tile // step, 1), cores, self._blocks[-1] if step == 1 else 1)
+                )
+        yield from run(hint + offset for hint in self._hints for offset in (-1, 0, 1))
+        if allowed is not _ANY_SIZE:
+            yield from run([allowed[1], allowed[2], allowed[len(allowed) // 3], allowed[-2], allowed[-1]])
+        for low, high in _tiling_key_switches(seen):
+            while high - low > 1 and (middle := next(run([(low + high) // 2]), None)):
+                yield middle
+                is_low = _tiling_key(middle) == _tiling_key(seen[low])
+                size = middle.case.sizes[symbol]
+                if not low < size < high:
+                    break
+                low, high = (size, high) if is_low else (low, size)
+
+    def _hardware_edges(self) -> list[int]:
+        """One element, around 32 B and 256 B, and fewer or more blocks of 32 B than there are cores."""
+        sizes = {1, 2, 3, 7, 1000, self._cores - 1, self._cores + 1}
+        for block in self._blocks:
+            for edge in (block, block * REPEAT_BYTES // BLOCK_BYTES, block * self._cores):
+                sizes |= {edge - 1, edge, edge + 1}
+            sizes |= {block * 3, block * (self._cores + 1)}
+        return sorted(sizes - {0})
+
+    @staticmethod
+    def _tile_edges(tile: int, cores: int, block: int) -> list[int]:
+        """Around one tile and one tile for each core, then several with a tail in the last core or in all."""
+        row = tile * cores
+        around = [edge + offset for edge in (tile, row) for offset in (-1, 0, 1, block)]
+        tails = (1, block, cores * block, row // 2, row - 1)
+        return [
+            *around,
+            2 * tile + 1,
+            row + cores * block,
+            2 * row,
+            *(2 * row + tail for tail in tails),
+            4 * row + block + 1,
+        ]
+
+    def _elements_per_step(self, symbol: str, base: Dims) -> int:
+        small, large = (largest_tensor_elements(self._family.at({**base, symbol: n})) for n in (2**20, 2**21))
+        return max((large - small) // 2**20, 1) if small and large else 1
+
+    def _run(self, wanted: Dims) -> Trial | None:
+        """At the nearest sizes that are allowed. None if they make no shape, or one too large."""
+        case = self._family.at(
+            nearest_sizes(self._family, {symbol: wanted[symbol] for symbol in self._symbols})
+        )
+        elements = largest_tensor_elements(case)
+        is_asked_for = all(symbol in self._family.dims for symbol in self._symbols)
+        if elements is None or (elements > MOST_ELEMENTS and not is_asked_for):
+            return None
+        return self._trials.run(case)
+
+
+def _tiles_and_cores(seen: Mapping[int, Trial]) -> list[tuple[int, int]]:
+    """How the largest case was split, and the largest that passed."""
+    launched = [trial for _, trial in sorted(seen.items()) if trial.tile_elements]
+    chosen = launched[-1:] + [trial for trial in launched if not trial.errors][-1:]
+    return sorted({(trial.tile_elements, trial.launch.block_dim) for trial in chosen if trial.launch})
+
+
+def _tiling_key(trial: Trial) -> int | None:
+    return trial.launch.tiling_key if trial.launch else None
+
+
+def _tiling_key_switches(seen: Mapping[int, Trial]) -> list[tuple[int, int]]:
+    """Neighbouring sizes with different keys, once for each pair of keys."""
+    keys = [(size, _tiling_key(trial)) for size, trial in sorted(seen.items()) if trial.launch]
+    switches: dict[frozenset[int | None], tuple[int, int]] = {}
+    for (low, low_key), (high, high_key) in pairwise(keys):
+        if low_key != high_key:
+            switches.setdefault(frozenset((low_key, high_key)), (low, high))
+    return list(switches.values())

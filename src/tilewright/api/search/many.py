@@ -1,0 +1,116 @@
+"""Checking many projects at once, here or on a Dask cluster.
+
+Each check has a process of its own (this module, run as a program), so whatever ends one ends no other.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from tilewright.api.search.checking import CheckJob, check_project
+from tilewright.core.errors import InputError
+from tilewright.core.process import ProcessGroup
+from tilewright.project import AnyProject, KernelProject, OperatorProject, find_projects
+from tilewright.project.includes import shown_path
+from tilewright.run.check_result import CheckResult
+
+_BUILD_SECONDS = 900.0  # What a check may spend compiling, or waiting for the runtime's first build.
+_CONNECT_SECONDS = 10
+
+
+def jobs_for(paths: Sequence[Path], template: CheckJob) -> list[CheckJob]:
+    """One for each project at or below the paths. Options that pick a project make each path one job."""
+    options = template.options
+    jobs = []
+    for path in paths:
+        projects = [] if options.op or options.kernel or options.harness else find_projects(path)
+        if len(projects) > 1:
+            jobs += [_job_for(project, projects, template) for project in projects]
+        else:
+            jobs.append(replace(template, path=path, name=str(path)))
+    return list({job.name: job for job in jobs}.values())
+
+
+def check_here(jobs: Sequence[CheckJob], processes: int) -> Iterator[CheckResult]:
+    """In the order that they end."""
+    threads = max(len(os.sched_getaffinity(0)) // min(processes, len(jobs)), 1)
+    with ThreadPool(processes) as pool:
+        yield from pool.imap_unordered(check_apart, [_with_threads(job, threads) for job in jobs])
+
+
+def check_on_cluster(jobs: Sequence[CheckJob], scheduler: str) -> Iterator[CheckResult]:
+    """In the order that they end. Workers need Tilewright, a compiler, and the files at the same paths."""
+    try:
+        from distributed import Client, as_completed
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'tilewright[cluster]'") from None
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the Dask scheduler {scheduler}: {error}") from None
+    with client:
+        futures = {
+            client.submit(check_apart, _with_threads(job, 1), Path.cwd(), pure=False): job for job in jobs
+        }
+        for future in as_completed(futures, loop=client.loop):  # type: ignore[no-untyped-call]
+            try:
+                yield future.result()
+            except Exception as error:  # A lost worker, or one that lacks Tilewright.
+                yield _lost(futures[future], f"the Dask worker failed: {type(error).__name__}: {error}")
+
+
+def check_apart(job: CheckJob, directory: Path | None = None) -> CheckResult:
+    """Check in a new process, which starts in `directory`."""
+    seconds = _BUILD_SECONDS + 2 * job.time_limit_seconds + 4 * job.options.timeout_seconds
+    with tempfile.TemporaryDirectory(prefix="tilewright-") as scratch:
+        job_file, result_file, log_file = (Path(scratch, name) for name in ("job", "result", "log"))
+        job_file.write_bytes(pickle.dumps(job))
+        with log_file.open("wb") as log:
+            command = [sys.executable, "-m", __name__, str(job_file), str(result_file)]
+            environment = {**os.environ, "TMPDIR": scratch}
+            group = ProcessGroup(command, cwd=directory, env=environment, stdout=log, stderr=log)
+        try:
+            exit_code = group.leader.wait(seconds)
+        except subprocess.TimeoutExpired:
+            return _lost(job, f"its check did not end within {seconds:,.0f} s")
+        finally:
+            group.close()
+        if exit_code == 0 and result_file.exists():
+            result: CheckResult = pickle.loads(result_file.read_bytes())
+            return result
+        last_words = log_file.read_text(errors="replace").strip().rpartition("\n")[2]
+        ending = (
+            f"was killed by signal {-exit_code}" if exit_code < 0 else f"ended with exit code {exit_code}"
+        )
+        return _lost(job, f"the process that checked it {ending}" + (last_words and f": {last_words}"))
+
+
+def _job_for(project: AnyProject, projects: Sequence[AnyProject], template: CheckJob) -> CheckJob:
+    options = template.options
+    shares_its_folder = sum(other.root.is_relative_to(project.root) for other in projects) > 1
+    if isinstance(project, KernelProject):
+        path, options = project.kernel_source, replace(options, kernel=project.entry.name)
+    elif isinstance(project, OperatorProject):
+        path, options = project.root, replace(options, op=project.op_type if shares_its_folder else None)
+    else:
+        path = project.sources[0] if shares_its_folder else project.root
+    name = " ".join(filter(None, [shown_path(path), options.op or options.kernel]))
+    return replace(template, path=Path(shown_path(path)), name=name, options=options)
+
+
+def _with_threads(job: CheckJob, threads: int) -> CheckJob:
+    return replace(job, options=replace(job.options, threads=threads))
+
+
+def _lost(job: CheckJob, message: str) -> CheckResult:
+    return CheckResult(job.name, job.path, obstacle="error", message=message)
+
+
+if __name__ == "__main__":
+    Path(sys.argv[2]).write_bytes(pickle.dumps(check_project(pickle.loads(Path(sys.argv[1]).read_bytes()))))

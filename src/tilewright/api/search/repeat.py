@@ -1,0 +1,67 @@
+"""The `tilewright run` command that repeats a case."""
+
+import shlex
+from pathlib import Path
+
+from tilewright.api.options import Options
+from tilewright.run.cases.attributes import attribute_text
+from tilewright.run.cases.case import Case
+from tilewright.run.cases.reference import MsopstFunction
+from tilewright.run.cases.specs import TensorSpec
+
+
+def run_command(path: Path, case: Case, options: Options, case_file: Path | None) -> str:
+    """`case` has one size for each dimension. `case_file` is where it came from, if it did."""
+    if isinstance(case.reference, MsopstFunction):
+        words = [
+            "--case",
+            f"{case_file}:{case.name}",
+        ]  # Only its own file makes the function be called msopst's way.
+    else:
+        words = _case_words(case)
+    return shlex.join(["tilewright", "run", str(path), *words, *_option_words(options)])
+
+
+def _case_words(case: Case) -> list[str]:
+    pairs: list[tuple[str, object]] = []
+    for flag, tensors in (("--input", case.inputs), ("--output", case.outputs)):
+        specs = {
+            name: each.sized(case.sizes) for name, each in tensors.items() if isinstance(each, TensorSpec)
+        }
+        pairs += [(flag, f"{name}={spec}") for name, spec in specs.items()]
+    pairs += [("--attr", f"{name}={attribute_text(value)}") for name, value in case.attrs.items()]
+    formulas = " ".join(map(str, [*case.attrs.values(), case.block_dim]))
+    pairs += [("--dim", f"{name}={size}") for name, size in case.sizes.items() if name in formulas]
+    pairs += [("--inout", name) for name in case.inout]
+    pairs += [("--block-dim", case.block_dim), ("--seed", case.seed), ("--ref", case.reference)]
+    pairs += [(f"--{name.replace('_', '-')}", value) for name, value in vars(case.tolerance).items()]
+    return _words(pairs)
+
+
+def _option_words(options: Options) -> list[str]:
+    usual = Options()
+    pairs: list[tuple[str, object]] = [
+        ("--chip", None if options.chip == usual.chip else options.chip),
+        ("--op", options.op),
+        ("--kernel", options.kernel),
+        ("--harness", options.harness),
+        *(("-D", f"{name}={value}") for name, value in options.defines.items()),
+        *(("-I", folder) for folder in options.include_dirs),
+        ("--auto-sync", {True: "on", False: "off", None: None}[options.auto_sync]),
+        ("--python", options.python),
+        (
+            "--timeout",
+            None if options.timeout_seconds == usual.timeout_seconds else f"{options.timeout_seconds:g}",
+        ),
+        (
+            "--max-memory",
+            None if options.max_memory_bytes == usual.max_memory_bytes else options.max_memory_bytes,
+        ),
+        ("--blocks", ",".join("last" if block < 0 else str(block) for block in options.blocks) or None),
+        *(("--ignore", code) for code in options.ignore),
+    ]
+    return _words(pairs) + (["--strict"] if options.strict else [])
+
+
+def _words(pairs: list[tuple[str, object]]) -> list[str]:
+    return [word for flag, value in pairs if value is not None for word in (flag, str(value))]

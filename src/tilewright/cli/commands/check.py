@@ -1,0 +1,96 @@
+"""`tilewright check`."""
+
+import math
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tilewright.api.choice import CaseChoice
+from tilewright.api.options import Options
+from tilewright.api.search.checking import DEFAULT_TIME_LIMIT_SECONDS, CheckJob, check_project
+from tilewright.api.search.many import check_here, check_on_cluster, jobs_for
+from tilewright.cli.common import JsonOption, new_app, print_json
+from tilewright.cli.run_options import BuildOnlyOption, Words, option, with_option_groups
+from tilewright.core.dtypes import parse_dtype
+from tilewright.core.errors import EXIT_CODES, InputError
+from tilewright.report.checks import check_text, check_verdict_text, checks_json, overall_status, summary_text
+from tilewright.report.ci_files import junit_text, require_replaceable, sarif_text
+from tilewright.report.progress import show_progress
+from tilewright.run.check_result import CheckResult
+
+app = new_app()
+
+
+@app.command()
+@with_option_groups
+def check(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Projects, or folders that hold many.")
+    ],
+    choice: CaseChoice,
+    options: Options,
+    dtypes: Annotated[Words, option("--dtype", "DTYPE", "Try only this dtype; may be repeated.")] = None,
+    time_limit: Annotated[
+        float, option("--time-limit", "SECONDS", "For the search of each project.")
+    ] = DEFAULT_TIME_LIMIT_SECONDS,
+    build_only: BuildOnlyOption = False,
+    processes: Annotated[
+        int | None, option("-j --jobs", "N", "Projects checked at once.  [default: one for each processor]")
+    ] = None,
+    scheduler: Annotated[str | None, option("--scheduler", "ADDRESS", "Check on this Dask cluster.")] = None,
+    sarif: Annotated[Path | None, option("--sarif", "FILE", "Write the findings as SARIF.")] = None,
+    junit: Annotated[Path | None, option("--junit", "FILE", "Write the results as JUnit XML.")] = None,
+    as_json: JsonOption = False,
+) -> int:
+    """Search for a shape that breaks an operator, and shrink it; many operators at once."""
+    if not 0 < time_limit < math.inf or (processes is not None and processes < 1):
+        raise InputError("--time-limit and --jobs must be above 0")
+    files = [(file, text_of) for file, text_of in ((sarif, sarif_text), (junit, junit_text)) if file]
+    for file, _ in files:
+        require_replaceable(file)
+    wanted = tuple(parse_dtype(name) for word in dtypes or () for name in word.split(","))
+    jobs = jobs_for(paths, CheckJob(Path(), "", options, choice, wanted, time_limit, build_only))
+    results = _results(jobs, processes or len(os.sched_getaffinity(0)), scheduler)
+
+    for file, text_of in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text_of(results), encoding="utf-8")
+    if as_json:
+        print_json(overall_status(results), checks_json(results))
+    elif len(results) == 1:
+        _print_one(results[0])
+    else:
+        _print_many(results)
+    return EXIT_CODES[overall_status(results)]
+
+
+def _results(jobs: Sequence[CheckJob], processes: int, scheduler: str | None) -> list[CheckResult]:
+    with show_progress("checking") as progress:
+        if len(jobs) == 1 and not scheduler:
+            return [check_project(jobs[0], progress)]
+        results = {}
+        for result in check_on_cluster(jobs, scheduler) if scheduler else check_here(jobs, processes):
+            results[result.name] = result
+            progress(len(results) / len(jobs))
+    return [results[job.name] for job in jobs]
+
+
+def _print_one(result: CheckResult) -> None:
+    if result.cases.ran or not result.message:
+        print(check_text(result), end="\n\n", flush=True)
+    if result.message:
+        print(f"{result.obstacle}: {result.message}", file=sys.stderr)
+    if result.status in ("ok", "failed"):
+        print(check_verdict_text(result))
+
+
+def _print_many(results: Sequence[CheckResult]) -> None:
+    for result in results:
+        if result.findings or result.notes or result.message:
+            ending = result.message and f"{result.obstacle}: {result.message}"
+            print("\n".join(filter(None, [f"== {result.name}", check_text(result), ending])), end="\n\n")
+    print(summary_text(results))

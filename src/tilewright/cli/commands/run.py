@@ -1,0 +1,71 @@
+"""`tilewright run`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tilewright.api.choice import CaseChoice, runnable_cases
+from tilewright.api.loading import open_runner
+from tilewright.api.options import Options
+from tilewright.api.running import run_cases
+from tilewright.cli.common import JsonOption, new_app, print_json
+from tilewright.cli.run_options import BuildOnlyOption, PathArgument, option, with_option_groups
+from tilewright.core.errors import EXIT_CODES
+from tilewright.report.results import (
+    result_text,
+    results_json,
+    setup_text,
+    status_of,
+    verdict_text,
+)
+from tilewright.run.result import Result
+
+app = new_app()
+
+
+@app.command()
+@with_option_groups
+def run(
+    path: PathArgument,
+    choice: CaseChoice,
+    options: Options,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- ARG...]", help="For a program with its own main.")
+    ] = None,
+    build_only: BuildOnlyOption = False,
+    save: Annotated[Path | None, option("--save", "DIR", "Write each output there, as NAME.npy.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --save replace files.")] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Build unoptimised, and stop in gdb at the kernel.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> int:
+    """Build and run Ascend C on the CPU, check it, and compare it with a reference."""
+    with open_runner(path, replace(options, arguments=tuple(arguments or ()), debug=debug)) as runner:
+        setup = runner.setup
+        if build_only:
+            runner.build(choice.stated)
+            if as_json:
+                print_json("ok", results_json(setup, []))
+            else:
+                print(f"{setup_text(setup)}\n\nok: it builds; nothing was run")
+            return 0
+        results: list[Result] = []
+        for result in run_cases(
+            runner, runnable_cases(choice, runner.case_folder), save_in=save, overwrite=force
+        ):
+            if not (as_json or results):
+                print(setup_text(setup))
+            if result.printed:
+                print(result.printed.removesuffix("\n"), file=sys.stderr if as_json else sys.stdout)
+            if not as_json:
+                print(result_text(setup, result), end="\n\n", flush=True)
+            results.append(result)
+    if as_json:
+        print_json(status_of(results), results_json(setup, results))
+    else:
+        print(verdict_text(results))
+    return EXIT_CODES[status_of(results)]

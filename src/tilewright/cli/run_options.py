@@ -1,0 +1,182 @@
+"""The options of every command that runs a project, declared once.
+
+A command under `@with_option_groups` takes `options: Options` and `case: CaseChoice` as parameters,
+and gets on its command line all the options that those are made from.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from tilewright.api.choice import CaseChoice
+from tilewright.api.options import Options, parse_blocks, parse_memory
+from tilewright.chips import DEFAULT_CHIP
+from tilewright.cli.common import ChipOption
+from tilewright.core.errors import InputError
+from tilewright.core.units import format_bytes
+from tilewright.run.cases.case import Case, parse_sizes
+from tilewright.run.cases.compare import Tolerance, parse_max_mismatch
+from tilewright.run.cases.records import within
+from tilewright.run.cases.reference import parse_reference
+from tilewright.run.cases.specs import parse_spec
+from tilewright.run.settings import DEFAULT_MAX_MEMORY_BYTES, DEFAULT_TIMEOUT_SECONDS
+
+Words = list[str] | None
+
+PathArgument = Annotated[
+    Path,
+    typer.Argument(metavar="PATH", help="An operator project, a sample folder, or one .asc or .cpp file."),
+]
+BuildOnlyOption = Annotated[bool, typer.Option("--build-only", help="Compile, and run no kernel.")]
+
+
+def option(names: str, metavar: str, help: str) -> Any:
+    return typer.Option(*names.split(), metavar=metavar, help=help)
+
+
+def assignments(words: Iterable[str] | None, flag: str) -> dict[str, str]:
+    """`NAME=VALUE` words by name."""
+    values = {}
+    for word in words or ():
+        name, equals, value = word.partition("=")
+        if not (equals and name.strip()):
+            raise InputError(f"{flag} takes NAME=VALUE, not {word!r}")
+        if name.strip() in values:
+            raise InputError(f"{flag} {name.strip()} is given twice")
+        values[name.strip()] = value
+    return values
+
+
+def _case_choice(
+    inputs: Annotated[
+        Words,
+        option("--input", "NAME=SPEC", "float16[8,N], int32[3]:0..N, int32[2]:=1,2, x.npy or x.bin:int8[7]."),
+    ] = None,
+    outputs: Annotated[
+        Words, option("--output", "NAME=SPEC", "An output's type; :=0 fills it first.")
+    ] = None,
+    attrs: Annotated[
+        Words, option("--attr", "NAME=VALUE", "An attribute, or a bare kernel's scalar.")
+    ] = None,
+    inout: Annotated[
+        Words, option("--inout", "NAME", "An input that the kernel changes: compare it.")
+    ] = None,
+    dims: Annotated[
+        Words,
+        option("--dim", "NAME=SIZES", "A named dimension: 128; for check also 1,15,17 or FIRST..LAST:STEP."),
+    ] = None,
+    block_dim: Annotated[
+        str | None, option("--block-dim", "COUNT", "A bare kernel's number of blocks.")
+    ] = None,
+    seed: Annotated[int | None, option("--seed", "N", "For random inputs.  [default: 0]")] = None,
+    case_file: Annotated[
+        Path | None, option("--case", "FILE[:NAME]", "Cases from a file, Tilewright's or msopst's.")
+    ] = None,
+    reference: Annotated[
+        str | None,
+        option("--ref", "EXPR|FILE.py:FUNC", "What the outputs should be; `none` compares nothing."),
+    ] = None,
+    rtol: Annotated[float | None, option("--rtol", "X", "Relative tolerance.  [default: by dtype]")] = None,
+    atol: Annotated[
+        float | None, option("--atol", "X", "Absolute tolerance.  [default: by the data]")
+    ] = None,
+    max_mismatch: Annotated[
+        str | None, option("--max-mismatch", "N|X%", "How many elements may be wrong: 3, 0.001 or 0.1%.")
+    ] = None,
+) -> CaseChoice:
+    def parsed(words: Words, flag: str, parse: Callable[[str], Any]) -> dict[str, Any]:
+        values = {}
+        for name, text in assignments(words, flag).items():
+            with within(f"{flag} {name}"):
+                values[name] = parse(text)
+        return values
+
+    case = Case(
+        inputs=parsed(inputs, "--input", parse_spec),
+        outputs=parsed(outputs, "--output", parse_spec),
+        attrs=assignments(attrs, "--attr"),
+        inout=tuple(inout or ()),
+        dims=parsed(dims, "--dim", parse_sizes),
+        reference=None if reference in (None, "none") else parse_reference(reference or ""),
+        tolerance=Tolerance(rtol, atol, None if max_mismatch is None else parse_max_mismatch(max_mismatch)),
+        seed=seed,
+        block_dim=block_dim,
+    )
+    return CaseChoice(case, case_file, compare=reference != "none")
+
+
+def _options(
+    chip: ChipOption = DEFAULT_CHIP,
+    op: Annotated[str | None, option("--op", "NAME", "Which operator, if PATH holds several.")] = None,
+    kernel: Annotated[str | None, option("--kernel", "NAME", "Which __global__ function.")] = None,
+    harness: Annotated[Path | None, option("--harness", "DIR", "Run through this folder's own main.")] = None,
+    defines: Annotated[Words, option("-D --define", "NAME[=VALUE]", "Define a macro.")] = None,
+    include_dirs: Annotated[
+        list[Path] | None, option("-I --include", "DIR", "Search here for headers.")
+    ] = None,
+    auto_sync: Annotated[
+        Literal["on", "off"] | None,
+        option(
+            "--auto-sync", "on|off", "The compiler's auto-sync.  [default: as the CMake files say, or on]"
+        ),
+    ] = None,
+    python: Annotated[str | None, option("--python", "EXE", "Runs the project's own scripts.")] = None,
+    timeout: Annotated[
+        float, option("--timeout", "SECONDS", "For each launch or script.")
+    ] = DEFAULT_TIMEOUT_SECONDS,
+    max_memory: Annotated[str, option("--max-memory", "SIZE", "For all tensors of a run.")] = format_bytes(
+        DEFAULT_MAX_MEMORY_BYTES
+    ),
+    blocks: Annotated[
+        str | None, option("--blocks", "0,last", "Run only these blocks of each launch.")
+    ] = None,
+    ignore: Annotated[Words, option("--ignore", "CODE", "Drop the findings with this code.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Make warnings errors.")] = False,
+) -> Options:
+    return Options(
+        chip=chip,
+        op=op,
+        kernel=kernel,
+        harness=harness,
+        defines={
+            word.partition("=")[0]: word.partition("=")[2] if "=" in word else "1" for word in defines or ()
+        },
+        include_dirs=tuple(include_dirs or ()),
+        auto_sync=None if auto_sync is None else auto_sync == "on",
+        python=python,
+        timeout_seconds=timeout,
+        max_memory_bytes=parse_memory(max_memory),
+        blocks=() if blocks is None else parse_blocks(blocks),
+        ignore=tuple(code.strip() for word in ignore or () for code in word.split(",")),
+        strict=strict,
+    )
+
+
+_GROUPS: dict[type, Callable[..., object]] = {CaseChoice: _case_choice, Options: _options}
+
+
+def with_option_groups(command: Callable[..., int]) -> Callable[..., int]:
+    own = inspect.signature(command).parameters.values()
+    groups = {each.name: _GROUPS[each.annotation] for each in own if each.annotation in (*_GROUPS,)}
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def expanded(**values: object) -> int:
+        made = {
+            name: group(**{key: values.pop(key) for key in members[name]}) for name, group in groups.items()
+        }
+        return command(**values, **made)
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for each in own
+        for parameter in (members[each.name].values() if each.name in groups else [each])
+    ]
+    # Typer reads a command's options from these two.
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded

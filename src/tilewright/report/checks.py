@@ -1,0 +1,126 @@
+"""The results of `check` as text and as JSON."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from tilewright.core.errors import Status
+from tilewright.core.units import format_ranges, plural
+from tilewright.report.findings import finding_json, finding_text, tally
+from tilewright.report.results import VERDICTS, case_text, setup_json, setup_text
+from tilewright.report.style import paint
+from tilewright.run.check_result import CaseCounts, CheckResult, Evidence
+
+_WORST_FIRST: tuple[Status, ...] = ("failed", "error", "unsupported", "ok")
+_MOST_SUMMARY_CHARACTERS = 70
+
+
+def overall_status(results: Sequence[CheckResult]) -> Status:
+    return min((result.status for result in results), key=_WORST_FIRST.index)
+
+
+def checks_json(results: Sequence[CheckResult]) -> dict[str, object]:
+    """`operators` has an entry for each; the other keys are those of the only one, or else totals."""
+    operators = [_check_json(result) for result in results]
+    if len(results) == 1:
+        return {**operators[0], "operators": operators}
+    troubled = [f"{result.name}: {result.message}" for result in results if result.message]
+    return {
+        **({"message": "\n".join(troubled)} if troubled else {}),
+        "compared": next((result.compared for result in results if result.compared != "none"), "none"),
+        "cases": {key: sum(getattr(result.cases, key) for result in results) for key in asdict(CaseCounts())},
+        "findings": [
+            each | {"operator": result.name} for result in results for each in _findings_json(result)
+        ],
+        "operators": operators,
+    }
+
+
+def check_text(result: CheckResult) -> str:
+    """Everything about one project but the reason that its check ended early."""
+    heading = [setup_text(result.setup)] if result.setup else []
+    if result.cases.ran:
+        heading.append(f"  {paint('tried', 'dim')}  {_coverage(result)}")
+    heading += [f"{paint('note', 'note')}: {note}" for note in result.notes]
+    return "\n\n".join(
+        filter(None, ["\n".join(heading), *(evidence_text(result, each) for each in result.evidence)])
+    )
+
+
+def evidence_text(result: CheckResult, evidence: Evidence) -> str:
+    assert result.setup
+    lines = ["\n\n".join(finding_text(finding, result.setup.root) for finding in evidence.findings)]
+    if case := evidence.findings[0].case:
+        seen = f"seen in {evidence.cases:,} of {plural(result.cases.ran, 'case')}, of which the smallest is"
+        lines += ["", f"{seen} {paint(case_text(case), 'bold')}:"]
+    return "\n".join([*lines, f"  {evidence.command}"])
+
+
+def check_verdict_text(result: CheckResult) -> str:
+    if not result.cases.ran:
+        return f"{paint('ok', 'ok')}: it builds; nothing was run"
+    passed = f"{result.cases.ran - result.cases.failed:,} of {plural(result.cases.ran, 'case')} passed"
+    parts = (passed, tally(result.findings), VERDICTS[result.compared])
+    return f"{paint(result.status, result.status)}: {'; '.join(parts)}"
+
+
+def summary_text(results: Sequence[CheckResult]) -> str:
+    """A row for each project, and the totals."""
+    width = max(len("project"), *(len(result.name) for result in results))
+    lines = [
+        paint(
+            f"{'project':{width}}  {'status':11}  {'cases':>5}  {'declined':>8}  {'time':>6}  findings",
+            "bold",
+        )
+    ]
+    for result in results:
+        counts = f"{result.cases.ran:5}  {result.cases.declined:8}  {result.seconds:4.0f} s"
+        status_text = paint(f"{result.status:11}", result.status)
+        lines.append(f"{result.name:{width}}  {status_text}  {counts}  {_gist(result)}".rstrip())
+    statuses, status = Counter(result.status for result in results), overall_status(results)
+    totals = ", ".join(f"{statuses[each]} {each}" for each in reversed(_WORST_FIRST) if each in statuses)
+    return "\n".join([*lines, "", f"{paint(status, status)}: {plural(len(results), 'project')}: {totals}"])
+
+
+def _check_json(result: CheckResult) -> dict[str, object]:
+    setup = setup_json(result.setup, result.notes) if result.setup else {"name": result.name}
+    return {
+        **setup,
+        "path": str(result.path),
+        "status": result.status,
+        **({"message": result.message} if result.message else {}),
+        "compared": result.compared,
+        "cases": asdict(result.cases),
+        "dtypes": result.dtypes,
+        "tiling_keys": result.tiling_keys,
+        "seconds": result.seconds,
+        "findings": _findings_json(result),
+    }
+
+
+def _findings_json(result: CheckResult) -> list[dict[str, object]]:
+    return [
+        finding_json(finding) | {"command": each.command}
+        for each in result.evidence
+        for finding in each.findings
+    ]
+
+
+def _coverage(result: CheckResult) -> str:
+    cases = result.cases
+    text = plural(cases.ran, "case") + (f" in {', '.join(result.dtypes)}" if result.dtypes else "")
+    if any(result.tiling_keys):
+        text += f"; tiling key{'s' * (len(result.tiling_keys) > 1)} {format_ranges(result.tiling_keys)}"
+    if cases.declined:
+        text += f"; {cases.declined:,} more declined"
+    return text + (f"; {cases.timed_out} timed out" if cases.timed_out else "")
+
+
+def _gist(result: CheckResult) -> str:
+    errors = [finding.code for finding in result.findings if finding.severity == "error"]
+    text = (
+        ", ".join(dict.fromkeys(errors))
+        or result.message.partition("\n")[0]
+        or (tally(result.findings) if result.findings else "")
+    )
+    return text if len(text) <= _MOST_SUMMARY_CHARACTERS else f"{text[: _MOST_SUMMARY_CHARACTERS - 1]}…"

@@ -1,0 +1,109 @@
+"""The results of `check` for CI: SARIF 2.1.0 for code scanning, and JUnit XML for test reports."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+from tilewright import __version__
+from tilewright.core.errors import InputError
+from tilewright.core.findings import Finding, Location
+from tilewright.report.checks import check_text
+from tilewright.run.check_result import CheckResult
+
+_SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_COLOURS_AND_WHAT_XML_FORBIDS = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def require_replaceable(file: Path) -> None:
+    """A report may replace an earlier report, and nothing else."""
+    if file.is_dir():
+        raise InputError(f"{file} is a folder; name a file for the report")
+    if file.is_file():
+        with file.open("rb") as earlier:
+            start = earlier.read(512)
+        if start and not any(mark in start for mark in (b"sarif", b"<testsuite")):
+            raise InputError(f"{file} exists and is not an earlier report; name another file")
+
+
+def sarif_text(results: Sequence[CheckResult]) -> str:
+    found = [
+        (result, each, finding) for result in results for each in result.evidence for finding in each.findings
+    ]
+    troubles = [
+        {"level": "error", "message": {"text": f"{result.name}: {result.message}"}}
+        for result in results
+        if result.message
+    ]
+    rules = [
+        {
+            "id": code,
+            "help": {"text": f"`tilewright explain {code}` gives the rule, an example and the mend."},
+        }
+        for code in sorted({finding.code for _, _, finding in found})
+    ]
+    run = {
+        "tool": {"driver": {"name": "Tilewright", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": not troubles, "toolExecutionNotifications": troubles}],
+        "results": [_sarif_result(result, finding, evidence.command) for result, evidence, finding in found],
+    }
+    return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def junit_text(results: Sequence[CheckResult]) -> str:
+    """Each project is a test. What is unsupported is skipped."""
+    statuses = [result.status for result in results]
+    counts = {"failures": "failed", "errors": "error", "skipped": "unsupported"}
+    totals = {key: str(statuses.count(status)) for key, status in counts.items()}  # type: ignore[arg-type]
+    suites = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(
+        suites, "testsuite", totals, name="tilewright check", tests=str(len(results))
+    )
+    for result in results:
+        test = ElementTree.SubElement(
+            suite, "testcase", classname="tilewright", name=result.name, time=f"{result.seconds:.3f}"
+        )
+        if result.status == "failed":
+            first = next(finding for finding in result.findings if finding.severity == "error")
+            ElementTree.SubElement(test, "failure", type=first.code, message=str(first)).text = check_text(
+                result
+            )
+        elif result.status == "ok":
+            ElementTree.SubElement(test, "system-out").text = check_text(result)
+        else:
+            ElementTree.SubElement(
+                test, "error" if result.status == "error" else "skipped", message=result.message
+            )
+    ElementTree.indent(suites)
+    text = _COLOURS_AND_WHAT_XML_FORBIDS.sub("", ElementTree.tostring(suites, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
+
+
+def _sarif_result(result: CheckResult, finding: Finding, command: str) -> dict[str, object]:
+    assert result.setup
+    root = result.setup.root
+    lines = [finding.message, finding.why, finding.hint and f"Help: {finding.hint}", f"To repeat: {command}"]
+    return {
+        "ruleId": finding.code,
+        "level": finding.severity,
+        "message": {"text": "\n".join(filter(None, lines))},
+        # Code scanning drops a result that has no place, so that of the kernel stands in.
+        "locations": [_sarif_location(finding.location or result.setup.entry, root)],
+        "relatedLocations": [
+            _sarif_location(each.location, root) | {"message": {"text": each.label}}
+            for each in finding.related
+        ],
+    }
+
+
+def _sarif_location(location: Location, root: Path) -> dict[str, object]:
+    """Relative to the current folder where it lies below it, as it does in a CI checkout."""
+    path = root / location.file
+    uri = quote(bytes(path.relative_to(Path.cwd()))) if path.is_relative_to(Path.cwd()) else path.as_uri()
+    return {
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": max(location.line, 1)}}
+    }

@@ -1,0 +1,53 @@
+"""What checking one project came to."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tilewright.core.errors import Status
+from tilewright.core.findings import Finding, has_error
+from tilewright.run.result import Compared, Setup
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Findings, the smallest case that was seen to give them, and the command that repeats it."""
+
+    findings: tuple[Finding, ...]
+    command: str
+    cases: int
+
+
+@dataclass(frozen=True)
+class CaseCounts:
+    """`ran` includes those that `failed`, and these include those that `timed_out`."""
+
+    ran: int = 0
+    failed: int = 0
+    declined: int = 0
+    timed_out: int = 0
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """`obstacle` and `message` say what ended the check early, if anything did."""
+
+    name: str
+    path: Path
+    setup: Setup | None = None
+    evidence: tuple[Evidence, ...] = ()
+    cases: CaseCounts = CaseCounts()
+    dtypes: tuple[str, ...] = ()
+    tiling_keys: tuple[int, ...] = ()
+    compared: Compared = "none"
+    notes: tuple[str, ...] = ()
+    obstacle: Status = "ok"
+    message: str = ""
+    seconds: float = 0.0
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for each in self.evidence for finding in each.findings)
+
+    @property
+    def status(self) -> Status:
+        return "failed" if has_error(self.findings) else self.obstacle
