@@ -21,8 +21,6 @@ _COLOURS_AND_WHAT_XML_FORBIDS = re.compile(
 
 def require_replaceable(file: Path) -> None:
     """A report may replace an earlier report, and nothing else."""
-    if file.is_dir():
-        raise InputError(f"{file} is a folder; name a file for the report")
     if file.is_file():
         with file.open("rb") as earlier:
             start = earlier.read(512)

@@ -47,6 +47,8 @@ def test_listed_values():
         ("float16[2]:0..1e6", "beyond the range of float16"),
         ("float32[2]:1..0", "lower bound first"),
         ("float32[2]:0..nan", "not a range"),
+        ("folder/.npy", "there is no file"),
+        pytest.param("long" * 100 + ".npy", "there is no file", id="long name"),
         ("missing.npy", "there is no file missing.npy"),
     ],
 )
@@ -120,6 +122,7 @@ def test_attributes_take_their_declared_type(type_name, given, value):
         ({}, "axis \\(int\\) is required"),
         ({"axis": "1.5"}, "whole numbers"),
         ({"axis": "last"}, "not a number"),
+        ({"axis": None}, "is required"),
         ({"axes": "1"}, "did you mean 'axis'"),
     ],
 )

@@ -99,6 +99,7 @@ def test_msopst_cases_expand_and_call_their_function_with_dicts(tmp_path):
         ("", "not JSON"),
         ("[" * 100_000, "recursion"),
         ('{"seed": 1, "seed": 2}', "'seed' is there twice"),
+        ({"rtol": 10**400}, "is too large"),
         ({"cases": []}, "holds no case"),
         (7, "must be an object or a list"),
         ({"format": 2}, "reads format 1, not 2"),

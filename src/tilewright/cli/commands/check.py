@@ -19,6 +19,7 @@ from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import EXIT_CODES, InputError
 from tilewright.report.checks import check_text, check_verdict_text, checks_json, overall_status, summary_text
 from tilewright.report.ci_files import junit_text, require_replaceable, sarif_text
+from tilewright.report.files import check_destination, save_text
 from tilewright.report.progress import show_progress
 from tilewright.run.check_result import CheckResult
 
@@ -51,14 +52,15 @@ def check(
         raise InputError("--time-limit and --jobs must be above 0")
     files = [(file, text_of) for file, text_of in ((sarif, sarif_text), (junit, junit_text)) if file]
     for file, _ in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        check_destination(file, [junit] if file is sarif and junit else [])
         require_replaceable(file)
     wanted = tuple(parse_dtype(name) for word in dtypes or () for name in word.split(","))
     jobs = jobs_for(paths, CheckJob(Path(), "", options, choice, wanted, time_limit, build_only))
     results = _results(jobs, processes or len(os.sched_getaffinity(0)), scheduler)
 
     for file, text_of in files:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(text_of(results), encoding="utf-8")
+        save_text(file, text_of(results))
     if as_json:
         print_json(overall_status(results), checks_json(results))
     elif len(results) == 1:
