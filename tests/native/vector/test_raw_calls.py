@@ -1,0 +1,118 @@
+"""The compiler's built-ins and the C API, which take raw pointers."""
+
+import numpy as np
+import pytest
+from support.lanes import assert_same, draw, zeros
+from support.ub import UbLines
+
+from tilewright.build.options import BuildOptions
+from tilewright.build.rewriter import rewrite
+from tilewright.chips import load_chip
+from tilewright.project import discover
+from tilewright.run.kernel import KernelHost
+from tilewright.run.settings import RunSettings
+
+LINES = UbLines("""#include "c_api/asc_simd.h"
+template <typename T> T* at(LocalTensor<T> tensor) { return (__ubuf__ T*)tensor.GetPhyAddr(); }""")
+RNG = np.random.default_rng(13)
+TENSORS = {
+    **{name: draw(RNG, "float", 512, low=1) for name in "xyz"},
+    "h": draw(RNG, "half", 512),
+    "i": zeros("int32_t", 512),
+}
+X, Y, Z, H = "at(x)", "at(y)", "at(z)", "at(h)"
+MASK = "set_mask_norm(); set_vector_mask(0, 0xFFFFF);"
+
+
+def same_calls():
+    """Each raw call, with the call on tensors that the other tests hold to NumPy."""
+    for raw, c_name, name in [
+        *(
+            ("vabs", "abs", "Abs"),
+            ("vexp", "exp", "Exp"),
+            ("vln", "log", "Ln"),
+            ("vrec", "rcp", "Reciprocal"),
+        ),
+        *(("vsqrt", "sqrt", "Sqrt"), ("vrsqrt", "rsqrt", "Rsqrt"), ("vrelu", "relu", "Relu")),
+    ]:
+        yield f"{MASK} {raw}({Z}, {X}, 2, 2, 1, 17, 3);", f"{name}(z, x, 20, 2, {{2, 1, 17, 3}});"
+        yield f"asc_{c_name}({Z}, {X}, 99);", f"{name}(z, x, 99);"
+    for name in ("Add", "Sub", "Mul", "Div", "Max", "Min"):
+        on_tensors = f"{name}(z, x, y, 20, 2, {{2, 1, 0, 17, 3, 9}});"
+        yield f"{MASK} v{name.lower()}({Z}, {X}, {Y}, 2, 2, 1, 0, 17, 3, 9);", on_tensors
+        yield f"asc_{name.lower()}_sync({Z}, {X}, {Y}, 99);", f"{name}(z, x, y, 99);"
+    for name in ("Add", "Mul", "Max", "Min"):
+        yield (
+            f"{MASK} v{name.lower()}s({Z}, {X}, 3, 2, 2, 1, 17, 3);",
+            f"{name}s(z, x, 3, 20, 2, {{2, 1, 17, 3}});",
+        )
+        yield f"asc_{name.lower()}_scalar({Z}, {X}, 3, 99);", f"{name}s(z, x, 3, 99);"
+    counted = "set_mask_count(); set_vector_mask(0, 99); %s set_mask_norm();"
+    yield from [
+        (counted % f"vector_dup({Z}, 3, 1, 1, 1, 8, 0);", "Duplicate(z, 3, 99);"),
+        (f"asc_duplicate({Z}, 3, 99);", "Duplicate(z, 3, 99);"),
+        (counted % f"vconv_f162f32({Z}, {H}, 1, 1, 1, 8, 4);", "Cast(z, h, RoundMode::CAST_NONE, 99);"),
+        (counted % f"vconv_f322s32f(at(i), {X}, 1, 1, 1, 8, 8);", "Cast(i, x, RoundMode::CAST_FLOOR, 99);"),
+        (f"asc_float2half({H}, {X}, 99);", "Cast(h, x, RoundMode::CAST_NONE, 99);"),
+        (f"{MASK} vcadd({Z}, {X}, 3, 2, 1, 9, 0);", "WholeReduceSum(z, x, 20, 3, 2, 1, 9);"),
+        (f"{MASK} vcgmin({Z}, {X}, 3, 2, 1, 9);", "BlockReduceMin(z, x, 3, 20, 2, 1, 9);"),
+        (
+            f"{MASK} vcmax({Z}, {X}, 3, 2, 1, 9, Order_t::ONLY_VALUE);",
+            "WholeReduceMax(z, x, 20, 3, 2, 1, 9, ReduceOrder::ORDER_ONLY_VALUE);",
+        ),
+        (f"vbrcb({Z}, {X}, 2, 17, 2);", "Brcb(z, x, 2, {2, 17});"),
+        (f"copy_ubuf_to_ubuf({Z}, {X}, 0, 3, 2, 1, 4);", "DataCopy(z, x, DataCopyParams(3, 2, 1, 4));"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("raw", "on_tensors"), [[LINES.add(code, **TENSORS) for code in pair] for pair in same_calls()], ids=str
+)
+def test_a_raw_call_does_what_its_call_on_tensors_does(raw, on_tensors):
+    ran, expected = raw.run(), on_tensors.run()
+    assert ran.kinds == expected.kinds == []
+    assert any((ran[name] != TENSORS[name]).any() for name in TENSORS)
+    for name in TENSORS:
+        assert_same(ran[name], expected[name])
+
+
+def test_only_arrays_of_elements_are_moved_to_ub():
+    assert rewrite(b"__ubuf__ half x[2 * N] ;") == b"TILEWRIGHT_UB_ARRAY(x, (2 * N), half) ;"
+    untouched = b"__ubuf__ half* rows[16]; __ubuf__ half *more[2]; void f(__ubuf__ half x[4]);"
+    assert rewrite(untouched) == untouched
+
+
+KERNELS = """#include "c_api/asc_simd.h"
+__global__ __vector__ void c_api(__gm__ float* x, __gm__ float* z, int32_t waits) {
+    asc_init();
+    __ubuf__ float in[128];
+    __ubuf__ float out[128];
+    asc_copy_gm2ub(in, x + 128 * asc_get_block_idx(), sizeof(in));
+    if (waits) asc_sync_notify(PIPE_MTE2, PIPE_V, EVENT_ID0);
+    if (waits) asc_sync_wait(PIPE_MTE2, PIPE_V, EVENT_ID0);
+    asc_add_sync(out, in, in, 128);
+    asc_copy_ub2gm_sync((__gm__ void*)(z + 128 * asc_get_block_idx()), (__ubuf__ void*)out, sizeof(out));
+}
+__global__ __vector__ void built_ins(__gm__ float* x, __gm__ float* z, int32_t waits) {
+    auto* local = (__ubuf__ float*)get_imm(256);
+    copy_gm_to_ubuf(local, x + 128 * block_idx, 0, 1, 15, 0, 0);
+    copy_gm_to_ubuf_align_b32(local + 120, x + 128 * block_idx + 120, 0, 1, 32, 0, 0, 0, 0);
+    if (waits) pipe_barrier(PIPE_ALL);
+    vadd(local, local, local, 2, 1, 1, 1, 8, 8, 8);
+    pipe_barrier(PIPE_ALL);
+    copy_ubuf_to_gm_align_b32(z + 128 * block_idx, local, 0, 1, 512, 0, 0, 0, 0);
+}
+"""
+
+
+@pytest.mark.parametrize("kernel", ["c_api", "built_ins"])
+def test_kernels_without_tensors_run_and_are_checked(kernel, tmp_path):
+    (tmp_path / "raw.asc").write_text(KERNELS)
+    x, z = draw(RNG, "float", 256), zeros("float", 256)
+    chip = load_chip("Ascend910B1")
+    with KernelHost(
+        discover(tmp_path / "raw.asc", kernel=kernel), BuildOptions(chip), RunSettings(chip)
+    ) as host:
+        assert host.launch([x, z, 1], 2).faults == ()
+        assert_same(z, x + x)
+        assert {fault.kind for fault in host.launch([x, z, 0], 2).faults} == {"pipe.race"}
