@@ -43,8 +43,11 @@ class CalledOperators:
         self._hosts: dict[str, OperatorHost] = {}
         for header, op_type in _included_headers(project, options):
             candidates = [each for each in project.operators if same_name(each.op_type or "", op_type)]
+            # The vendor's build makes the header from a full project, not from a flat variant beside it.
+            candidates = [each for each in candidates if (each.root / "op_host").is_dir()] or candidates
             if len(candidates) > 1:
-                listed = "".join(f"\n  {shown_path(each.root)}" for each in candidates)
+                harness = shown_path(project.root)
+                listed = "".join(f"\n  {shown_path(each.root)} --harness {harness}" for each in candidates)
                 raise InputError(f"several operators could stand behind {header}; run one of these:{listed}")
             for operator in candidates:
                 with OperatorHost(operator, options, settings) as host:
