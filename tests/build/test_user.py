@@ -55,8 +55,8 @@ def test_code_knows_its_real_file_and_line(tmp_path, each_compiler):
 
 def test_only_kernel_code_sees_the_chips_macros():
     text = 'extern "C" int value() {\n#ifdef __NPU_ARCH__\nreturn __NPU_ARCH__;\n#endif\nreturn 0; }'
-    assert value_of(Generated("host.cpp", text)) == 0
-    assert value_of(Generated("kernel.cpp", f"// __global__\n{text}")) == 2201
+    assert value_of(Generated("host.cpp", f"// no __global__ here\n{text}")) == 0
+    assert value_of(Generated("kernel.cpp", f"__global__ void k(uint32_t, half) {{}}\n{text}")) == 2201
 
 
 def test_what_only_clang_accepts_builds_where_there_is_one(monkeypatch):

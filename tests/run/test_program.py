@@ -18,7 +18,7 @@ CHIP = load_ascend_chip(DEFAULT_CHIP)
 SOURCE = Path(__file__).with_name("programs.asc")
 GENERATOR = 'open("input/x.txt", "w").write("seven")'
 VERIFIER = 'import sys; print("test pass" if open(sys.argv[1]).read() == "seven" else "[ERROR] result error")'
-RUN_SH = "python3 scripts/gen_data.py\n./demo $1\npython3 scripts/verify_result.py output/y.txt"
+RUN_SH = "python3 scripts/gen_data.py\n./demo $1\npython3 scripts/verify_result.py output/y.bin"
 
 
 def run(project, *arguments, python=None, **settings):
@@ -113,12 +113,20 @@ def test_scripts_run_in_a_copy(with_scripts):
 
 
 def test_a_committed_output_is_not_reused(with_scripts):
-    assert run(with_scripts(files={"output/y.txt": "seven"}), "nothing").passed is False
+    assert run(with_scripts(files={"output/y.bin": "seven"}), "nothing").passed is False
 
 
 def test_a_verifier_that_prints_failure_has_failed(with_scripts):
     (fault,) = run(with_scripts(GENERATOR.replace("seven", "eight")), "files").outcome.faults
-    assert fault.facts == {"command": "verify_result.py output/y.txt", "said": "[ERROR] result error"}
+    assert fault.facts == {"command": "verify_result.py output/y.bin", "said": "[ERROR] result error"}
+
+
+@pytest.mark.parametrize(
+    ("golden", "passed", "faults"), [("seven", True, []), ("six", None, ["program.differs"])]
+)
+def test_with_no_verifier_the_output_is_compared_with_the_golden_file(with_scripts, golden, passed, faults):
+    ended = run(replace(with_scripts(files={"output/golden.bin": golden}), verifiers=()), "files")
+    assert (ended.passed, kinds(ended)) == (passed, faults)
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,12 @@ from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.rewriter import LAUNCH_OPENING, rewrite
 from tilewright.chips import AscendChip
 from tilewright.project.includes import plain_path, read_with_includes
+from tilewright.project.lexing import code_of
 
 GENERATED_ALIAS = "/tilewright/generated"
 _REWRITING_MODULES = ("build/units.py", "build/rewriter.py", "project/lexing.py")
+# What the vendor's compiler knows with no #include.
+_BUILT_IN_HEADERS = ("ascendc/keywords.h", "ascendc/types.h")
 _TREE = "tree"
 _GENERATED = "generated"
 _ABSOLUTE_INCLUDE = re.compile(rb'(#[ \t]*include[ \t]*")(/[^"\n\0]*)')
@@ -54,7 +57,14 @@ def read_unit(
     texts += [os.fsencode(f'#include "{name}"') for name in forced if isinstance(name, str)]
     paths = [each for each in (source, *forced) if isinstance(each, Path)]
     files = read_with_includes(paths, include_dirs, texts=texts)
-    is_kernel = any(b"__global__" in text for text in (*files.values(), *texts))
+    everything = [*files.values(), *texts]
+    is_kernel = any(b"__global__" in text and b"__global__" in code_of(text) for text in everything)
+    launches = any(LAUNCH_OPENING.search(text) for text in everything)
+    forced = [
+        *(_BUILT_IN_HEADERS if is_kernel else ()),
+        *(["tilewright/launcher.h"] if launches else ()),
+        *forced,
+    ]
     return Unit(
         source=plain_path(source) if isinstance(source, Path) else source,
         files=files,
@@ -89,12 +99,10 @@ def write_unit(unit: Unit, scratch: Path, native_flags: Sequence[str]) -> list[s
             _write(scratch / _GENERATED / each.name, f"{GENERATED_ALIAS}/{each.name}", os.fsencode(each.text))
     for folder in unit.include_dirs:
         (scratch / _copy_of(folder)).mkdir(parents=True, exist_ok=True)
-    launches = any(LAUNCH_OPENING.search(text) for text in unit.files.values())
     source = _copy_of(unit.source) if isinstance(unit.source, Path) else f"{_GENERATED}/{unit.source.name}"
     return [
         *(f"-I{_copy_of(folder)}" for folder in unit.include_dirs),
         *(f"-I{_GENERATED}", *native_flags, "-iquote."),
-        *(("-include", "tilewright/launcher.h") if launches else ()),
         *(f"-D{name}={text}" for name, text in unit.defines.items()),
         *(
             word

@@ -42,7 +42,7 @@ def read_steps(root: Path, main_text: str) -> Steps:
     """Where run.sh is missing or silent, scripts with the usual names are taken."""
     steps = _steps_of_run_sh(root) if (root / "run.sh").is_file() else Steps(root)
     generators = steps.generators or tuple(
-        Script(file, (), steps.directory) for file in _scripts_named(root, re.compile(r"gen_data\.py"))[:1]
+        Script(file, (), steps.directory) for file in _usual_generator(root)
     )
     verifiers = steps.verifiers or tuple(
         Script(file, arguments, steps.directory)
@@ -114,6 +114,13 @@ def _substitute(text: str, variables: dict[str, str]) -> str:
         return variables.get(name) or match[2] or (USER_ARGUMENTS if is_argument else "")
 
     return _VARIABLE.sub(value_of, text)
+
+
+def _usual_generator(root: Path) -> list[Path]:
+    """gen_data.py; older samples name theirs after the kernel."""
+    beside_source = (file for file in sorted(root.glob("*.py")) if file.with_suffix(".cpp").exists())
+    older = [file for file in beside_source if ".tofile(" in _read(file)]
+    return (_scripts_named(root, re.compile(r"gen_data\.py")) or older)[:1]
 
 
 def _scripts_named(root: Path, name: re.Pattern[str]) -> list[Path]:

@@ -1,5 +1,6 @@
 """Running a project that has its own `main`, between its data generator and its verifier."""
 
+import filecmp
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from tilewright.project.model import USER_ARGUMENTS
 from tilewright.run.aclnn import CalledOperators
 from tilewright.run.child import Child
 from tilewright.run.outcome import Outcome
-from tilewright.run.program_scratch import Scratch, make_scratch
+from tilewright.run.program_scratch import Scratch, make_scratch, output_and_golden
 from tilewright.run.program_scripts import (
     find_python,
     last_lines,
@@ -81,7 +82,12 @@ def run_program(
             if verifier_failed(end):
                 facts = {"command": end.command, "said": last_lines(end.printed)}
                 failures.append(Fault("program.verifier-failed", facts=facts))
-    passed = not failures if failures or project.verifiers else program_verdict(outcome.printed)
+        passed = not failures if failures or project.verifiers else program_verdict(outcome.printed)
+        if passed is None and (pair := output_and_golden(prepared.directory)):
+            # Older samples print the checksums of the two, and state no tolerance.
+            passed = filecmp.cmp(*pair, shallow=False) or None
+            facts = {"output": pair[0].name, "golden": pair[1].name}
+            failures += [] if passed else [Fault("program.differs", facts=facts)]
     return ProgramRun(replace(outcome, faults=(*outcome.faults, *failures), printed=printed), passed)
 
 

@@ -9,6 +9,7 @@
 #include "ascendc/events.h"
 #include "ascendc/list_tensor.h"
 #include "ascendc/pipe.h"
+#include "ascendc/soc_state.h"
 #include "ascendc/system.h"
 #include "ascendc/tiling_data.h"
 #include "ascendc/utilities.h"

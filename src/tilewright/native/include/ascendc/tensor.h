@@ -206,7 +206,10 @@ public:
         ref_.bypasses_l2 = mode == CacheMode::CACHE_MODE_DISABLE;
     }
 
-    tilewright::Ref ref_ = {.space = tilewright::Space::GM};
+    union {
+        tilewright::Ref ref_ = {.space = tilewright::Space::GM};
+        PrimType* address_;  // the Ref's first member, under the undocumented name that some kernels use
+    };
 
 private:
     ShapeInfo shape_;
