@@ -118,6 +118,7 @@ IN_PLACE = [
     (f"Cast({AS_HALF}[256], x[256], CAST_NONE, 256); Cast(x, {AS_HALF}[256], CAST_NONE, 256);", X[256:]),
     ("Abs(x, x, 128, 2, {}); Adds<float, false>(x, x, 1, 1);", np.r_[X[:64] + 1, X[64:]]),
     (f"SetMaskCount(); {COUNT} Adds<float, false>(x, x, 1, 1); Abs(x, x, 8);", np.r_[X[:100] + 1, X[100:]]),
+    ("AscendCUtils::SetMask<float>(9); Adds<float, false>(x, x, 1, 0, 1, {});", np.r_[X[:9] + 1, X[9:]]),
     ("Adds(x, x, 1, 8, 257, {});", np.r_[X[:8] + 1, X[8:]]),
 ]
 

@@ -32,6 +32,31 @@ void SetVectorMask(int64_t len, TILEWRIGHT_SITE) {
     }
 }
 
+// Not in the reference, but kernels use it.
+struct AscendCUtils {
+    template <typename T, bool isSetMask = true>
+    static void SetMask(int64_t len, TILEWRIGHT_SITE) {
+        if (isSetMask) tilewright::set_mask_lanes({"SetMask", site}, len, tilewright::kTypeOf<T>);
+    }
+    template <typename T, bool isSetMask = true>
+    static void SetMask(uint64_t maskHigh, uint64_t maskLow, TILEWRIGHT_SITE) {
+        if (isSetMask) tilewright::set_mask_bits({"SetMask", site}, maskHigh, maskLow);
+    }
+    template <typename T>
+    static void SetMaskCount(TILEWRIGHT_SITE) {
+        AscendC::SetMaskCount(site);
+    }
+    template <typename T>
+    static void SetMaskNorm(TILEWRIGHT_SITE) {
+        AscendC::SetMaskNorm(site);
+    }
+    static void ResetMask(TILEWRIGHT_SITE) { AscendC::ResetMask(site); }
+
+    static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
+    static constexpr int32_t GetC0Size() { return 32; }
+    static constexpr int32_t GetC0Count(int32_t elementBytes) { return GetC0Size() / elementBytes; }
+};
+
 template <SaturationMode mode>
 void SetSaturationFlag(bool enableSat) {
     tilewright::set_saturation(static_cast<tilewright::Saturation>(mode), enableSat);
