@@ -6,7 +6,7 @@ namespace tilewright {
 namespace {
 
 // Strides are never negative, so no lane lies beyond this.
-const uint8_t* end_of(const Stream& stream, const Lanes& lanes) {
+[[gnu::always_inline]] inline const uint8_t* end_of(const Stream& stream, const Lanes& lanes) {
     if (stream.contiguous(lanes)) return stream.at(0, 0) + stream.bytes(0, lanes.total_reach());
     const int64_t reach = lanes.reach();
     const int64_t last_block = (reach - 1) & ~(stream.block_lanes - 1);

@@ -43,6 +43,12 @@ void AccessHistory::record(int64_t begin, int64_t end, Pipe pipe, bool writes, S
             Page& page = pages_[begin / kPageBytes];
             page.newest[writes][index_of(pipe)] = page.whole[writes][index_of(pipe)] = stamp;
             begin += kPageBytes;
+        } else if (begin % kBlockBytes == 0 && end - begin >= kBlockBytes) {
+            const int64_t next = std::min((begin | (kPageBytes - 1)) + 1, end & -kBlockBytes);
+            pages_[begin / kPageBytes].newest[writes][index_of(pipe)] = stamp;
+            Block* blocks = blocks_of(index_of(pipe), writes);
+            std::fill(blocks + begin / kBlockBytes, blocks + next / kBlockBytes, Block{stamp, ~0u});
+            begin = next;
         } else {
             const int64_t next = std::min((begin | (kBlockBytes - 1)) + 1, end);
             record_in_block(begin, next, pipe, writes, stamp);

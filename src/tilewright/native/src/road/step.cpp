@@ -30,8 +30,11 @@ bool computes(Pipe pipe, std::string_view opcode) {
 template <typename Visit>
 void for_each_local_span(const Core& core, const Access& access, Visit&& visit) {
     const int64_t start = access.ref.address - core.memory.data();
-    access.footprint.merged().for_each_span(
-        [&](int64_t offset, int64_t bytes) { visit(start + offset, start + offset + bytes); });
+    const auto span = [&](int64_t offset, int64_t bytes) { visit(start + offset, start + offset + bytes); };
+    const Footprint& footprint = access.footprint;
+    if (footprint.inner.count == 1 && footprint.outer.count == 1)
+        return span(footprint.offset, footprint.bytes);
+    footprint.merged().for_each_span(span);
 }
 
 // Nothing is said of the accesses that only read an input, since nothing may write it.
@@ -82,7 +85,14 @@ void Step::writes(const Operand& operand, const char* role, const Footprint& foo
     if (footprint.empty()) return;
     if (!alignment)
         alignment = operand.ref.space == Space::GM ? operand.element_bytes : alignment_of(operand.ref.space);
-    accesses.push_back({operand.ref, operand.type, role, effect, alignment, footprint});
+    // In place: a copy through the stack would stall on its own narrow stores.
+    Access& access = accesses.emplace_back();
+    access.ref = operand.ref;
+    access.type = operand.type;
+    access.role = role;
+    access.effect = effect;
+    access.alignment = alignment;
+    access.footprint = footprint;
 }
 
 bool Step::admit() {

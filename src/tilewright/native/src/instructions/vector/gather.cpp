@@ -10,7 +10,7 @@ namespace tilewright {
 namespace {
 
 constexpr int kOffsetBits = 32;
-constexpr int64_t kNoOffset = -1;
+constexpr uint32_t kNoOffset = UINT32_MAX;
 
 // Copies one item of `bytes` to each lane of `dst`, from the byte offset that the same lane of `offsets`
 // holds.
@@ -44,49 +44,63 @@ public:
     }
 
 private:
+    // Calls visit(repeat, first, places, count) for each run of active lanes.
+    template <typename Visit>
+    void for_each_run(Visit&& visit) {
+        for (int64_t repeat = 0; repeat < lanes_.repeats; ++repeat) {
+            lanes_.for_each_run(repeat, [&](int64_t first, int64_t count) {
+                visit(repeat, first, &places_[repeat * lanes_.width + first], count);
+            });
+        }
+    }
+
     void read_offsets() {
         const Shadow& shadow = step_.core.shadow;
-        const bool doubtful = shadow.origin(offsets_.at(0, 0), offsets_.bytes(0, lanes_.total_reach()));
         places_.assign(lanes_.total_reach(), kNoOffset);
-        int64_t misaligned = 0;
-        lanes_.for_each_lane([&](int64_t repeat, int64_t lane) {
-            const uint8_t* entry =
-                offsets_.operand.ref.address + (repeat * lanes_.width + lane) * kOffsetBits / 8;
-            if (const Origin origin = doubtful ? shadow.origin(entry, kOffsetBits / 8) : 0) {
+        for_each_run([&](int64_t repeat, int64_t first, uint32_t* places, int64_t count) {
+            const auto* entries = reinterpret_cast<const uint32_t*>(offsets_.at(repeat, first));
+            const auto base = static_cast<uint32_t>(base_);
+            for (int64_t i = 0; i < count; ++i) places[i] = std::min(base + entries[i], kNoOffset - 1);
+            if (!shadow.origin(offsets_.at(repeat, first), count * sizeof *entries)) return;
+            for (int64_t i = 0; i < count; ++i) {
+                const Origin origin = shadow.origin(offsets_.at(repeat, first + i), sizeof *entries);
+                if (origin) places[i] = kNoOffset;
                 undefined_ = worse(undefined_, origin);
-                return;
             }
-            const int64_t place = static_cast<uint32_t>(base_ + read_as<uint32_t>(entry));
-            if (!misaligned && (place & (bytes_ - 1))) misaligned = place;
-            places_[repeat * lanes_.width + lane] = place;
         });
         if (undefined_) step_.fault("gather.undefined-offset", provenance_of(undefined_).site);
-        if (auto* facts = misaligned ? step_.fault("gather.misaligned") : nullptr) {
-            facts->with("offset", misaligned).with("bytes", bytes_);
-        }
     }
 
     // As runs of the blocks that are touched.
     void declare_source() {
-        int64_t low = INT64_MAX, high = 0;
-        for (const int64_t place : places_) {
-            if (place == kNoOffset) continue;
-            low = std::min(low, place);
-            high = std::max(high, place + bytes_);
+        uint32_t first = kNoOffset, last = 0, any_bits = 0;
+        for (const uint32_t place : places_) {
+            const uint32_t real = place == kNoOffset ? 0 : place;
+            first = std::min(first, place);
+            last = std::max(last, real);
+            any_bits |= real;
         }
-        if (high == 0) return;
-        if (high > settings().ub_bytes)
-            return step_.reads(src_, "src", {.bytes = bytes_, .offset = high - bytes_});
-        std::vector<uint8_t> touched(high / kBlockBytes + 2);
-        for (const int64_t place : places_) {
-            if (place != kNoOffset)
-                touched[place / kBlockBytes] = touched[(place + bytes_ - 1) / kBlockBytes] = 1;
+        if (first == kNoOffset) return;
+        if (any_bits & (bytes_ - 1)) report_misaligned();
+        const int64_t low = first, high = last + bytes_;
+        if (high > settings().ub_bytes) return step_.reads(src_, "src", {.bytes = bytes_, .offset = last});
+        std::string touched(high / kBlockBytes + 2, false);
+        for (char* marks = touched.data(); const uint32_t place : places_) {
+            if (place != kNoOffset) marks[place / kBlockBytes] = true;
         }
-        for (auto run = touched.begin(); (run = std::find(run, touched.end(), 1)) != touched.end();) {
-            const int64_t begin = std::max((run - touched.begin()) * kBlockBytes, low);
-            run = std::find(run, touched.end(), 0);
-            const int64_t end = std::min((run - touched.begin()) * kBlockBytes, high);
+        for (size_t run = 0; (run = touched.find(true, run)) != touched.npos;) {
+            const int64_t begin = std::max<int64_t>(run * kBlockBytes, low);
+            run = touched.find(false, run);
+            const int64_t end = run > last / kBlockBytes ? high : run * kBlockBytes;
             step_.reads(src_, "src", {.bytes = end - begin, .offset = begin});
+        }
+    }
+
+    void report_misaligned() {
+        const auto is_misaligned = [&](uint32_t place) { return place != kNoOffset && place % bytes_ != 0; };
+        if (auto* facts = step_.fault("gather.misaligned")) {
+            facts->with("offset", *std::find_if(places_.begin(), places_.end(), is_misaligned))
+                .with("bytes", bytes_);
         }
     }
 
@@ -99,13 +113,14 @@ private:
     }
 
     template <int64_t kBytes>
-    void move(const Stream dst) const {
-        const uint8_t* from = src_.ref.address;
-        const int64_t* places = places_.data();
-        const int64_t width = lanes_.width;
-        lanes_.for_each_lane([&](int64_t repeat, int64_t lane) {
-            const int64_t place = places[repeat * width + lane];
-            if (place != kNoOffset) std::memmove(dst.at(repeat, lane), from + place, kBytes);
+    void move(const Stream& dst) {
+        for_each_run([&](int64_t repeat, int64_t first, const uint32_t* places, int64_t count) {
+            const uint8_t* from = src_.ref.address;
+            uint8_t* to = dst.at(repeat, first);
+            const int64_t step = dst.is_packed() ? kBytes : dst.block_step;
+            for (int64_t i = 0; i < count; ++i) {
+                if (places[i] != kNoOffset) std::memmove(to + i * step, from + places[i], kBytes);
+            }
         });
     }
 
@@ -115,7 +130,7 @@ private:
     const int64_t base_;
     const int64_t bytes_;
     const Stream offsets_;
-    std::vector<int64_t> places_;
+    std::vector<uint32_t> places_;
     Origin undefined_ = 0;
 };
 

@@ -16,7 +16,7 @@ inline constexpr int64_t kRepeatBytes = kRepeatBlocks * kBlockBytes;
 inline constexpr int64_t kMaskLanes = 128;
 
 // The mask has 128 bits, so types of 8 bits fill only half a repeat.
-constexpr int64_t lanes_per_repeat(int bits) { return kRepeatBytes * 8 / std::max(bits, 16); }
+constexpr int64_t lanes_per_repeat(int bits) { return kRepeatBytes * 8 >> __builtin_ctz(std::max(bits, 16)); }
 
 // Adjacent active lanes of a repeat.
 struct Run {
@@ -36,8 +36,9 @@ public:
         if (active > 0) lanes.activate(0, std::min(active, width));
         return lanes;
     }
+    // `width` is a power of two.
     static Lanes counted(int64_t count, int64_t width) {
-        Lanes lanes = leading(count, width, ceil_div(count, width));
+        Lanes lanes = leading(count, width, (count + width - 1) >> __builtin_ctzll(width));
         lanes.last_width = count - (lanes.repeats - 1) * width;
         return lanes;
     }
