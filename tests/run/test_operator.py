@@ -1,0 +1,233 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.operators import CHIP, PROJECTS, findings_of, host_of, line_of, run
+from support.trees import write_tree
+
+from tilewright.build import BuildOptions
+from tilewright.core.errors import InputError
+from tilewright.project import discover
+from tilewright.run.operator import TilingDeclined
+from tilewright.run.program import run_program
+from tilewright.run.settings import RunSettings
+
+X = np.arange(1, 7, dtype=np.float32)
+INPUTS = {"x": X, "more.0": X[:2] * 10, "more.1": X.reshape(2, 3), "count": [4]}
+
+
+@pytest.fixture(scope="module")
+def probe():
+    with host_of(PROJECTS / "probe") as host:
+        yield host
+
+
+@pytest.fixture(scope="module")
+def templated():
+    with host_of(PROJECTS / "templated") as host:
+        yield host
+
+
+def run_in_mode(probe, mode):
+    return run(probe, INPUTS, {"mode": mode, "scale": 2.0, "step": 100}, output_like=X)
+
+
+def test_the_prototype_is_what_the_host_code_registers(probe):
+    prototype = probe.prototype
+    tensors = [
+        (each.name, each.presence, *map(str, each.dtypes)) for each in prototype.inputs + prototype.outputs
+    ]
+    assert tensors == [
+        ("x", "required", "float32", "int32"),
+        ("bias", "optional", "float32", "int32"),
+        ("more", "list", "float32", "int32"),
+        ("count", "required", "int64", "int64"),
+        ("y", "required", "float32", "int32"),
+    ]
+    assert [(each.name, each.type, each.required, each.default) for each in prototype.attributes] == [
+        ("mode", "string", False, ""),
+        ("scale", "float", False, 0.1),
+        ("dims", "list_int", False, [4, 5]),
+        ("flag", "bool", False, True),
+        ("step", "int", True, None),
+    ]
+    assert (prototype.name, prototype.chips, prototype.outputs[0].initial_value) == (
+        "Probe",
+        ("ascend910b",),
+        9,
+    )
+
+
+@pytest.mark.parametrize("mode", ["", "in place"])
+@pytest.mark.parametrize("dtype", ["float32", "int32"])
+def test_inputs_attributes_and_tiling_data_reach_the_kernel(probe, dtype, mode):
+    inputs = {name: np.array(each, "int64" if name == "count" else dtype) for name, each in INPUTS.items()}
+    attrs = {"mode": mode, "scale": 2.0, "dims": [7, -8], "flag": False, "step": -(2**20)}
+    y, outcome = run(probe, inputs | {"bias": inputs["x"] * 100}, attrs)
+    assert outcome.faults == ()
+    assert y.dtype == dtype
+    assert y.tolist() == [*((X[:4] * 102 + [10, 20, 0, 0]) * 2 - 2**20), 9, 9]
+    assert f"{dtype} 7 -8 0" in outcome.printed
+    (launch,) = outcome.launches
+    assert (launch.kernel, launch.block_dim, launch.tiling_key) == ("probe", 1, 1)
+    assert launch.tiling == {
+        "length": 4,
+        "scale": 2.0,
+        "dims": [7, -8, 0],
+        "span": {"flag": 0, "step": -(2**20)},
+        "scratchIndex": 15,
+        "spare": 0,
+    }
+    assert probe.last_writer("y", 3).site.line == line_of("store")
+    assert probe.last_writer("y", 4) is None
+
+
+def test_an_absent_input_takes_no_index_and_the_platform_is_the_chip(probe):
+    _, outcome = run_in_mode(probe, "describe")
+    assert "4 inputs, the second [2], bias absent, 48 cores, 196608 B" in outcome.printed
+
+
+def test_shapes_and_keys_share_one_build(probe, monkeypatch):
+    run_in_mode(probe, "")
+    monkeypatch.setattr("tilewright.run.variants.build_kernel", None)
+    _, outcome = run(probe, INPUTS | {"count": [1]}, {"mode": "second key", "step": 0})
+    assert "second key" in outcome.printed
+
+
+@pytest.mark.parametrize(
+    ("mode", "code", "severity", "words", "marker"),
+    [
+        ("crash", "crash", "error", "host code crashed", "crash"),
+        ("divide", "crash", "error", "division by zero", "divide"),
+        ("exit", "crash", "error", "exit code 3", None),
+        ("unsaved", "tiling-mismatch", "error", "never saves", "first set"),
+        ("no size", "tiling-mismatch", "error", "does not set the size", None),
+        ("short", "tiling-mismatch", "error", "reads dims from past the end", None),
+        ("late", "tiling-mismatch", "error", "step is set after", "late"),
+        ("no blocks", "tiling-mismatch", "error", "number of blocks", None),
+        ("zero blocks", "bad-parameter", "error", "0 blocks", None),
+        ("odd key", "tiling-mismatch", "error", "no branch for tiling key 7", None),
+        ("no key", "tiling-mismatch", "error", "no branch for tiling key 0", None),
+        ("bare workspace", "tiling-mismatch", "warning", "leaves out the system's part", None),
+        ("peek", "tiling-mismatch", "warning", "values of x", "peek"),
+        ("overrun", "gm-out-of-bounds", "error", "workspace", None),
+    ],
+)
+def test_a_fault_of_the_host_code_is_named_and_the_next_call_works(
+    probe, mode, code, severity, words, marker
+):
+    first = findings_of(run_in_mode(probe, mode)[1])[0]
+    assert (first.code, first.severity) == (code, severity)
+    assert words in first.message
+    assert marker is None or first.line == line_of(marker)
+    assert run_in_mode(probe, "")[1].faults == ()
+
+
+def test_an_endless_tiling_function_times_out(probe, monkeypatch):
+    run_in_mode(probe, "")
+    monkeypatch.setattr(probe, "settings", replace(probe.settings, timeout_seconds=0.5))
+    (finding,) = findings_of(run_in_mode(probe, "loop")[1])
+    assert (finding.code, finding.file) == ("timeout", "probe/op_host/probe.cpp")
+
+
+@pytest.mark.parametrize(
+    ("mode", "words"),
+    [
+        ("decline", r"(?s)returned GRAPH_FAILED for x=float32\[6\].*rank 7 will not do"),
+        ("throw", "exception"),
+    ],
+)
+def test_a_tiling_function_that_declines_is_quoted(probe, mode, words):
+    with pytest.raises(TilingDeclined, match=words):
+        run_in_mode(probe, mode)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "attrs", "words"),
+    [
+        (INPUTS, {}, "needs the attribute step"),
+        (INPUTS, {"step": 0, "scales": 1}, "did you mean 'scale'"),
+        (INPUTS, {"step": 0, "mode": "crash"}, r"inferring the outputs of Probe crashed at .*probe.cpp:\d+"),
+        ({"x": X}, {"step": 0}, "needs the input count"),
+        (INPUTS | {"more": X}, {"step": 0}, "unknown input 'more'"),
+        (INPUTS | {"bias": X.astype(np.int32)}, {"step": 0}, "no combination x=float32 bias=int32"),
+    ],
+)
+def test_a_call_that_does_not_fit_is_an_input_error(probe, inputs, attrs, words):
+    with pytest.raises(InputError, match=words):
+        run(probe, inputs, attrs)
+
+
+def test_empty_outputs_launch_nothing(probe):
+    assert run(probe, INPUTS, {"step": 0, "mode": "crash"}, output_like=X[:0])[1].launches == ()
+
+
+def test_a_project_written_as_a_tutorial_has_each_of_its_faults_named():
+    with host_of(PROJECTS / "tutorial") as host:
+        assert [str(each) for each in host.prototype.outputs[0].dtypes] == ["float16", "float32"]
+        x = np.ones(32, np.float32)
+        findings = findings_of(run(host, {"x": x}, output_like=x)[1])
+    said = {each.message: each.line for each in findings if each.code == "tiling-mismatch"}
+    assert said.pop("tiling stands where twice is passed the workspace") == line_of("entry")
+    assert said.pop("the kernel reads pieces from where the host put pieceLength") == line_of("pieces")
+    assert said.pop("the kernel uses forgotten, which the host never sets") == line_of("start")
+    assert said.pop("TilingFunc is not registered as the tiling function of Twice")
+    assert said.pop("the tiling function does not set the number of blocks")
+    assert said
+    assert all("half" in message for message in said)
+
+
+def test_a_template_key_picks_the_kernels_instance(templated):
+    y, outcome = run(templated, {"x": np.zeros(3, np.int16)}, {"value": 40})
+    (launch,) = outcome.launches
+    assert (outcome.faults, y.tolist()) == ((), [-5 * 40] * 3)
+    assert launch.tiling == {"cores": 5, "length": 3, "unused": [0, 0]}
+    # DT_INT16 in 8 bits, the position of 40 among 0, 1, 2, 50, 40 in 4, and true in 1.
+    assert (launch.tiling_key, launch.kind) == (6 | 4 << 8 | 1 << 12, "vector_only")
+
+
+@pytest.mark.parametrize("value", [50, 3], ids=["not selected", "not declared"])
+def test_a_template_key_with_no_instance_is_a_mismatch(templated, value):
+    _, outcome = run(templated, {"x": np.zeros(3, np.int16)}, {"value": value})
+    assert ([each.code for each in findings_of(outcome)], outcome.launches) == (["tiling-mismatch"], ())
+
+
+def test_plain_structs_of_different_layouts_are_a_mismatch(templated):
+    first = findings_of(run(templated, {"x": np.zeros(3, np.int16)}, {"value": 40, "older": True})[1])[0]
+    assert (first.message, first.line) == (
+        "the kernel reads length from where the host put cores",
+        line_of("read"),
+    )
+
+
+def test_host_code_that_calls_an_undefined_function_names_it(tmp_path):
+    host = "namespace aid { int help(); }\nint x = aid::help();\nREG_OP(Lone).OP_END_FACTORY_REG(Lone)"
+    write_tree(tmp_path, {"op_host/lone.cpp": host, "op_kernel/lone.cpp": "__global__ void lone() {}"})
+    with host_of(tmp_path) as lone, pytest.raises(InputError, match="aid::help"):
+        lone.build()
+
+
+def run_harness(*arguments):
+    project = discover(PROJECTS / "probe", harness="harness")
+    return run_program(project, BuildOptions(CHIP), RunSettings(CHIP), arguments=arguments).outcome
+
+
+def test_an_aclnn_program_calls_the_operator():
+    outcome = run_harness()
+    assert outcome.faults == ()
+    assert "float32 4 5 0" in outcome.printed
+    assert "y: 114 110 114 9" in outcome.printed
+    assert outcome.launches[0].tiling["span"] == {"flag": 0, "step": 100}
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [
+        ("odd key", "contract.key"),
+        ("late", "contract.set_too_late"),
+        ("divide", "host.division"),
+        ("no workspace", "contract.workspace_too_small"),
+    ],
+)
+def test_an_aclnn_program_gets_the_same_faults(mode, kind):
+    assert [fault.kind for fault in run_harness(mode).faults] == [kind]
