@@ -1,4 +1,4 @@
-"""The DRAM traffic that no schedule can get under."""
+"""The DRAM traffic that no schedule can get under, and the intensity of a tile."""
 
 from math import sqrt
 
@@ -25,6 +25,11 @@ def matmul_lower_bound(work: Matmul, chip: Chip) -> int:
     reloading = 2 * work.macs * sqrt(size * b_size * ACCUMULATOR_BYTES / on_chip) - 2 * on_chip
     narrowing = results * (ACCUMULATOR_BYTES - work.out_dtype.size)
     return int(max(compulsory, reloading - narrowing))
+
+
+def tile_intensity(work: Matmul, tile_m: int, tile_n: int) -> float:
+    """FLOP for each byte of the tiles of A and B that one step uses. The tile's depth cancels out."""
+    return 2 * tile_m * tile_n / ((tile_m + tile_n) * work.dtype.size)
 
 
 def conv_lower_bound(work: Conv) -> int:

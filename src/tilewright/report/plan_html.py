@@ -1,6 +1,7 @@
 """Each kind of plan as one offline page."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from tilewright.chips import Chip
 from tilewright.core.units import format_bytes
@@ -25,7 +26,7 @@ def plan_page(plan: Plan) -> str:
             _time_figure(plan.predicted_us, plan.chip),
             ("DRAM traffic", format_bytes(plan.dram_bytes)),
             ("utilisation", f"{plan.utilization:.1%}"),
-            ("bound by", plan.bound),
+            ("bound by", plan_text.bound_in_words(plan)),
         ],
         picture=tile_picture(plan),
         chart=_roofline([plan]),
@@ -33,7 +34,11 @@ def plan_page(plan: Plan) -> str:
         capacities=capacities(plan.chip),
         traffic=plan.traffic,
         lower_bound=plan.dram_lower_bound_bytes,
-        rows=plan_text.plan_rows(plan) + plan_text.remark_rows(plan),
+        # The operands come first, to have the colours that they have in the picture.
+        colours=sorted(
+            dict.fromkeys(chain(plan.traffic, *plan.budget.values())), key=lambda name: len(name) > 1
+        ),
+        rows=plan_text.plan_rows(plan, with_budget=False) + plan_text.remark_rows(plan),
         loop_nest=loop_nest(plan),
         headings=plan_text.RUNNER_UP_HEADINGS,
         runners_up=plan_text.runner_up_rows(plan),

@@ -22,6 +22,7 @@ def plan_json(plan: Plan) -> dict[str, object]:
         "compute_cycles": plan.compute_cycles,
         "utilization": plan.utilization,
         "bound": plan.bound,
+        "bottleneck": plan.bottleneck,
         "times_us": plan.times_us,
         "budget": plan.budget,
         "traffic": plan.traffic,

@@ -4,13 +4,12 @@ import csv
 import io
 from collections import Counter
 
-from tilewright.chips import Accelerator
 from tilewright.core.units import format_bytes, plural
 from tilewright.plan.importers.onnx_model import SECOND_OPERAND
 from tilewright.plan.model import ModelPlan
 from tilewright.plan.result import Plan
 from tilewright.report.plan_text import replay_verdict
-from tilewright.report.plan_words import aligned, format_us, labelled, predicted
+from tilewright.report.plan_words import aligned, assumptions, format_us, labelled, predicted
 from tilewright.report.plan_workload import kind_of, shape_of, times
 
 LAYER_HEADINGS = ("layer", "shape", "method", "tile", "flow", "bound", "traffic", "time", "util")
@@ -63,12 +62,9 @@ def model_rows(model: ModelPlan) -> list[tuple[str, str]]:
     rows += [
         ("skipped", f"{node.name}: {node.reason}.") for node in model.skipped if node.op in SECOND_OPERAND
     ]
-    notes = dict.fromkeys(
-        [*model.notes, *(note for layer in model.layers for note in layer.notes if "hardware" in note)]
-    )
-    rows += [("note", note) for note in notes]
-    if isinstance(model.chip, Accelerator) and model.chip.assumptions:
-        rows.append(("assumed", "; ".join(model.chip.assumptions) + "."))
+    of_sparse_layers = (note for layer in model.layers if "sparsity" in layer.details for note in layer.notes)
+    rows += [("note", note) for note in dict.fromkeys([*model.notes, *of_sparse_layers])]
+    rows += assumptions(model.chip)
     if any(layer.verified for layer in model.layers):
         failures = [f"{layer.name}: {replay_verdict(layer)}" for layer in model.layers if not layer.proven]
         rows += [
@@ -84,14 +80,8 @@ def model_csv(model: ModelPlan) -> str:
     for layer in model.layers:
         # A spreadsheet would run a name that starts like a formula.
         name = "'" + layer.name if layer.name.startswith(("=", "+", "-", "@", "\t", "\r")) else layer.name
-        shapes = (text.replace("×", "x") for text in (shape_of(layer.workload), times(layer.tile)))
-        what = [
-            kind_of(layer.workload),
-            next(shapes),
-            layer.workload.dtype.name,
-            _method(layer),
-            next(shapes),
-        ]
+        shape, tile = shape_of(layer.workload).replace("×", "x"), times(layer.tile).replace("×", "x")
+        what = [kind_of(layer.workload), shape, layer.workload.dtype.name, _method(layer), tile]
         writer.writerow(
             [name, *what, *(getattr(layer, figure) for figure in CSV_FIGURES), model.chip.calibrated]
         )

@@ -9,7 +9,7 @@ from tilewright.plan.result import Plan
 from tilewright.plan.workloads import Attention, Conv, Matmul
 
 LONGEST_SIDE, SHORTEST_SIDE, GAP = 190, 36, 34
-MOST_LINES = 48
+MOST_LINES = 70
 
 
 @dataclass(frozen=True)
@@ -95,5 +95,5 @@ def _axis(extent: int, tile: int, single: int, longest: int) -> Axis:
         starts = [start for first in shares for start in range(first, min(first + single, extent), tile)]
     core_lines = [first * scale for first in shares[1:MOST_LINES]]
     return Axis(
-        extent, length, max(2, min(tile, extent) * scale), [start * scale for start in starts[1:]], core_lines
+        extent, length, max(3, min(tile, extent) * scale), [start * scale for start in starts[1:]], core_lines
     )

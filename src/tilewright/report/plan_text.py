@@ -9,12 +9,22 @@ from tilewright.plan.banks import BankLayout
 from tilewright.plan.dram import DramLayout, Relaying
 from tilewright.plan.result import Plan, capacities
 from tilewright.report.plan_loops import loop_nest
-from tilewright.report.plan_words import LABEL_WIDTH, aligned, format_us, labelled, predicted
+from tilewright.report.plan_words import LABEL_WIDTH, aligned, assumptions, format_us, labelled, predicted
 from tilewright.report.plan_workload import describe, times
 
 Row = tuple[str, str]
 
 DATAFLOW_NAMES = {"os": "output stationary", "ws": "weight stationary", "is": "input stationary"}
+MEMORY_PATHS = {
+    "dram": "DRAM",
+    "sram": "SRAM ports",
+    "hbm": "HBM",
+    "l2": "L2",
+    "l1": "L1 to L0",
+    "load": "a core's loads",
+    "store": "a core's stores",
+    "im2col": "the im2col copy",
+}
 RUNNER_UP_HEADINGS = ("tile", "schedule", "on chip", "traffic", "time")
 
 
@@ -31,12 +41,12 @@ def plan_text(plan: Plan) -> str:
     return "\n\n".join(sections)
 
 
-def plan_rows(plan: Plan) -> list[Row]:
+def plan_rows(plan: Plan, *, with_budget: bool = True) -> list[Row]:
     axes = " × ".join(plan.tile_axes)
     return [
         ("tile", f"{times(plan.tile)} ({axes}), {DATAFLOW_NAMES[plan.dataflow]}: {schedule_of(plan)}"),
         *_particulars(plan, plan.details),
-        *_budget(plan),
+        *(_budget(plan) if with_budget else ()),
         ("traffic", _traffic(plan)),
         ("intensity", _intensity(plan)),
         ("time", _time(plan)),
@@ -45,9 +55,7 @@ def plan_rows(plan: Plan) -> list[Row]:
 
 
 def remark_rows(plan: Plan) -> list[Row]:
-    rows = [("note", note) for note in plan.notes]
-    if isinstance(plan.chip, Accelerator) and plan.chip.assumptions:
-        rows.append(("assumed", "; ".join(plan.chip.assumptions) + "."))
+    rows = [("note", note) for note in plan.notes] + assumptions(plan.chip)
     return rows + ([("replay", replay_verdict(plan))] if plan.verified else [])
 
 
@@ -61,6 +69,10 @@ def replay_verdict(plan: Plan) -> str:
     result = "right" if replay.matches else "wrong"
     moved = f"{replay.dram_bytes:,} B moved where {plan.dram_bytes:,} were predicted"
     return f"FAILED: the result is {result}, and {moved}."
+
+
+def bound_in_words(plan: Plan) -> str:
+    return f"{plan.bound} ({MEMORY_PATHS[plan.bottleneck]})" if plan.bound == "memory" else plan.bound
 
 
 def schedule_of(plan: Plan) -> str:
@@ -100,6 +112,11 @@ def _particulars(plan: Plan, details: Mapping[str, Any]) -> Iterator[Row]:
             for method, cost in details["methods"].items()
         )
         yield "method", f"{details['method']}. At its best, {'; '.join(costs)}."
+    if details.get("stacked_heads", 1) > 1:
+        yield (
+            "heads",
+            f"{details['stacked_heads']} heads that share K and V are stacked in each block of queries.",
+        )
     if "patch" in details:
         yield "patch", f"{times(details['patch'])} of the input, with a halo of {times(details['halo'])}."
     if "block_dim" in details and isinstance(plan.chip, AscendChip):
@@ -143,13 +160,16 @@ def _intensity(plan: Plan) -> str:
     side = "above" if plan.flops_per_byte >= plan.balance_flops_per_byte else "below"
     machine = f"{plan.peak_flops_per_s / 1e12:.4g} TOPS over {plan.dram_bytes_per_s / 1e9:,.0f} GB/s"
     balance = f"the balance point of {plan.balance_flops_per_byte:,.1f} ({machine})"
-    return f"{plan.flops_per_byte:,.1f} FLOP/B, {side} {balance}."
+    text = f"{plan.flops_per_byte:,.1f} FLOP/B, {side} {balance}."
+    if isinstance(of_tile := plan.details.get("tile_flops_per_byte"), float):
+        text += f" One step's tiles alone give {of_tile:,.1f}."
+    return text
 
 
 def _time(plan: Plan) -> str:
     busy = ", ".join(f"{resource} {format_us(time)}" for resource, time in plan.times_us.items())
     return (
-        f"{predicted(plan.predicted_us, plan.chip)}, bound by {plan.bound}:"
+        f"{predicted(plan.predicted_us, plan.chip)}, bound by {bound_in_words(plan)}:"
         f" {plan.utilization:.1%} utilisation, {plan.compute_cycles:,} compute cycles. Busy: {busy}."
     )
 
@@ -158,7 +178,10 @@ def _layout(plan: Plan) -> Iterator[Row]:
     layout = plan.layout
     unit = "bursts" if isinstance(plan.chip, Accelerator) else "GM lines"
     lines = [f"{layout.format}."] if layout.format else []
-    lines += [_dram(name, each, unit) for name, each in layout.dram.items() if each.arrangement != "tiled"]
+    in_place = {name: each for name, each in layout.dram.items() if each.arrangement != "tiled"}
+    if plain := [name for name, each in in_place.items() if each.pitch_bytes == each.row_bytes]:
+        lines.append(f"{', '.join(plain)}: rows are whole {unit}, and need no padding.")
+    lines += [_dram(name, each, unit) for name, each in in_place.items() if name not in plain]
     lines += [_relaying(layout.relay_b)] if layout.relay_b else []
     place = "SRAM" if isinstance(plan.chip, Accelerator) else "UB"
     lines += [_banks(f"{name} in {place}", each) for name, each in layout.sram.items()]
@@ -167,9 +190,10 @@ def _layout(plan: Plan) -> Iterator[Row]:
 
 def _dram(name: str, layout: DramLayout, unit: str) -> str:
     if layout.arrangement == "packed":
-        return f"{name}: rows of {layout.row_bytes:,} B end to end, since a tile takes whole rows."
-    if layout.pitch_bytes == layout.row_bytes:
-        return f"{name}: rows of {layout.row_bytes:,} B need no padding."
+        return (
+            f"{name}: a tile takes whole rows of {layout.row_bytes:,} B, so end to end they beat"
+            f" a pitch of {layout.pitch_bytes:,} B."
+        )
     change = layout.unpadded_bytes / layout.padded_bytes - 1
     return (
         f"{name}: pad rows of {layout.row_bytes:,} B to a pitch of {layout.pitch_bytes:,} B;"
@@ -179,7 +203,7 @@ def _dram(name: str, layout: DramLayout, unit: str) -> str:
 
 def _relaying(choice: Relaying) -> str:
     strided = f"{format_bytes(choice.strided_bytes)} in {plural(choice.strided_transfers, 'transfer')}"
-    relaid = f"{format_bytes(choice.relaid_bytes)} in {choice.relaid_transfers:,}"
+    relaid = f"{format_bytes(choice.relaid_bytes)} in {plural(choice.relaid_transfers, 'transfer')}"
     if choice.chosen:
         once = format_bytes(choice.one_off_bytes)
         return (
@@ -193,9 +217,9 @@ def _relaying(choice: Relaying) -> str:
 def _banks(what: str, layout: BankLayout) -> str:
     if layout.degree_before == 1:
         return f"{what}: no bank conflict at a pitch of {layout.row_bytes:,} B."
-    conflict = f"{what}: a {layout.degree_before}-way bank conflict at a pitch of {layout.row_bytes:,} B"
+    conflict = f"{what}: bank conflicts of degree {layout.degree_before} at a pitch of {layout.row_bytes:,} B"
     padding = f"a pitch of {layout.padded_pitch_bytes:,} B"
     if layout.cure == "none":
-        return f"{conflict}; there is no room for {padding}, which would end it."
+        return f"{conflict}; there is no room for {padding}, which would end them."
     cure = f"a swizzle (or {padding})" if layout.cure == "swizzle" else padding
-    return f"{conflict}, {layout.degree_after}-way with {cure}."
+    return f"{conflict}, {layout.degree_after} with {cure}."

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from textwrap import fill
 
-from tilewright.chips import Chip
+from tilewright.chips import Accelerator, Chip
 
 LABEL_WIDTH = 11
 LINE_WIDTH = 100
@@ -21,6 +21,12 @@ def format_us(microseconds: float) -> str:
 
 def predicted(microseconds: float, chip: Chip) -> str:
     return f"{format_us(microseconds)} predicted{'' if chip.calibrated else ' (uncalibrated)'}"
+
+
+def assumptions(chip: Chip) -> list[tuple[str, str]]:
+    """A row for what the chip's file left unsaid, if anything."""
+    assumed = chip.assumptions if isinstance(chip, Accelerator) else ()
+    return [("assumed", "; ".join(assumed) + ".")] if assumed else []
 
 
 def labelled(rows: Iterable[tuple[str, str]]) -> str:

@@ -129,20 +129,22 @@ def attention_on_cube(work: Attention, chip: AscendChip, request: Request) -> Pl
     if request.dataflow not in (None, "os"):
         raise InputError(f"the cube sums in L0C, so its dataflow is os, not {request.dataflow}")
     blocks = candidate_blocks(work, request, row_fold=FRACTAL, key_fold=FRACTAL)
-    pool: Pool[tuple[bool, int]] = Pool(request.objective)
+    pool: Pool[int] = Pool(request.objective)
     for buffers in request.buffer_counts:
         for kv_resident in (True, False):
             candidates = CubeAttention(blocks, chip, kv_resident, buffers)
             task = candidates.task()
             score = Score(task.duration_ns(task.times_ns(chip)), task.hbm_read_bytes, (blocks.steps,))
-            sizes = (blocks.query_block, blocks.key_block, blocks.heads)
-            pool.add((kv_resident, buffers), sizes, score, budget_fits(candidates.budget(), chip))
+            sizes = (blocks.query_block, blocks.key_block, blocks.heads, kv_resident)
+            pool.add(buffers, sizes, score, budget_fits(candidates.budget(), chip))
     if not pool:
         least = CubeAttention(smallest_blocks(work, request), chip, False, request.buffer_counts[-1])
         require_fit(describe_tile(request.tile), least.budget(), chip)
-    return with_runners_up(
-        [_plan(CubeAttention(Blocks(work, *sizes), chip, *label)) for label, sizes in pool.best()]
+    ranked = (
+        CubeAttention(Blocks(work, queries, keys, heads), chip, bool(resident), buffers)
+        for buffers, (queries, keys, heads, resident) in pool.best()
     )
+    return with_runners_up([_plan(attention) for attention in ranked])
 
 
 def _plan(attention: CubeAttention) -> Plan:

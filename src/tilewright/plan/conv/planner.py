@@ -6,7 +6,7 @@ from typing import Literal
 from tilewright.chips import Accelerator, Chip
 from tilewright.core.errors import InputError
 from tilewright.plan.conv.direct import direct_on_array, direct_on_cube
-from tilewright.plan.conv.lowered import lower
+from tilewright.plan.conv.lowered import is_matrix_already, lower
 from tilewright.plan.ranking import Pool, Score
 from tilewright.plan.result import Plan
 from tilewright.plan.workloads import Conv, Request
@@ -17,7 +17,8 @@ METHODS: tuple[Method, ...] = ("direct", "im2col")
 
 def tile_conv(work: Conv, chip: Chip, request: Request, method: Method | None = None) -> Plan:
     plans, refusals = [], []
-    for each in [method] if method else METHODS:
+    # The first wins a tie, and a product needs no patches.
+    for each in [method] if method else METHODS[:: -1 if is_matrix_already(work) else 1]:
         try:
             plans.append(_direct(work, chip, request) if each == "direct" else lower(work, chip, request))
         except InputError as error:

@@ -8,7 +8,7 @@ import numpy as np
 from tilewright.chips import Accelerator
 from tilewright.chips.costs import Amount
 from tilewright.core.units import round_up
-from tilewright.plan.amounts import Cut, padded
+from tilewright.plan.amounts import Cut, larger, padded
 from tilewright.plan.dram import DramLayout, StoredMatrix
 from tilewright.plan.mappings import AXES_OF, REUSE_AXIS, Schedule
 from tilewright.plan.matmul.array_cost import ArrayMatmul
@@ -68,9 +68,9 @@ def exact_traffic(
 
 def skipping(cost: Cost, traffic: Mapping[str, Amount], share: Amount, chip: Accelerator) -> Cost:
     """`cost` with less traffic, and with less time if the chip can skip a tile."""
-    if not chip.skips_empty_tiles:
-        return replace(cost, traffic=traffic)
     moved_share = sum(traffic.values()) / sum(cost.traffic.values())
+    if not chip.skips_empty_tiles:
+        share, moved_share = 1, larger(1, moved_share)
     return replace(
         cost, traffic=traffic, array=cost.array * share, dram_cycles=cost.dram_cycles * moved_share
     )

@@ -7,7 +7,7 @@ from math import ceil
 from tilewright.chips import Accelerator
 from tilewright.plan import sparsity
 from tilewright.plan.amounts import Cut
-from tilewright.plan.bounds import matmul_lower_bound
+from tilewright.plan.bounds import matmul_lower_bound, tile_intensity
 from tilewright.plan.dram import Relaying
 from tilewright.plan.limits import describe_tile
 from tilewright.plan.mappings import Schedule, schedules
@@ -53,7 +53,11 @@ def _plan(problem: ArrayMatmul, schedule: Schedule, sizes: tuple[int, ...]) -> P
         name: problem.stored(name, cuts).layout(relaid_bytes=relaid_bytes.get(name)) for name in cost.traffic
     }
 
-    details: dict[str, object] = {"order": schedule.order, "resident": list(schedule.resident)}
+    details: dict[str, object] = {
+        "order": schedule.order,
+        "resident": list(schedule.resident),
+        "tile_flops_per_byte": tile_intensity(work, tile["m"], tile["n"]),
+    }
     notes, performed_share = [], 1.0
     if work.pattern:
         hardware = skips_zeros(chip, work.pattern)

@@ -9,7 +9,7 @@ from tilewright.core.errors import InputError
 from tilewright.plan import sparsity
 from tilewright.plan.amounts import Cut, cut, pieces
 from tilewright.plan.banks import lay_out_banks, ub_banks
-from tilewright.plan.bounds import matmul_lower_bound
+from tilewright.plan.bounds import matmul_lower_bound, tile_intensity
 from tilewright.plan.cube_time import MOST_MMAD_SIZE, reads_compressed
 from tilewright.plan.dram import Relaying, StoredMatrix, tiled_bytes
 from tilewright.plan.limits import describe_tile, whole_number
@@ -26,13 +26,13 @@ def plan_on_cube(work: Matmul, chip: AscendChip, request: Request) -> Plan:
     _check_request(search)
     for buffers in request.buffer_counts:
         if pool := search.explore(buffers):
-            return with_runners_up([_plan(search.matmul(walk, list(sizes))) for walk, sizes in pool.best()])
+            return with_runners_up([_plan(search.matmul(*candidate)) for candidate in pool.best()])
     what = describe_tile(request.tile)
-    budgets = [
-        search.matmul(walk, search.smallest()).budget() for walk in search.walks(request.buffer_counts[-1])
-    ]
+    if request.dataflow in ("ws", "is") or request.resident:
+        what += ", with all of K resident,"
+    budgets = [search.matmul(schedule, search.smallest()).budget() for schedule in search.schedules(buffers)]
     require_fit(what, min(budgets, key=lambda budget: sum(budget["L1"].values())), chip)
-    raise InputError(f"{what} fits no grid of cores on {chip.name}")
+    raise AssertionError("the smallest candidate fits, yet none was found")
 
 
 def _check_request(search: CubeSearch) -> None:
@@ -77,6 +77,7 @@ def _plan(matmul: CubeMatmul) -> Plan:
         details={
             "order": steps.schedule.order,
             "resident": list(resident),
+            "tile_flops_per_byte": tile_intensity(work, steps.base["m"], steps.base["n"]),
             "block_dim": task.cores,
             "core_grid": {"batch": steps.batch_cores, **steps.cores},
             "passes": steps.passes,

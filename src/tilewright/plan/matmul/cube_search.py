@@ -1,5 +1,6 @@
 """Finding the best core grid, base block and L1 use of a matmul on Ascend."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import lcm, prod
@@ -24,16 +25,8 @@ MOST_GRIDS = 160
 
 
 @dataclass(frozen=True)
-class Walk:
-    """The choices that are not sizes."""
-
-    schedule: Schedule
-    keeps_in_l2: bool
-
-
-@dataclass(frozen=True)
 class CubeSearch:
-    """A candidate's sizes are baseM, baseN, lines per load, and cores along batch, M, N and K."""
+    """A candidate is baseM, baseN, lines per load, cores along batch, M, N and K, and `keeps_in_l2`."""
 
     work: Matmul
     chip: AscendChip
@@ -47,64 +40,51 @@ class CubeSearch:
         along_rows = axis in (work.stored_axes("A")[1], work.stored_axes("B")[1])
         return k_multiple(work.dtype) if along_rows else FRACTAL
 
-    def walks(self, buffers: int) -> list[Walk]:
-        work, request = self.work, self.request
+    def schedules(self, buffers: int) -> list[Schedule]:
+        """The cube always sums in L0C, so a dataflow here names what stays in L1."""
+        request = self.request
         residents = {None: ["", "A", "B"], "os": [""], "is": ["A"], "ws": ["B"]}[request.dataflow]
         if request.resident is not None:
             residents = [request.resident.replace("C", "")]
         orders = [request.order] if request.order else ["mnk", "nmk"]
-        at_once = min(work.batch, self.chip.cube_cores)
-        all_fits = at_once * (work.m + work.n) * work.k * work.dtype.size <= self.chip.l2_bytes
-        return [
-            Walk(Schedule(order, resident, buffers), keeps_in_l2)
-            for resident, order, keeps_in_l2 in product(
-                residents, orders, [True] if all_fits else [True, False]
-            )
-        ]
+        return [Schedule(order, resident, buffers) for resident, order in product(residents, orders)]
 
-    def explore(self, buffers: int) -> Pool[Walk]:
-        pool: Pool[Walk] = Pool(self.request.objective)
-        sizes = self._candidates()
-        for walk in self.walks(buffers):
-            kept = sizes
-            if walk.schedule.resident:
-                kept = sizes[:, self._could_stay(walk.schedule, sizes)]
-            matmul = self.matmul(walk, list(kept))
+    def explore(self, buffers: int) -> Pool[Schedule]:
+        work, chip = self.work, self.chip
+        at_once = min(work.batch, chip.cube_cores)
+        all_fits = at_once * (work.m + work.n) * work.k * work.dtype.size <= chip.l2_bytes
+        pool: Pool[Schedule] = Pool(self.request.objective)
+        candidates = self._candidates()
+        for schedule, keeps_in_l2 in product(self.schedules(buffers), [True] if all_fits else [True, False]):
+            sizes = [*candidates[:, self._could_stay(schedule, candidates)], keeps_in_l2]
+            matmul = self.matmul(schedule, sizes)
             task = matmul.task()
-            ties = (
-                matmul.steps.passes,
-                task.gm_read_bytes,
-                task.products.count,
-                task.loads.count,
-                task.cores,
-            )
-            score = Score(task.duration_ns(task.times_ns(self.chip)), task.hbm_read_bytes, ties)
-            pool.add(walk, list(kept), score, budget_fits(matmul.budget(), self.chip))
+            ties = (matmul.steps.passes, task.gm_read_bytes, task.products.count, task.loads.count)
+            score = Score(task.duration_ns(task.times_ns(chip)), task.hbm_read_bytes, (*ties, task.cores))
+            pool.add(schedule, sizes, score, budget_fits(matmul.budget(), chip))
         return pool
 
-    def matmul(self, walk: Walk, sizes: list[Amount]) -> CubeMatmul:
+    def matmul(self, schedule: Schedule, sizes: Sequence[Amount]) -> CubeMatmul:
         """Derive the rest of the tiling from a candidate's sizes."""
-        work, schedule = self.work, walk.schedule
-        base_m, base_n, lines, batch_cores, *counts = sizes
+        work = self.work
+        base_m, base_n, lines, batch_cores, *counts, keeps_in_l2 = sizes
         cores = dict(zip("mnk", counts, strict=True))
         single = {axis: core_share(work.extents[axis], cores[axis], self.multiple(axis)) for axis in "mnk"}
         base = {"m": base_m, "n": base_n, "k": self._base_k(base_m, base_n, single["k"], schedule.buffers)}
         outer, swept, _ = tuple(schedule.order)
-        if walk.keeps_in_l2:
+        if keeps_in_l2:
             panels = smaller(base[outer] * cores[outer], work.extents[outer])
             room = whole_pieces(self.chip.l2_bytes, batch_cores * work.k * work.dtype.size) - panels
             single[swept] = self._slab_share(swept, room, cores[swept], single[swept])
         cores = {axis: smaller(cores[axis], pieces(work.extents[axis], single[axis])) for axis in "mnk"}
         passes = pieces(work.extents[swept], single[swept] * cores[swept])
-        steps = CubeSteps(schedule, single, base, cores, batch_cores, base["k"], passes, walk.keeps_in_l2)
+        steps = CubeSteps(schedule, single, base, cores, batch_cores, base["k"], passes, bool(keeps_in_l2))
         return self._with_deepest_loads(CubeMatmul(work, self.chip, steps), lines)
 
     def smallest(self) -> list[int]:
+        """The candidate that asks the least of every buffer."""
         base = self.request.tile[:2] if self.request.tile else [self.multiple(axis) for axis in "mn"]
-        m_cores, n_cores = (
-            (1, self.chip.cube_cores) if self.work.n > self.work.m else (self.chip.cube_cores, 1)
-        )
-        return [*base, 1, 1, m_cores, n_cores, 1]
+        return [*base, 1, 1, 1, 1, 1, False]
 
     def _base_k(self, base_m: Amount, base_n: Amount, single_k: Amount, buffers: int) -> Amount:
         if self.request.tile:

@@ -1,0 +1,112 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.chips import ROOMY, TIGHT
+
+import tilewright as tw
+from tilewright.plan.attention.blocks import floor_sum
+from tilewright.plan.banks import Banks, lay_out_banks, swizzled_word
+
+
+def test_output_sizes_round_down():
+    work = tw.plan_conv((1, 3, 224, 224), (64, 7, 7), stride=2, chip=ROOMY).workload
+    assert (work.rows.outputs, work.cols.outputs) == (109, 109)
+
+
+def test_both_methods_are_costed_and_the_better_is_chosen():
+    plan = tw.plan_conv((1, 64, 56, 56), (64, 3, 3), pad=1, chip=ROOMY, objective="traffic")
+    image, weights, output = 64 * 56 * 56 * 2, 64 * 64 * 9 * 2, 64 * 56 * 56 * 4
+    assert (plan.details["method"], plan.dram_bytes) == ("direct", image + weights + output)
+    assert plan.details["methods"]["im2col"]["dram_bytes"] == (1 + 9 + 9) * image + weights + output
+
+
+def test_a_pointwise_convolution_is_a_matmul():
+    conv, matmul = tw.plan_conv((2, 96, 14, 14), (200, 1, 1)), tw.plan_matmul(2 * 14 * 14, 200, 96)
+    assert conv.details["methods"]["matmul"] == {
+        "dram_bytes": matmul.dram_bytes,
+        "predicted_us": matmul.predicted_us,
+    }
+
+
+def test_a_line_buffer_saves_the_halo():
+    plan = tw.plan_conv(
+        (1, 8, 34, 34),
+        (8, 3, 3),
+        chip=replace(TIGHT, sram_bytes=14_000),
+        tile=(1, 4, 32, 8, 8),
+        objective="traffic",
+    )
+    assert (plan.details["line_buffer"], plan.details["patch"]) == (True, [6, 34])
+    assert (plan.traffic["A"], plan.budget["SRAM"]["lines"]) == (8 * 34 * 34 * 2, 8 * 2 * 34 * 2)
+
+
+def test_a_size_with_no_fitting_factors_gets_a_short_last_tile():
+    plan = tw.plan_conv((1, 2048, 9, 9), (2048, 3, 3), chip=replace(TIGHT, sram_bytes=4096))
+    assert plan.onchip_bytes <= 4096
+    assert plan.dram_bytes >= plan.dram_lower_bound_bytes == 2048 * (81 * 2 + 2048 * 9 * 2 + 49 * 4)
+
+
+def test_depthwise_groups_share_a_fractal_on_ascend():
+    plan = tw.plan_conv((1, 96, 56, 56), (96, 3, 3), pad=1, groups=96, method="direct")
+    assert plan.traffic["B"] == 96 * 16 * 9 * 2
+
+
+def test_flash_attention_against_the_unfused_form():
+    plan = tw.plan_attention(seq=1024, head_dim=64, heads=2, chip=TIGHT, tile=(128, 128))
+    tensor = 2 * 1024 * 64 * 2
+    assert plan.traffic == {"Q": tensor, "K": 8 * tensor, "V": 8 * tensor, "O": tensor}
+    assert plan.details["unfused_dram_bytes"] == 4 * tensor + 4 * 2 * 1024 * 1024 * 2
+    causal = tw.plan_attention(seq=1024, head_dim=64, heads=2, chip=TIGHT, tile=(128, 128), causal=True)
+    assert causal.traffic["K"] == tensor * sum(range(1, 9)) // 8
+
+
+def test_decoding_reads_the_cache_once_and_on_many_cores():
+    plan = tw.plan_attention(seq=1, kv_seq=32768, head_dim=128, heads=16, kv_heads=2)
+    assert plan.traffic["K"] == 2 * 32768 * 128 * 2
+    assert plan.details["block_dim"] > 16
+    assert plan.bound == "memory"
+
+
+@given(st.integers(0, 50), st.integers(0, 99), st.integers(0, 999), st.integers(1, 99))
+def test_floor_sum(count, slope, offset, divisor):
+    assert floor_sum(count, slope, offset, divisor) == sum(
+        (slope * i + offset) // divisor for i in range(count)
+    )
+
+
+@given(st.integers(1, 40), st.integers(1, 300), st.integers(0, 299))
+def test_both_cures_put_a_column_in_every_bank(banks, row_words, column):
+    layout = lay_out_banks(Banks(banks, 4, banks), banks, 4 * row_words, can_swizzle=True, can_pad=True)
+    places = [
+        row * row_words + swizzled_word(row, column % row_words, row_words=row_words, banks=banks)
+        for row in range(banks)
+    ]
+    assert len({place % banks for place in places}) == banks
+    assert len({row * layout.padded_pitch_bytes // 4 % banks for row in range(banks)}) == banks
+    assert layout.degree_after == 1
+
+
+@pytest.mark.parametrize(
+    ("plan", "cause"),
+    [
+        (
+            lambda: tw.plan_conv((1, 3, 4, 4), (8, 3, 3), dilation=2),
+            "spans 5 of a padded height of 4: 1 too many",
+        ),
+        (lambda: tw.plan_conv((1, 6, 8, 8), (8, 3, 3), groups=4), "6 channels do not divide among 4 groups"),
+        (lambda: tw.plan_conv((1, 6, 8, 8), (8, 3, 3), stride=0), "the stride is 0"),
+        (lambda: tw.plan_conv((1, 6, 8, 8), (8, 3, 3), pad=(1, 1, 1)), "1, 2 or 4 numbers"),
+        (lambda: tw.plan_conv((1, 64, 99, 99), (64, 3, 3), tile=(1, 97, 97, 64, 64)), "of L0A, which holds"),
+        (lambda: tw.plan_attention(seq=8, head_dim=8, heads=6, kv_heads=4), "2 left over"),
+        (lambda: tw.plan_attention(seq=8, kv_seq=5, head_dim=8, causal=True), "3 too few"),
+        (
+            lambda: tw.plan_attention(seq=4096, head_dim=128, tile=(512, 512), chip=TIGHT),
+            "of SRAM, which holds",
+        ),
+    ],
+)
+def test_an_impossible_request_names_its_limit(plan, cause):
+    with pytest.raises(tw.InputError, match=cause):
+        plan()

@@ -1,0 +1,142 @@
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper
+from support.chips import TIGHT
+
+import tilewright as tw
+from tilewright.plan.importers.onnx_model import read_onnx
+from tilewright.plan.importers.topology import read_topology
+from tilewright.report.plan_workload import workload_json
+
+CONVS = """Layer name, IFMAP Height, IFMAP Width, Filter Height, Filter Width, Channels, Num Filter, Strides,
+stem,32,30,5,3,3,1024,2,
+block_DP,16,16,3,3,24,1,1,
+"""
+
+
+@pytest.fixture
+def topology(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "模型 1.csv").write_bytes(text.encode(encoding))
+        return [layer.workload for layer in read_topology(tmp_path / "模型 1.csv", batch=None).layers]
+
+    return read
+
+
+def test_a_convolution_topology(topology):
+    stem, depthwise = map(workload_json, topology(CONVS))
+    assert (stem["input"], stem["filter"], stem["output"]) == (
+        [1, 3, 32, 30],
+        [1024, 5, 3],
+        [1, 1024, 14, 14],
+    )
+    assert (depthwise["groups"], depthwise["filter"]) == (24, [24, 3, 3])
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CONVS.replace(",", ";"),
+        CONVS.replace(",", "\t"),
+        CONVS.replace(",", ",\t"),
+        CONVS.replace("\n", "\r\n"),
+        CONVS.replace("\n", "\r"),
+        CONVS.replace(",\n", "\n"),
+        CONVS.lower(),
+        CONVS.replace("IFMAP Height", "IFMAP Width"),
+        CONVS.replace("1024", '"1,024"').replace("32", "32.0"),
+        CONVS.replace("2,\n", "2,,,9216,see above\n,,,,,,,\n\n# a note, 1, 2, 3\n"),
+        CONVS.partition("\n")[2],
+        "\ufeffMy network,,,\n\n" + CONVS,
+    ],
+)
+def test_a_topology_as_people_save_it(topology, saved):
+    assert topology(saved) == topology(CONVS)
+
+
+def test_a_gemm_topology_follows_its_heading(topology):
+    (work,) = topology("Layer,K,M,N,Sparsity\nfc,16,3,5,3:4", encoding="utf-16")
+    assert (work.m, work.n, work.k, str(work.pattern)) == (3, 5, 16, "3:4")
+
+
+def test_a_batch_column(topology):
+    assert topology(CONVS.replace("Strides,", "Strides,Batch Size").replace("2,\n", "2,8\n"))[0].images == 8
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("1024", "1.024", "line 2: Num Filter is '1.024'"),
+        ("1024", "0", "line 2: Num Filter is 0, which is 1 under"),
+        (",24,1,1,", "", "line 3: Channels is ''"),
+        (CONVS, "hello", "has no layers"),
+    ],
+)
+def test_a_bad_topology_names_the_line(topology, old, new, cause):
+    with pytest.raises(tw.InputError, match=cause):
+        topology(CONVS.replace(old, new))
+
+
+@pytest.fixture
+def graph(tmp_path):
+    def tensor(name, *shape, kind=TensorProto.FLOAT):
+        return helper.make_tensor_value_info(name, kind, shape)
+
+    absent = TensorProto(
+        name="w", dims=[8, 2, 3, 3], data_type=TensorProto.FLOAT, data_location=TensorProto.EXTERNAL
+    )
+    absent.external_data.add(key="location", value="absent.bin")
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["y"], "same", auto_pad="SAME_LOWER", strides=[2, 2], group=2),
+        helper.make_node("Mystery", ["y"], ["z"], domain="acme"),
+        helper.make_node("MatMul", ["z", "q"], ["lost"], "after_mystery"),
+        helper.make_node("MatMul", ["q", "k"], ["s"], "broadcast"),
+        helper.make_node("MatMul", ["q", "fc"], ["t"], "shared_weights"),
+        helper.make_node("Gemm", ["fc", "fc"], ["u"], "gram", transA=1),
+        helper.make_node(
+            "QLinearConv", ["i", "", "", "j", "", "", "", ""], ["v"], "line", pads=[1, 0], dilations=[2]
+        ),
+    ]
+    inputs = [
+        tensor("x", "batch", 4, 10, 9),
+        tensor("q", "batch", 3, "seq", 8),
+        tensor("k", 3, 8, 5),
+        tensor("fc", 8, 7),
+    ]
+    inputs += [tensor("i", 1, 2, 20, kind=TensorProto.UINT8), tensor("j", 4, 2, 3, kind=TensorProto.UINT8)]
+    model = helper.make_model(helper.make_graph(nodes, "net", inputs, [], [absent]))
+    (tmp_path / "net.ONNX").write_bytes(model.SerializeToString())
+    return tmp_path / "net.ONNX"
+
+
+def test_an_onnx_graph(graph):
+    network = read_onnx(graph, batch=2, dims={"seq": 6})
+    layers = {layer.name: workload_json(layer.workload) for layer in network.layers}
+    assert (layers["same"]["pad"], layers["same"]["output"]) == ([1, 1, 0, 1], [2, 8, 5, 5])
+    assert (layers["line"]["output"], layers["line"]["dtype"]) == ([1, 4, 1, 17], "int8")
+    sizes = {
+        name: [layer[key] for key in ("batch", *"mnk")] for name, layer in layers.items() if "m" in layer
+    }
+    assert sizes == {"broadcast": [6, 6, 5, 8], "shared_weights": [1, 36, 7, 8], "gram": [1, 7, 7, 8]}
+    assert [node.name for node in network.skipped] == ["Mystery_1", "after_mystery"]
+
+
+def test_a_model_plan_sums_its_layers_and_says_what_it_assumed(graph):
+    shares = []
+    model = tw.plan_model(graph, chip=TIGHT, verify=True, progress=shares.append)
+    assert model.dram_bytes == sum(layer.verified.dram_bytes for layer in model.layers)
+    assert model.notes[0].startswith("Taken as 1: batch, seq")
+    assert shares == [0.2, 0.4, 0.6, 0.8, 1]
+
+
+def test_files_that_are_not_what_they_claim(tmp_path):
+    (tmp_path / "text.onnx").write_text("version https://git-lfs")
+    onnx.save(onnx.ModelProto(), tmp_path / "empty.onnx")
+    np.save(tmp_path / "objects.npy", np.array([None]))
+    for name in ("text.onnx", "empty.onnx"):
+        with pytest.raises(tw.InputError, match="is not an ONNX model"):
+            tw.plan_model(tmp_path / name)
+    for name in ("objects.npy", "text.onnx"):
+        with pytest.raises(tw.InputError, match=r"is not a \.npy file of numbers"):
+            tw.plan_matmul(4, 4, 4, mask=tmp_path / name)
