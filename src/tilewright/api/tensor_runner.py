@@ -70,10 +70,7 @@ class TensorRunner(Runner):
             _fill(outputs, _prefills(case), case)
             outcome = self.execute(case, inputs, outputs, replace(self.settings, threads=1))
 
-        results = {
-            **outputs,
-            **{name: each for name, each in inputs.items() if parameter_of(name) in case.inout},
-        }
+        results = {**outputs, **{name: each for name, each in inputs.items() if each.changed_in_place}}
         faults, comparisons = list(outcome.faults), []
         if oracle and expected and _came_to_its_end(outcome):
             is_partial = any(launch.partial for launch in outcome.launches)
@@ -99,7 +96,11 @@ class TensorRunner(Runner):
         types = {name: type_of(source) for name, source in case.inputs.items()}
         self._require_room(types)
         tensors = {
-            name: SharedTensor(types[name], random_integers=_is_any_integer(source))
+            name: SharedTensor(
+                types[name],
+                random_integers=_is_any_integer(source),
+                changed_in_place=parameter_of(name) in case.inout,
+            )
             for name, source in case.inputs.items()
         }
         _fill(tensors, case.inputs, case)

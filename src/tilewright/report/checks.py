@@ -10,6 +10,7 @@ from tilewright.report.findings import finding_json, finding_text, tally
 from tilewright.report.results import VERDICTS, case_text, setup_json, setup_text
 from tilewright.report.style import paint
 from tilewright.run.check_result import CaseCounts, CheckResult, Evidence
+from tilewright.run.result import compared_in
 
 _WORST_FIRST: tuple[Status, ...] = ("failed", "error", "unsupported", "ok")
 _MOST_SUMMARY_CHARACTERS = 70
@@ -27,7 +28,7 @@ def checks_json(results: Sequence[CheckResult]) -> dict[str, object]:
     troubled = [f"{result.name}: {result.message}" for result in results if result.message]
     return {
         **({"message": "\n".join(troubled)} if troubled else {}),
-        "compared": next((result.compared for result in results if result.compared != "none"), "none"),
+        "compared": compared_in(result.compared for result in results),
         "cases": {key: sum(getattr(result.cases, key) for result in results) for key in asdict(CaseCounts())},
         "findings": [
             each | {"operator": result.name} for result in results for each in _findings_json(result)

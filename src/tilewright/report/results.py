@@ -8,7 +8,7 @@ from tilewright.report.findings import finding_json, finding_text, tally
 from tilewright.report.style import paint
 from tilewright.run.cases.compare import Comparison
 from tilewright.run.outcome import Launch
-from tilewright.run.result import Compared, Result, Setup
+from tilewright.run.result import Compared, Result, Setup, compared_in
 
 _MOST_LAUNCHES_SHOWN = 8
 _MOST_TILING_CHARACTERS = 200
@@ -45,7 +45,7 @@ def results_json(setup: Setup, results: Sequence[Result]) -> dict[str, object]:
 
     return {
         **setup_json(setup),
-        "compared": _compared(results),
+        "compared": compared_in(result.compared for result in results),
         "partial": any(result.partial for result in results),
         "findings": [finding_json(each) | of(result) for result in results for each in result.findings],
         "outputs": [each | of(result) for result in results for each in _outputs_json(result)],
@@ -88,7 +88,7 @@ def result_text(setup: Setup, result: Result) -> str:
 
 def verdict_text(results: Sequence[Result]) -> str:
     status, findings = status_of(results), [each for result in results for each in result.findings]
-    parts = [tally(findings), VERDICTS[_compared(results)]]
+    parts = [tally(findings), VERDICTS[compared_in(result.compared for result in results)]]
     if len(results) > 1:
         passed = sum(result.status == "ok" for result in results)
         parts.insert(0, f"{passed} of {plural(len(results), 'case')} passed")
@@ -99,10 +99,6 @@ def verdict_text(results: Sequence[Result]) -> str:
 
 def case_text(case: Mapping[str, str]) -> str:
     return " ".join(f"{name}={text}" for name, text in case.items())
-
-
-def _compared(results: Sequence[Result]) -> Compared:
-    return next((result.compared for result in results if result.compared != "none"), "none")
 
 
 def _notes(setup: Setup) -> list[str]:

@@ -24,7 +24,7 @@ def launch_request(call: HostCall, tiling: Tiling, kernel: BuiltKernel, tail: Se
         for name, tensor in members_of(operand, call.outputs).items():
             memories[tensor] = memory_of(name, "output", tensor, _initial_pattern(operand, tensor, call))
     for name, tensor in call.inputs.items():
-        memories.setdefault(tensor, memory_of(name, "input", tensor))
+        memories.setdefault(tensor, memory_of(name, "output" if tensor.changed_in_place else "input", tensor))
 
     def argument(operand: Operand, tensors: Tensors) -> Argument:
         members = [(memories[each], each.type.shape) for each in members_of(operand, tensors).values()]

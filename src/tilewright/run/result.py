@@ -1,6 +1,6 @@
 """What a run came to, graded and compared."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +12,11 @@ from tilewright.run.cases.compare import Comparison
 from tilewright.run.outcome import Launch
 
 Compared = Literal["reference", "verifier", "none"]
+
+
+def compared_in(runs: Iterable[Compared]) -> Compared:
+    """What several runs were compared with, if any was."""
+    return next((each for each in runs if each != "none"), "none")
 
 
 class Outputs(dict[str, Any]):

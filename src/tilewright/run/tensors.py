@@ -21,12 +21,21 @@ class SharedTensor:
 
     A tensor that is not `initialised` counts as never written, and the run fills it with a poison pattern.
     `random_integers` says that Tilewright drew the values, so indices among them may be out of range.
+    An operator may write an input that is `changed_in_place`.
     """
 
-    def __init__(self, type: TensorType, *, initialised: bool = True, random_integers: bool = False) -> None:
+    def __init__(
+        self,
+        type: TensorType,
+        *,
+        initialised: bool = True,
+        random_integers: bool = False,
+        changed_in_place: bool = False,
+    ) -> None:
         self.type = type
         self.initialised = initialised
         self.random_integers = random_integers
+        self.changed_in_place = changed_in_place
         # As much as aclrtMalloc gives, so that an overrun which is harmless on the chip is harmless here.
         file_bytes = round_up(type.nbytes, BLOCK_BYTES) + BLOCK_BYTES
         try:
@@ -55,6 +64,7 @@ class DeviceTensor:
     address: int
     initialised: bool = True
     random_integers: bool = False
+    changed_in_place: bool = False
 
     @property
     def path(self) -> str:

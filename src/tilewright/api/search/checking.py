@@ -1,4 +1,4 @@
-"""Checking one project: the families of cases to try, the search, and what it found, folded by cause."""
+"""Checking one project: the families of cases to try, the search, and the shrinking."""
 
 import tempfile
 import time
@@ -18,13 +18,13 @@ from tilewright.api.search.invention import ASK_FOR_SHAPES, invent, missing_inpu
 from tilewright.api.search.repeat import run_command
 from tilewright.api.search.shrinking import shrink
 from tilewright.api.search.source_hints import SourceHints, source_hints
-from tilewright.api.search.trials import Cause, OutOfTime, Trial, Trials, cause_of
+from tilewright.api.search.summary import summarised
+from tilewright.api.search.trials import Cause, OutOfTime, Trial, Trials
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.core.units import format_ranges
 from tilewright.run.cases.case import Case
-from tilewright.run.cases.contents import stated_dtype
-from tilewright.run.check_result import CaseCounts, CheckResult, Evidence
+from tilewright.run.check_result import CheckResult
 
 DEFAULT_TIME_LIMIT_SECONDS = 120.0
 
@@ -67,10 +67,13 @@ class _Search:
     def __init__(self, job: CheckJob, runner: Runner) -> None:
         self._job = job
         self._runner = runner
-        self._trials = Trials(runner, job.time_limit_seconds)
+        self._prototype = runner.prototype if isinstance(runner, OperatorRunner) else None
         self._hints = source_hints(runner.project) if isinstance(runner, OperatorRunner) else SourceHints()
-        self._counted: dict[int, tuple[Trial, Case]] = {}  # Each with its family, by identity.
+        self._trials = Trials(runner, job.time_limit_seconds)
+        # The trials at shapes that the operator is meant for, in order and each once.
+        self._counted: dict[Trial, None] = {}
         self._notes: list[str] = []
+        self._too_slow_from: list[int] = []
 
     def run(self, result: CheckResult, progress: Callable[[float], None]) -> CheckResult:
         try:
@@ -79,113 +82,91 @@ class _Search:
                 progress(done / len(families))
                 self._search(family, invented)
         except OutOfTime as reason:
+            self._count(self._trials.timed_out)  # Also those at which shapes were still being judged.
             self._notes.append(f"the search was cut short, because {reason}")
         except TilewrightError as error:
             result = replace(result, obstacle=error.status, message=str(error))
         self._shrink()
 
-        trials = [trial for trial, _ in self._counted.values()]
-        ran = [trial for trial in trials if trial.result]
-        if not ran and not result.message:
-            result = replace(result, obstacle="error", message=f"no case ran: {self._why_none_ran(trials)}")
-        keys = sorted({trial.launch.tiling_key for trial in ran if trial.launch})
-        if ran and (unreached := sorted(self._hints.tiling_keys - set(keys))):
+        case_file = case_file_for(self._job.choice, self._runner.case_folder)
+        result = summarised(
+            result,
+            list(self._counted),
+            lambda case: run_command(self._job.path, case, self._job.options, case_file),
+        )
+        if not (result.cases.ran or result.message):
+            return replace(result, obstacle="error", message=f"no case ran: {self._why_none_ran()}")
+        if self._too_slow_from:
+            self._notes.append(
+                f"some cases of {min(self._too_slow_from):,} elements or more were too slow to try"
+            )
+        if not result.message and (unreached := sorted(self._hints.tiling_keys - set(result.tiling_keys))):
             self._notes.append(
                 f"no case reached the tiling key {format_ranges(unreached)}; other attributes may"
             )
-        dtypes = (stated_dtype(source) for trial in ran for source in trial.case.inputs.values())
-        return replace(
-            result,
-            evidence=tuple(self._evidence(ran)),
-            cases=CaseCounts(
-                ran=len(ran),
-                failed=sum(bool(trial.errors) for trial in ran),
-                declined=len(trials) - len(ran),
-                timed_out=sum(trial.timed_out for trial in ran),
-            ),
-            dtypes=tuple(dict.fromkeys(dtype.name for dtype in dtypes if dtype)),
-            tiling_keys=tuple(keys),
-            compared=next(
-                (t.result.compared for t in ran if t.result and t.result.compared != "none"), "none"
-            ),
-            notes=tuple(dict.fromkeys(self._notes)),
-        )
-
-    def _why_none_ran(self, declined: Sequence[Trial]) -> str:
-        if declined:
-            return f"all {len(declined)} were declined; {ASK_FOR_SHAPES}\n({declined[0].declined})"
-        if self._job.dtypes:
-            return f"there is none with the dtype {' or '.join(map(str, self._job.dtypes))}"
-        return ASK_FOR_SHAPES
+        return replace(result, notes=tuple(dict.fromkeys(self._notes)))
 
     def _families(self) -> Iterator[tuple[Case, list[str]]]:
         """Each with the inputs that it lacks shapes for."""
-        prototype = self._runner.prototype if isinstance(self._runner, OperatorRunner) else None
         for case in chosen_cases(self._job.choice, self._runner.case_folder):
-            invented = missing_inputs(case, prototype) if prototype else []
-            for family in typed_families(case, invented, prototype, self._job.dtypes):
+            invented = missing_inputs(case, self._prototype) if self._prototype else []
+            for family in typed_families(case, invented, self._prototype, self._job.dtypes):
                 yield family, invented
 
     def _search(self, family: Case, invented: Sequence[str]) -> None:
-        if not (invented and isinstance(self._runner, OperatorRunner)):
-            self._count(self._sweep(family).thorough(), family)
+        if not (invented and self._prototype):
+            self._sweep(family)
             return
-        invention = invent(family, invented, self._runner.prototype, self._trials)
+        invention = invent(family, invented, self._prototype, self._trials)
         for rank in invention.trusted.values():
-            self._count(rank.probes, rank.family)
+            self._count(rank.probes)
         for number, rank in invention.trusted.items():
-            sweep = self._sweep(rank.family)
             is_brief = number > min(invention.trusted) and (invention.is_flat or number > 2)
-            self._count(sweep.brief() if is_brief else sweep.thorough(), rank.family)
+            self._sweep(rank.family, brief=is_brief)
         if invention.doubted:
             self._notes.append(
                 f"inputs of rank {format_ranges(list(invention.doubted))} fail even at round sizes, "
                 "and were taken as not meant for this operator; if they are, give them with --input"
             )
 
-    def _sweep(self, family: Case) -> Sweep:
-        return Sweep(family, self._trials, self._runner.setup.chip.vector_cores, self._hints.numbers)
+    def _sweep(self, family: Case, *, brief: bool = False) -> None:
+        sweep = Sweep(family, self._trials, self._hints.numbers)
+        self._count(sweep.brief() if brief else sweep.thorough())
+        if sweep.too_slow_from:
+            self._too_slow_from.append(sweep.too_slow_from)
 
-    def _count(self, trials: Iterable[Trial], family: Case) -> None:
+    def _count(self, trials: Iterable[Trial]) -> None:
+        """One by one, so that those before an exception are kept."""
         for trial in trials:
-            self._counted.setdefault(id(trial), (trial, family))
+            self._counted[trial] = None
 
     def _shrink(self) -> None:
         self._trials.allow(self._job.time_limit_seconds / 2)
+        # Shrinking a hang takes a whole timeout for every step.
+        may_hang = self._job.options.timeout_seconds <= self._job.time_limit_seconds / 10
         shrunk: set[Cause | None] = {None}
         try:
-            while len(shrunk) <= _MOST_SHRUNK_CAUSES:
+            for _ in range(_MOST_SHRUNK_CAUSES):
                 waiting = [
-                    pair
-                    for pair in self._counted.values()
-                    if pair[0].cause not in shrunk and not pair[0].timed_out
+                    t for t in self._counted if t.cause not in shrunk and (may_hang or not t.timed_out)
                 ]
                 if not waiting:
                     return
-                trial, family = min(waiting, key=lambda pair: pair[0].size)
-                shrunk.add(trial.cause)
-                with suppress(InputError):  # A smaller size may make a formula or a range senseless.
-                    self._count(shrink(trial, family, self._trials), family)
+                smallest = min(waiting, key=lambda trial: trial.bulk)
+                shrunk.add(smallest.cause)
+                # A case with fewer dimensions may start larger, and still end smaller.
+                alike = (trial for trial in waiting if trial.cause == smallest.cause)
+                simplest = min(alike, key=lambda trial: trial.bulk[::-1])
+                for trial in (simplest, smallest):
+                    with suppress(InputError):  # A smaller size may make a formula or a range senseless.
+                        self._count(shrink(trial, self._trials))
         except OutOfTime:
             self._notes.append("there was no time to shrink every failure, so smaller cases may fail too")
 
-    def _evidence(self, ran: Sequence[Trial]) -> Iterator[Evidence]:
-        """Each cause with its smallest case and what follows from it there; then what only warns."""
-        by_size = sorted(ran, key=lambda trial: (not trial.errors, trial.size))
-        case_file = case_file_for(self._job.choice, self._runner.case_folder)
-        told: set[Cause] = set()
-        causes: set[Cause | None] = set()
-        for trial in by_size:
-            assert trial.result
-            if trial.errors and trial.cause in causes:
-                continue
-            causes.add(trial.cause)
-            fresh = [each for each in trial.findings if cause_of(each) not in told]
-            told.update(map(cause_of, fresh))
-            if fresh:
-                lead = cause_of(next((each for each in fresh if each.severity == "error"), fresh[0]))
-                yield Evidence(
-                    findings=tuple(replace(each, case=trial.result.case) for each in fresh),
-                    command=run_command(self._job.path, trial.case, self._job.options, case_file),
-                    cases=sum(lead in map(cause_of, each.findings) for each in ran),
-                )
+    def _why_none_ran(self) -> str:
+        if self._counted:
+            first = next(iter(self._counted))
+            return f"all {len(self._counted)} were declined; {ASK_FOR_SHAPES}\n({first.declined})"
+        if self._job.dtypes:
+            return f"there is none with the dtype {' or '.join(map(str, self._job.dtypes))}"
+        return ASK_FOR_SHAPES

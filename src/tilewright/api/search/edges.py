@@ -15,7 +15,8 @@ MOST_ELEMENTS = 2**23  # Of one tensor, unless --dim asks for more.
 
 _ANY_SIZE = range(1, 2**40)
 _ROUND_SIZES = (64, 256, 16, 128, 1024, 8, 2)
-_GROWING_ELEMENTS = (2**11, 2**14, 2**17, 2**20, 2**22)
+_GROWING_ELEMENTS = (2**11, 2**14, 2**16, 2**18, 2**20, 2**22)
+_TIMED_FROM_ELEMENTS = 2**11
 _MIXED_CASES = 12
 _TRY_ALL_UP_TO = 64
 
@@ -40,27 +41,29 @@ class Sweep:
     `hints` are numbers that may be boundaries, such as those in the tiling function's source.
     """
 
-    def __init__(self, family: Case, trials: Trials, cores: int, hints: Sequence[int] = ()) -> None:
+    def __init__(self, family: Case, trials: Trials, hints: Sequence[int] = ()) -> None:
         self._family = family
         self._trials = trials
-        self._cores = cores
+        self._cores = trials.cores
         self._hints = hints
         self._symbols = family.free_symbols
+        self._seconds_by_elements: dict[int, float] = {}
+        self.too_slow_from: int | None = None
         dtypes = filter(None, map(stated_dtype, (*family.inputs.values(), *family.outputs.values())))
         self._blocks = sorted({BLOCK_BYTES // dtype.size for dtype in dtypes}) or [BLOCK_BYTES // 2]
 
     def thorough(self) -> Iterator[Trial]:
         """Take each dimension through its edges while the others keep a size that works, then mix them."""
         if not self._symbols:
-            yield self._trials.run(self._family, chosen=False)
+            yield self._trials.run(self._family, {})
             return
         base: Dims = {}
         for size in _ROUND_SIZES:
             if trial := self._run(dict.fromkeys(self._symbols, size)):
                 yield trial
-                base = base or trial.case.sizes
+                base = base or trial.sizes
                 if trial.result and not trial.errors:
-                    base = trial.case.sizes
+                    base = trial.sizes
                     break
         base = base or {symbol: sizes_of(self._family, symbol)[0] for symbol in self._symbols}
         for symbol in self._symbols:
@@ -86,7 +89,7 @@ class Sweep:
         def run(sizes: Iterable[int]) -> Iterator[Trial]:
             for size in sorted(set(sizes)):
                 if trial := self._run({**base, symbol: size}):
-                    seen[trial.case.sizes[symbol]] = trial
+                    seen[trial.sizes[symbol]] = trial
                     yield trial
 
         allowed = sizes_of(self._family, symbol)
@@ -109,7 +112,7 @@ class Sweep:
             while high - low > 1 and (middle := next(run([(low + high) // 2]), None)):
                 yield middle
                 is_low = _tiling_key(middle) == _tiling_key(seen[low])
-                size = middle.case.sizes[symbol]
+                size = middle.sizes[symbol]
                 if not low < size < high:
                     break
                 low, high = (size, high) if is_low else (low, size)
@@ -143,15 +146,26 @@ class Sweep:
         return max((large - small) // 2**20, 1) if small and large else 1
 
     def _run(self, wanted: Dims) -> Trial | None:
-        """At the nearest sizes that are allowed. None if they make no shape, or one too large."""
-        case = self._family.at(
-            nearest_sizes(self._family, {symbol: wanted[symbol] for symbol in self._symbols})
-        )
-        elements = largest_tensor_elements(case)
+        """At the nearest sizes that are allowed. None if they make no shape, or one too large or slow."""
+        sizes = nearest_sizes(self._family, wanted)
+        elements = largest_tensor_elements(self._family.at(sizes))
         is_asked_for = all(symbol in self._family.dims for symbol in self._symbols)
         if elements is None or (elements > MOST_ELEMENTS and not is_asked_for):
             return None
-        return self._trials.run(case)
+        if self._expected_seconds(elements) > self._trials.most_case_seconds:
+            self.too_slow_from = min(self.too_slow_from or elements, elements)
+            return None
+        trial = self._trials.run(self._family, sizes)
+        if trial.result and not trial.timed_out and elements >= _TIMED_FROM_ELEMENTS:
+            self._seconds_by_elements[elements] = trial.seconds
+        return trial
+
+    def _expected_seconds(self, elements: int) -> float:
+        """By the faster of the two largest cases so far, since one of them may have had to compile."""
+        largest = sorted(self._seconds_by_elements.items())[-2:]
+        if len(largest) < 2 or elements <= largest[-1][0]:
+            return 0
+        return elements * min(seconds / size for size, seconds in largest)
 
 
 def _tiles_and_cores(seen: Mapping[int, Trial]) -> list[tuple[int, int]]:

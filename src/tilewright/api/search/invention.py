@@ -130,7 +130,9 @@ def _probes(family: Case, symbols: Sequence[str], trials: Trials) -> tuple[Trial
     probes = []
     for shape in _PROBES.get(len(symbols), [(2,) * len(symbols)]):
         sizes = dict(zip(symbols, shape, strict=True))
-        probes.append(trials.run(family.at(nearest_sizes(family, sizes))))
+        probes.append(trials.run(family, nearest_sizes(family, sizes)))
+        if probes[-1].timed_out:
+            break
     return tuple(probes)
 
 
@@ -155,7 +157,7 @@ def _is_flat(ranks: Mapping[int, Rank], prototype: Prototype) -> bool:
     """Whether its tiling changes with the number of elements, and with nothing else."""
     if 1 not in ranks or 2 not in ranks:
         return False
-    large, small = ranks[1].tilings
+    large, small = ranks[1].tilings[0], ranks[1].tilings[-1]
     return bool(large) and large != small and ranks[2].tilings == [large, large]
 
 
@@ -174,8 +176,8 @@ def _is_own_fault(rank: Rank, ranks: Mapping[int, Rank], trials: Trials) -> bool
 
 def _ignores_dimensions(rank: Rank, vector: Rank, trials: Trials) -> bool:
     """Whether it tiles a tensor as it does a vector with the length of the first or the last dimension."""
-    sizes = [rank.probes[0].case.sizes[symbol] for symbol in rank.family.free_symbols]
-    vectors = tuple(trials.run(vector.family.at({_SYMBOLS[-1]: size})) for size in (sizes[0], sizes[-1]))
+    sizes = list(rank.probes[0].sizes.values())
+    vectors = tuple(trials.run(vector.family, {_SYMBOLS[-1]: size}) for size in (sizes[0], sizes[-1]))
     return bool(rank.tilings[0]) and rank.tilings[0] in Rank(vector.family, vectors).tilings
 
 
@@ -197,7 +199,7 @@ def _refuse_if_smaller_tensors_fit(
             _reshaped(rank.family, outputs={name: [size] for name in outputs}) for size in _SMALL_OUTPUTS
         ]
     for guess in guesses[:_MOST_GUESSES]:
-        probe = trials.run(guess.at(rank.probes[0].case.sizes))
+        probe = trials.run(guess, rank.probes[0].sizes)
         if probe.result and not probe.errors:
             raise InputError(
                 f"the tensors of {prototype.name} are not all of one shape: it runs cleanly with "

@@ -11,6 +11,7 @@ from tilewright.core.memory import TooLarge
 from tilewright.core.trace import SPACES, Trace, read_trace
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import shape_of
+from tilewright.run.cases.formula import Dims
 from tilewright.run.cases.reference import ReferenceFailed
 from tilewright.run.cases.specs import TensorSpec
 from tilewright.run.operator import TilingDeclined
@@ -18,6 +19,7 @@ from tilewright.run.outcome import Launch
 from tilewright.run.result import Outputs, Result
 
 MOST_TIMEOUTS = 2
+_MOST_CASE_SECONDS = 3.0
 
 Cause = tuple[str, str | None, int | None]
 
@@ -26,18 +28,27 @@ class OutOfTime(Exception):
     """The search may run no more cases. The message says why."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
-    """A case and its result, or else why it was `declined`. `tile_elements` is its longest copy."""
+    """One case of a family, and its result or else why it was `declined`.
 
+    `tile_elements` is its longest copy between GM and a core.
+    """
+
+    family: Case
     case: Case
     result: Result | None = None
     declined: str = ""
     tile_elements: int = 0
+    seconds: float = 0.0
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         return self.result.findings if self.result else ()
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {symbol: self.case.sizes[symbol] for symbol in self.family.free_symbols}
 
     @property
     def errors(self) -> list[Finding]:
@@ -57,7 +68,7 @@ class Trial:
         return self.result.launches[0] if self.result and self.result.launches else None
 
     @property
-    def size(self) -> tuple[int, int]:
+    def bulk(self) -> tuple[int, int]:
         """What "smallest" goes by: elements, then dimensions."""
         shapes = _shapes(self.case)
         return sum(map(prod, shapes)), sum(map(len, shapes))
@@ -78,6 +89,9 @@ def largest_tensor_elements(case: Case) -> int | None:
 class Trials:
     def __init__(self, runner: Runner, seconds: float) -> None:
         self._runner = runner
+        self.cores = runner.setup.chip.vector_cores
+        # Well inside the timeout, since ten times the data may take a hundred times as long.
+        self.most_case_seconds = min(_MOST_CASE_SECONDS, runner.options.timeout_seconds / 8)
         self._known: dict[str, Trial] = {}
         self.allow(seconds)
 
@@ -85,8 +99,9 @@ class Trials:
         """Start the clock anew."""
         self._seconds, self._deadline, self._timeouts = seconds, time.monotonic() + seconds, 0
 
-    def run(self, case: Case, *, chosen: bool = True) -> Trial:
-        """A case that the search has `chosen` may not be valid, which is not the user's error."""
+    def run(self, family: Case, sizes: Dims) -> Trial:
+        """Sizes that the search chose may not be valid, which is not the user's error."""
+        case = family.at(sizes)
         key = repr(case)
         if key not in self._known:
             if self._timeouts >= MOST_TIMEOUTS:
@@ -94,21 +109,33 @@ class Trials:
             if time.monotonic() > self._deadline and self._known:
                 raise OutOfTime(f"its {self._seconds:g} s were used up; --time-limit gives it longer")
             try:
-                self._known[key] = self._trial(case)
+                self._known[key] = self._trial(family, case)
             except (TilingDeclined, ReferenceFailed, TooLarge) as error:
-                if not (chosen or isinstance(error, TilingDeclined)):
+                if not (sizes or isinstance(error, TilingDeclined)):
                     raise
-                self._known[key] = Trial(case, declined=str(error))
+                self._known[key] = Trial(family, case, declined=str(error))
             self._timeouts += self._known[key].timed_out
         return self._known[key]
 
-    def _trial(self, case: Case) -> Trial:
+    @property
+    def timed_out(self) -> list[Trial]:
+        return [trial for trial in self._known.values() if trial.timed_out]
+
+    def _trial(self, family: Case, case: Case) -> Trial:
+        start = time.monotonic()
         result = self._runner.run(case)
+        seconds = time.monotonic() - start
         tile_elements = 0
         for file in filter(None, (launch.trace_file for launch in result.launches)):
             tile_elements = max(tile_elements, _longest_copy(read_trace(file)))
             file.unlink()
-        return Trial(case, replace(result, outputs=Outputs(), printed=""), tile_elements=tile_elements)
+        return Trial(
+            family,
+            case,
+            replace(result, outputs=Outputs(), printed=""),
+            tile_elements=tile_elements,
+            seconds=seconds,
+        )
 
 
 def _longest_copy(trace: Trace) -> int:
