@@ -1,0 +1,39 @@
+// What most of these kernels need: two tensors in GM, two plain buffers of 256 floats and two queues.
+#pragma once
+#include "kernel_operator.h"
+using namespace AscendC;
+
+struct Rig {
+    Rig(GM_ADDR xAddress, GM_ADDR yAddress) {
+        x.SetGlobalBuffer((__gm__ float*)xAddress);
+        y.SetGlobalBuffer((__gm__ float*)yAddress);
+        pipe.InitBuffer(aBuf, 1024);
+        pipe.InitBuffer(bBuf, 1024);
+        pipe.InitBuffer(in, 2, 1024);
+        pipe.InitBuffer(out, 2, 1024);
+        a = aBuf.Get<float>();
+        b = bBuf.Get<float>();
+    }
+    // Leaves `a` full of x, and every pipe idle.
+    void Load() {
+        DataCopy(a, x, 256);
+        PipeBarrier<PIPE_ALL>();
+    }
+
+    TPipe pipe;
+    GlobalTensor<float> x, y;
+    TBuf<> aBuf, bBuf;
+    TQue<TPosition::VECIN, 1> in;
+    TQue<TPosition::VECOUT, 1> out;
+    LocalTensor<float> a, b;
+    const uint32_t core = GetBlockIdx();
+};
+
+template <HardEvent event>
+void Sync() {
+    const TEventID id = GetTPipePtr()->FetchEventID(event);
+    SetFlag<event>(id);
+    WaitFlag<event>(id);
+}
+
+inline DataCopyExtParams Floats(uint32_t count, uint32_t rows = 1) { return {rows, count * 4, 0, 0, 0}; }
