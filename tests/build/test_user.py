@@ -116,3 +116,11 @@ def test_a_missing_compiler_says_how_to_get_one(monkeypatch, tmp_path):
     monkeypatch.setattr("tilewright.build.toolchain.find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"tilewright\[compiler\]"):
         find_compiler()
+
+
+def test_an_assertion_that_does_not_compile_is_dropped_as_on_the_chip(tmp_path):
+    text = """#include "ascendc/debug.h"
+        extern "C" int value() { int seven = 7 ASSERT(undeclared != 0); return seven; }"""
+    build_library([write_tree(tmp_path, {"a.cpp": text}) / "a.cpp"], OPTIONS)
+    with pytest.raises(InputError, match="other_slip"):
+        build_library([write_tree(tmp_path, {"a.cpp": text + "int i = other_slip;"}) / "a.cpp"], OPTIONS)

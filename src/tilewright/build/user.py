@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -59,16 +60,26 @@ def _build(units: Sequence[Unit], name: str, flags: Sequence[str]) -> Path:
     if found := lookup(_linked_key(compiler, units, name, flags), name):
         return found
     other = second_opinion(compiler)
-    if other and (found := lookup(_linked_key(other, units, name, flags), name)):
-        return found
+    lenient = [_without_assertions(unit) for unit in units]
+    for earlier in ((compiler, lenient), *([(other, units), (other, lenient)] if other else [])):
+        if found := lookup(_linked_key(*earlier, name, flags), name):
+            return found
     try:
         return _build_with(compiler, units, name, flags)
-    except CompileError:
+    except CompileError as error:
+        if "ASSERT" in str(error) and lenient != list(units):
+            return _build(lenient, name, flags)
         # All units, because compilers differ in how they represent `half`.
         with suppress(CompileError, UnsupportedError):
             if other:
                 return _build_with(other, units, name, flags)
         raise
+
+
+def _without_assertions(unit: Unit) -> Unit:
+    """For the chip, ASSERT expands to nothing, so real kernels have some that no compiler ever read."""
+    has_any = any(b"ASSERT" in text for text in unit.files.values())
+    return replace(unit, defines={**unit.defines, "ASSERT(...)": ""}) if has_any else unit
 
 
 def _build_with(compiler: Compiler, units: Sequence[Unit], name: str, flags: Sequence[str]) -> Path:
