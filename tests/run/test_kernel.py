@@ -50,6 +50,16 @@ def test_the_plain_kernels_of_a_file_share_a_library(host):
     assert len({host.build(name)[1].library for name in ("scalars", "by_value", "divide")}) == 1
 
 
+def test_a_kernel_may_be_named_like_a_function_of_the_c_library(host):
+    out = np.zeros(1, np.float32)
+    assert host.launch([out, 1.0], 1, kernel="sinh").launches[0].kernel == "sinh"
+    assert out[0] == pytest.approx(np.sinh(1))
+
+
+def test_a_draft_under_if_0_is_not_the_kernel(host):
+    assert [each.name for each in host.build("stop")[0].entry.parameters] == ["code"]
+
+
 def test_a_template_is_named_with_its_arguments(host):
     out = np.zeros((3, 32), np.int16)
     (launch,) = host.launch([out], 3, kernel="number_blocks<int16_t, 32>").launches

@@ -7,6 +7,7 @@ from tilewright.api.runner import Runner
 from tilewright.build.program import build_project_program
 from tilewright.core.errors import InputError
 from tilewright.project import ProgramProject
+from tilewright.run.aclnn import CalledOperators
 from tilewright.run.cases.case import Case
 from tilewright.run.program import ProgramRun, run_program
 from tilewright.run.result import Result
@@ -23,7 +24,9 @@ class ProgramRunner(Runner):
         """Each run has a process of its own, so nothing is left to end."""
 
     def build(self, case: Case) -> None:
-        build_project_program(self._project, self.build_options.for_project(self._project))
+        operators = CalledOperators(self._project, self.build_options, self.settings)
+        operators.build_kernels()
+        build_project_program(self._project, self.build_options.for_project(self._project), operators.headers)
 
     def run(self, case: Case) -> Result:
         if replace(case, seed=None) != Case():

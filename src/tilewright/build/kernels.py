@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tilewright.build.jobs import in_parallel
 from tilewright.build.options import BuildOptions, Generated
+from tilewright.build.rewriter import C_LIBRARY_NAMES
 from tilewright.build.user import build_library
 from tilewright.project import Entry, KernelKind
 from tilewright.project.sources import Sources
@@ -86,15 +87,20 @@ def _always_defined(entry: Entry, sources: Sources) -> bool:
     return not entry.template_parameters and not sources.is_conditional(entry.file, entry.line)
 
 
+def _symbol(entry: Entry) -> str:
+    return f"::{entry.qualified_name}{'_kernel' * (entry.name in C_LIBRARY_NAMES)}"
+
+
 def _glue(source: Path, table: Sequence[Instance], prelude: str) -> str:
     rows = "".join(
         f"#line {each.entry.line} {cpp_string(each.entry.file)}\n"
-        f"    ::tilewright::entry<&::{each.entry.qualified_name}{each.suffix}>"
+        f"    ::tilewright::entry<&{_symbol(each.entry)}{each.suffix}>"
         f"({cpp_string(each.entry.name + each.suffix)}, __FILE__, __LINE__),\n"
         for each in table
     )
     return (
+        "#define TILEWRIGHT_KERNEL_NAME(name) name##_kernel\n"
         f'#include "tilewright/entry.h"\n{prelude}#include "{source}"\n'
-        'extern "C" __attribute__((visibility("default"))) const ::tilewright::Entry tilewright_entries[] = {\n'
+        'extern "C" const ::tilewright::Entry tilewright_entries[] = {\n'
         f"{rows}    {{}}}};\n"
     )

@@ -16,7 +16,69 @@ _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|e
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
 _CORE_TYPE = re.compile(rb"\b(?:g_coreType|ASCEND_IS_(?:NOT_)?AI[CV])\b")
 _UB_ARRAY = re.compile(rb"\b__ubuf__[ \t]+([\w:<>, \t]*?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)")
+_KERNEL_NAME = re.compile(rb"\b__global__\b[^;{}]{0,400}?\bvoid\s+(\w+)\s*\(")
 _MOST_CONSTRUCT_BYTES = 2048
+# An operator is often named for one of these. The chip has no C library, so there its kernel can be too.
+C_LIBRARY_NAMES = frozenset(
+    [
+        "abs",
+        "acos",
+        "acosh",
+        "asin",
+        "asinh",
+        "atan",
+        "atan2",
+        "atanh",
+        "cbrt",
+        "ceil",
+        "copysign",
+        "cos",
+        "cosh",
+        "div",
+        "erf",
+        "erfc",
+        "exp",
+        "exp2",
+        "expm1",
+        "fma",
+        "fmax",
+        "fmin",
+        "fmod",
+        "floor",
+        "frexp",
+        "gamma",
+        "hypot",
+        "index",
+        "isfinite",
+        "isinf",
+        "isnan",
+        "ldexp",
+        "lerp",
+        "lgamma",
+        "log",
+        "log10",
+        "log1p",
+        "log2",
+        "max",
+        "min",
+        "nextafter",
+        "pow",
+        "rand",
+        "random",
+        "remainder",
+        "rint",
+        "round",
+        "select",
+        "signbit",
+        "sin",
+        "sincos",
+        "sinh",
+        "sqrt",
+        "tan",
+        "tanh",
+        "trunc",
+    ]
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -30,7 +92,8 @@ def rewrite(source: bytes) -> bytes:
     """What cannot be made sense of is left for the compiler to complain about."""
     code = code_of(source)
     pieces, done = [], 0
-    for edit in sorted([*_launches(code), *_core_attributes(code), *_core_tests(code), *_ub_arrays(code)]):
+    rules = (_launches, _core_attributes, _core_tests, _ub_arrays, _kernel_names)
+    for edit in sorted(edit for rule in rules for edit in rule(code)):
         if edit.start >= done:
             pieces += [source[done : edit.start], edit.text]
             done = edit.end
@@ -96,6 +159,13 @@ def _ub_arrays(code: bytes) -> Iterator[_Edit]:
     for match in _UB_ARRAY.finditer(code):
         element, name, count = match.groups()
         yield _Edit(match.start(), match.end(), b"TILEWRIGHT_UB_ARRAY(%s, (%s), %s)" % (name, count, element))
+
+
+def _kernel_names(code: bytes) -> Iterator[_Edit]:
+    """Lets build/kernels.py rename a kernel that would clash with the host's C library."""
+    for match in _KERNEL_NAME.finditer(code):
+        if match[1].decode() in C_LIBRARY_NAMES:
+            yield _Edit(match.start(1), match.end(1), b"TILEWRIGHT_KERNEL_NAME(%s)" % match[1])
 
 
 def _core_tests(code: bytes) -> Iterator[_Edit]:

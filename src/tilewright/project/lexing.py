@@ -14,6 +14,8 @@ _COMMENT_OR_LITERAL = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _DIRECTIVE = re.compile(rb"^[ \t]*#(?:[^\n\\]+|\\.?)*", re.DOTALL | re.MULTILINE)
+_IF_ZERO = re.compile(rb"#[ \t]*if[ \t]+0[ \t]*$", re.MULTILINE)
+_CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 _TO_SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _BRACKET = re.compile(rb"[][(){}]")
 
@@ -25,8 +27,22 @@ def blank(text: bytes) -> bytes:
 
 @lru_cache(maxsize=256)
 def code_of(source: bytes) -> bytes:
-    """The source with comments and literals blanked, so that every offset and line stays as it was."""
-    return _COMMENT_OR_LITERAL.sub(lambda match: blank(match[0]), source)
+    """The source with comments, literals and `#if 0` blanked. Every offset and line stays as it was."""
+    code = _COMMENT_OR_LITERAL.sub(lambda match: blank(match[0]), source)
+    position = 0
+    while switched_off := _IF_ZERO.search(code, position):
+        start, position = switched_off.end(), _end_of_branch(code, switched_off.end())
+        code = code[:start] + blank(code[start:position]) + code[position:]
+    return code
+
+
+def _end_of_branch(code: bytes, start: int) -> int:
+    depth = 0
+    for directive in _CONDITIONAL.finditer(code, start):
+        if directive[1] != b"if" and depth == 0:
+            return directive.start()
+        depth += {b"if": 1, b"endif": -1}.get(directive[1], 0)
+    return len(code)
 
 
 def without_directives(code: bytes) -> bytes:

@@ -54,6 +54,11 @@ class CalledOperators:
                     self._hosts[host.prototype.name] = host
                 self.headers.append(Generated(header, aclnn_header(host.steps.definition)))
 
+    def build_kernels(self) -> None:
+        for host in self._hosts.values():
+            with host:
+                host.build()
+
     def serve(self, child: Child) -> Outcome:
         """Carry out the program's calls until it ends."""
         session = _Session(Link(child), self._hosts)

@@ -24,7 +24,9 @@ def launch_request(call: HostCall, tiling: Tiling, kernel: BuiltKernel, tail: Se
         for name, tensor in members_of(operand, call.outputs).items():
             memories[tensor] = memory_of(name, "output", tensor, _initial_pattern(operand, tensor, call))
     for name, tensor in call.inputs.items():
-        memories.setdefault(tensor, memory_of(name, "output" if tensor.changed_in_place else "input", tensor))
+        # An operator that has no output can only work in place.
+        is_written = tensor.changed_in_place or not definition.outputs
+        memories.setdefault(tensor, memory_of(name, "output" if is_written else "input", tensor))
 
     def argument(operand: Operand, tensors: Tensors) -> Argument:
         members = [(memories[each], each.type.shape) for each in members_of(operand, tensors).values()]

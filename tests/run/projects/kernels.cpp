@@ -40,6 +40,16 @@ __global__ __aicore__ void number_blocks(GM_ADDR out) {
     Store<T>(out, GetBlockIdx() * kStep, GetBlockNum() - GetBlockIdx());
 }
 
+extern "C" __global__ __aicore__ void sinh(GM_ADDR out, float x) { Store<float>(out, 0, sinh(x)); }
+
 #if 0
+#if 1
+#endif
+__global__ __aicore__ void stop(GM_ADDR earlier, GM_ADDR draft) {}
+#else
+__global__ __aicore__ void stop(int code) { printf("stop %d\n", code); }
+#endif
+
+#ifdef NEVER_DEFINED
 __global__ __aicore__ void switched_off(GM_ADDR out) {}
 #endif

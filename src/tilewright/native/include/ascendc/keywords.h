@@ -43,6 +43,10 @@
 #define KERNEL_TASK_TYPE_DEFAULT(type)
 #define KERNEL_TASK_TYPE(key, type)
 
+#ifndef TILEWRIGHT_KERNEL_NAME
+#define TILEWRIGHT_KERNEL_NAME(name) name
+#endif
+
 #ifdef TILING_KEY_VAR
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #else

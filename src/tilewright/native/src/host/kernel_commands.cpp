@@ -160,6 +160,10 @@ void read_and_launch(Command& command, JsonObject& answer) {
 
     std::vector<Bytes> values;
     while (!command.at_end()) values.push_back(read_argument(command));
+    if (std::ssize(values) != entries[index].parameter_count) {
+        throw CommandFailed{
+            "the kernel as compiled has other parameters than its first definition in the source"};
+    }
     std::vector<void*> arguments;
     for (Bytes& value : values) arguments.push_back(value.data());
     launch.arguments = arguments.data();
