@@ -147,3 +147,18 @@ def test_sources_as_editors_save_them(tmp_path, encoding, line_end):
 def test_errors_name_the_cause(tmp_path, files, path, message):
     with pytest.raises(InputError, match=message):
         discover(write_tree(tmp_path, files) / path)
+
+
+@pytest.mark.parametrize(
+    ("ending", "checks_itself"),
+    [
+        ("return VerifyResult(z, golden);", True),
+        ("return ok ? 0 : 1;", True),
+        ("check(z); return 0;", False),
+        ("return Run();", False),
+        ("return CHECK(aclFinalize());", False),
+    ],
+)
+def test_whether_main_returns_a_verdict(tmp_path, ending, checks_itself):
+    write_tree(tmp_path, {"a.asc": f"{kernel('k')} int main() {{ {ending} }} int f() {{ return check(); }}"})
+    assert discover(tmp_path).checks_itself is checks_itself

@@ -1,3 +1,4 @@
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -159,9 +160,12 @@ def test_a_script_that_cannot_run_is_an_error(with_scripts, scripts, python, mes
         run(with_scripts(**scripts), "files", python=python)
 
 
-def test_the_cpu_branch(tmp_path):
+def test_the_cpu_branch_runs_where_the_acl_branch_does_not_compile(tmp_path):
     text = """#include "tikicpulib.h"
         __global__ __aicore__ void key(GM_ADDR x) { if (TILING_KEY_IS(3)) *x = 42; }
+        #ifndef ASCENDC_CPU_DEBUG
+        void on_chip(aclrtStream stream) { key<<<1, nullptr, stream>>>(nullptr) }
+        #endif
         int main() {
             auto* x = (uint8_t*)AscendC::GmAlloc(1);
             AscendC::SetKernelMode(KernelMode::AIC_MODE);
@@ -171,7 +175,8 @@ def test_the_cpu_branch(tmp_path):
             AscendC::GmFree(x);
         }"""
     outcome = run(discover(write_tree(tmp_path, {"main.cpp": text}))).outcome
-    assert (outcome.faults, outcome.printed, outcome.launches[0].kind) == ((), "42", "cube")
+    assert (outcome.faults, outcome.launches[0].kind) == ((), "cube")
+    assert re.fullmatch(r"(?s)The CPU branch was run, because .*main\.cpp:4: .*\n42", outcome.printed)
 
 
 def test_a_build_for_each_kind_of_core_and_the_workspace_option(tmp_path):

@@ -61,6 +61,8 @@ def compile_error(printed: str, files: Mapping[Path, bytes]) -> TilewrightError:
         names = list(reversed(missing))
         first = replace(missing[names[0]], text="it is first needed here")
         return UnsupportedError(f"Tilewright does not provide {', '.join(names)}\n{_describe(first, files)}")
+    # Errors in other files follow from one of the user's, such as a missing bracket before an #include.
+    errors = [error for error in errors if error.file in files] or errors
     lines = [_describe(error, files) for error in errors[:_MOST_ERRORS_SHOWN]]
     if len(errors) > len(lines):
         lines.append(f"and {plural(len(errors) - len(lines), 'more error')}")

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tilewright.build.diagnostics import CompileError
 from tilewright.build.kernels import ASKS_FOR_CORE_KIND, FOR_CUBE_CORES, cpp_string
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.user import build_library, build_program
+from tilewright.core.errors import UnsupportedError
 from tilewright.project import Entry, Parameter, ProgramProject
 from tilewright.project.includes import read_with_includes
+from tilewright.project.programs import CPU_BRANCH
+from tilewright.project.sources import read_sources
 
 _BUILT_IN_TYPE = re.compile(
     r"(?:(?:const|unsigned|signed|std::|u?int\d*(?:_t)?|size_t|long|short|char|float|double|bool) ?)+"
@@ -31,12 +36,27 @@ class BuiltProgram:
 
     executable: Path
     cube_library: Path | None
+    remark: str = ""
 
 
 def build_project_program(
     project: ProgramProject, options: BuildOptions, operator_headers: Sequence[Generated] = ()
 ) -> BuiltProgram:
     """`options` already hold the project's own. `operator_headers` are those of its aclnn functions."""
+    try:
+        return _build_branch(project, options, operator_headers)
+    except CompileError as error:
+        # Someone with no NPU may never have compiled the ACL branch.
+        with suppress(CompileError, UnsupportedError):
+            if "ICPU_RUN_KF" in read_sources(project.sources, options.include_dirs).words:
+                built = _build_branch(project, options.defining(CPU_BRANCH), operator_headers)
+                return replace(built, remark=f"The CPU branch was run, because in the ACL branch {error}\n")
+        raise
+
+
+def _build_branch(
+    project: ProgramProject, options: BuildOptions, operator_headers: Sequence[Generated]
+) -> BuiltProgram:
     units = {source: read_with_includes([source], options.include_dirs) for source in project.sources}
     text = b"\n".join({path: text for files in units.values() for path, text in files.items()}.values())
     plain = [entry for entry in project.entries if not entry.template_parameters]

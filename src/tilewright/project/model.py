@@ -91,6 +91,7 @@ class ProgramProject(Project):
     """Sources with a `main` of their own, which is run in `directory` between its scripts.
 
     A harness that calls operators through aclnn has no entries, but the `operators` found beside it.
+    One that `checks_itself` is seen to return the verdict of a comparison from `main`.
     """
 
     sources: tuple[Path, ...]
@@ -99,6 +100,7 @@ class ProgramProject(Project):
     generators: tuple[Script, ...] = ()
     verifiers: tuple[Script, ...] = ()
     operators: tuple[OperatorProject, ...] = ()
+    checks_itself: bool = False
 
 
 AnyProject = OperatorProject | ProgramProject | KernelProject

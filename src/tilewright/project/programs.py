@@ -11,9 +11,13 @@ from tilewright.project.model import ProgramProject
 from tilewright.project.scripts import read_steps
 from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_source
 
-_CPU_BRANCH = {"ASCENDC_CPU_DEBUG": "1", "__CCE_KT_TEST__": "1"}
+CPU_BRANCH = {"ASCENDC_CPU_DEBUG": "1", "__CCE_KT_TEST__": "1"}
 _ACL_LAUNCH = re.compile(rb"< ?< ?<|ACLRT_LAUNCH_KERNEL|aclrtlaunch_|aclrtLaunchKernel")
 _NEEDS_PYTHON = re.compile(rb'#\s*include\s*[<"](?:pybind11|torch|Python\.h)')
+_RETURNS_A_VERDICT = re.compile(
+    rb"return\b(?![^;]{0,80}acl)[^;]{0,80}?(?:compar|verif|check|match|correct|close|pass|\bok\b|wrong|errors)",
+    re.IGNORECASE,
+)
 _SOURCE_FOLDERS = ("src", "source", "host")
 
 
@@ -38,13 +42,14 @@ def program_of(main: Source, tree: Tree, *, library_root: Path | None = None) ->
         root=root,
         entries=tuple(entry for found in kernels.values() for entry in found),
         include_dirs=include_dirs,
-        defines=cmake.defines | (_CPU_BRANCH if _has_only_a_cpu_branch(sources, include_dirs) else {}),
+        defines=cmake.defines | (CPU_BRANCH if _has_only_a_cpu_branch(sources, include_dirs) else {}),
         auto_sync=cmake.auto_sync,
         sources=sources,
         directory=steps.directory,
         arguments=steps.arguments,
         generators=steps.generators,
         verifiers=steps.verifiers,
+        checks_itself=bool(_RETURNS_A_VERDICT.search(main.main_body or b"")),
     )
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from tilewright.core.errors import InputError
 from tilewright.project.entries import find_entries
 from tilewright.project.includes import HEADER_SUFFIXES, read_source, read_with_includes
-from tilewright.project.lexing import code_of
+from tilewright.project.lexing import closing_bracket, code_of
 from tilewright.project.model import Entry
 
 SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".cce")
@@ -42,9 +42,15 @@ class Source:
     def text(self) -> bytes:
         return read_source(self.path)
 
-    @cached_property
+    @property
     def has_main(self) -> bool:
-        return b"main" in self.text and bool(_MAIN.search(code_of(self.text)))
+        return self.main_body is not None
+
+    @cached_property
+    def main_body(self) -> bytes | None:
+        code = code_of(self.text) if b"main" in self.text else b""
+        main = _MAIN.search(code)
+        return code[main.end() : closing_bracket(code, main.end() - 1)] if main else None
 
     @cached_property
     def defined_ops(self) -> list[str]:

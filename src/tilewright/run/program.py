@@ -53,6 +53,7 @@ class Prepared:
     environment: dict[str, str]
     scratch: Scratch
     operators: CalledOperators
+    remark: str
 
 
 def run_program(
@@ -75,14 +76,15 @@ def run_program(
         # A sample of the blocks leaves the outputs incomplete, whatever the kernel does.
         if any(launch.partial for launch in outcome.launches) or settings.timing_only:
             return ProgramRun(outcome, None)
-        printed = outcome.printed
+        printed = prepared.remark + outcome.printed
         for script in () if failures else project.verifiers:
             end = run_script(script, prepared.scratch, find_python(python), settings, arguments)
             printed += end.printed
             if verifier_failed(end):
                 facts = {"command": end.command, "said": last_lines(end.printed)}
                 failures.append(Fault("program.verifier-failed", facts=facts))
-        passed = not failures if failures or project.verifiers else program_verdict(outcome.printed)
+        has_verdict = failures or project.verifiers or project.checks_itself
+        passed = not failures if has_verdict else program_verdict(outcome.printed)
         if passed is None and (pair := output_and_golden(prepared.directory)):
             # Older samples print the checksums of the two, and state no tolerance.
             passed = filecmp.cmp(*pair, shallow=False) or None
@@ -116,7 +118,9 @@ def prepared_program(
         words = with_user_arguments(words if USER_ARGUMENTS in words else [*words, USER_ARGUMENTS], arguments)
         environment = _environment(project, options, built)
         argv = [str(built.executable), *words]
-        yield Prepared(argv, scratch.place_of(project.directory), environment, scratch, operators)
+        yield Prepared(
+            argv, scratch.place_of(project.directory), environment, scratch, operators, built.remark
+        )
 
 
 def _environment(project: ProgramProject, options: BuildOptions, built: BuiltProgram) -> dict[str, str]:

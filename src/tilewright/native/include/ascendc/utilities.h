@@ -45,3 +45,5 @@ TILEWRIGHT_WHOLE_NUMBERS(AlignUp, (a + b - 1) / b * b)
 #undef TILEWRIGHT_WHOLE_NUMBERS
 
 }  // namespace AscendC
+
+namespace tik2 = AscendC;  // its name in the first releases
