@@ -172,6 +172,9 @@ def test_build_only_runs_nothing(cli):
         ((MOODY, "--input=x=[2**40]", "--input=y=[1]", "--max-memory=9T"), "and this computer has"),
         ((MOODY, *XY, "--output=z=[2**20]", "--max-memory=1MiB"), "z=float32[1048576] is the largest"),
         ((MOODY, *XY, "--ignore=wrong-results"), "did you mean 'wrong-result'"),
+        ((MOODY, *XY, "--seed=one"), "Invalid value for '--seed'"),
+        ((MOODY, *XY, "--auto-sync=maybe"), "Invalid value for '--auto-sync'"),
+        ((), "Missing argument"),
         ((MOODY, *XY, "--timeout=0"), "above 0"),
         ((MOODY, *XY, "--blocks=first"), "cannot read the blocks"),
         ((MOODY, *XY, "-D", "a b"), "not the name of a macro"),
@@ -204,4 +207,4 @@ def test_a_clean_run_loads_no_heavy_module():
     ended = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ)
     loaded = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"rich", "jinja2", "ml_dtypes"}
+    assert not loaded & {"rich", "pydantic", "jinja2", "ml_dtypes"}

@@ -1,5 +1,6 @@
 """The entry point: finds the command, and turns every failure into a message and an exit code."""
 
+import gc
 import os
 import pkgutil
 import signal
@@ -22,7 +23,11 @@ def main() -> NoReturn:
     # Unwinding on these signals, as on Ctrl-C, stops children and removes scratch files.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
-    sys.exit(run_command_line(sys.argv[1:]))
+    # Imports make many objects and no garbage. Searching them for some, again at exit, only delays.
+    gc.set_threshold(50_000)
+    exit_code = run_command_line(sys.argv[1:])
+    gc.freeze()
+    sys.exit(exit_code)
 
 
 def run_command_line(arguments: Sequence[str]) -> int:

@@ -12,6 +12,7 @@ from tilewright.api.loading import open_runner
 from tilewright.api.options import Options
 from tilewright.api.running import run_cases
 from tilewright.cli.common import JsonOption, new_app, print_json
+from tilewright.cli.quick_command import QuickCommand
 from tilewright.cli.run_options import BuildOnlyOption, PathArgument, option, with_option_groups
 from tilewright.core.errors import EXIT_CODES
 from tilewright.report.results import (
@@ -26,7 +27,7 @@ from tilewright.run.result import Result
 app = new_app()
 
 
-@app.command()
+@app.command(cls=QuickCommand)
 @with_option_groups
 def run(
     path: PathArgument,

@@ -20,6 +20,7 @@ from tilewright.core.errors import InputError, unknown_name
 
 REFERENCE_FILE = "reference.py"
 REFERENCE_FUNCTION = "reference"
+_FOUND_FUNCTIONS = (REFERENCE_FUNCTION, "golden")
 
 
 class ReferenceFailed(InputError):
@@ -121,11 +122,12 @@ def parse_reference(text: str, folder: Path = Path()) -> Reference:
 
 
 def reference_beside(folder: Path) -> Reference | None:
-    """The function `reference` of the folder's reference.py. Another file of that name is never run."""
+    """The function `reference` or `golden` of the folder's reference.py. A file with neither is never run."""
     path = folder / REFERENCE_FILE
-    if path.is_file() and f"def {REFERENCE_FUNCTION}(".encode() in path.read_bytes():
-        return FileFunction(path, REFERENCE_FUNCTION)
-    return None
+    source = path.read_bytes() if path.is_file() else b""
+    return next(
+        (FileFunction(path, name) for name in _FOUND_FUNCTIONS if f"def {name}(".encode() in source), None
+    )
 
 
 def by_output(result: object, names: Sequence[str], *, optional: Sequence[str] = ()) -> dict[str, Any]:
