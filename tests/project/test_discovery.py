@@ -154,6 +154,7 @@ def test_errors_name_the_cause(tmp_path, files, path, message):
     [
         ("return VerifyResult(z, golden);", True),
         ("return ok ? 0 : 1;", True),
+        ("return compare(z, aclFloatToFloat16(1));", True),
         ("check(z); return 0;", False),
         ("return Run();", False),
         ("return CHECK(aclFinalize());", False),

@@ -61,7 +61,7 @@ def build_kernel(
         table.append(wanted)
     if default_tiling := registered_tiling(sources):
         options = options.defining({"TILEWRIGHT_DEFAULT_TILING": default_tiling})
-    text = _glue(sources.roots[0], table, prelude)
+    text = _glue(sources.roots[0], table, prelude, debug=options.debug)
     texts = [text]
     if sources.search(ASKS_FOR_CORE_KIND) and not kind.startswith("vector"):
         texts = [FOR_CUBE_CORES + text] if kind == "cube" else [text, FOR_CUBE_CORES + text]
@@ -91,11 +91,12 @@ def _symbol(entry: Entry) -> str:
     return f"::{entry.qualified_name}{'_kernel' * (entry.name in C_LIBRARY_NAMES)}"
 
 
-def _glue(source: Path, table: Sequence[Instance], prelude: str) -> str:
+def _glue(source: Path, table: Sequence[Instance], prelude: str, *, debug: bool) -> str:
+    # The #line puts a compile error at the kernel, but would make gdb stop in this glue too.
     rows = "".join(
-        f"#line {each.entry.line} {cpp_string(each.entry.file)}\n"
-        f"    ::tilewright::entry<&{_symbol(each.entry)}{each.suffix}>"
-        f"({cpp_string(each.entry.name + each.suffix)}, __FILE__, __LINE__),\n"
+        ("" if debug else f"#line {each.entry.line} {cpp_string(each.entry.file)}\n")
+        + f"    ::tilewright::entry<&{_symbol(each.entry)}{each.suffix}>"
+        f"({cpp_string(each.entry.name + each.suffix)}, {cpp_string(each.entry.file)}, {each.entry.line}),\n"
         for each in table
     )
     return (

@@ -15,7 +15,7 @@ CPU_BRANCH = {"ASCENDC_CPU_DEBUG": "1", "__CCE_KT_TEST__": "1"}
 _ACL_LAUNCH = re.compile(rb"< ?< ?<|ACLRT_LAUNCH_KERNEL|aclrtlaunch_|aclrtLaunchKernel")
 _NEEDS_PYTHON = re.compile(rb'#\s*include\s*[<"](?:pybind11|torch|Python\.h)')
 _RETURNS_A_VERDICT = re.compile(
-    rb"return\b(?![^;]{0,80}acl)[^;]{0,80}?(?:compar|verif|check|match|correct|close|pass|\bok\b|wrong|errors)",
+    rb"return\b(?!\s*\w*\(?acl)[^;]{0,80}?(?:compar|verif|check|match|correct|close|pass|\bok\b|wrong|errors)",
     re.IGNORECASE,
 )
 _SOURCE_FOLDERS = ("src", "source", "host")

@@ -16,7 +16,9 @@ _SET_UP = (
     "set breakpoint pending on",  # An operator's kernel is loaded only after its tiling function has run.
     "set print thread-events off",
     f'set substitute-path {NATIVE_ALIAS} "{NATIVE}"',
-    "skip -rfunction ^(AscendC|tilewright)::",
+    "set print elements 32",  # A GM_ADDR is shown as a string.
+    # By file, because gdb cannot read the name of a function that takes a half.
+    *(f"skip -gfile {NATIVE_ALIAS}/include{'/*' * depth}" for depth in range(1, 5)),
 )
 
 
