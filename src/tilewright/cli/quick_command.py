@@ -15,11 +15,13 @@ from typer.core import TyperCommand
 class QuickCommand(TyperCommand):
     """For `@app.command(cls=QuickCommand)`, where no option has a parser, bounds or a check of its path."""
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        for parameter in self.params:
-            if hasattr(parameter, "get_runtime_param"):
-                parameter.get_runtime_param = _PlainConverter(parameter.get_runtime_param)
+    def get_params(self, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)
+        for parameter in parameters:
+            typers_own = getattr(parameter, "get_runtime_param", None)
+            if typers_own and not isinstance(typers_own, _PlainConverter):
+                parameter.get_runtime_param = _PlainConverter(typers_own)
+        return parameters
 
 
 class _PlainConverter:

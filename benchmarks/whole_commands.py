@@ -1,0 +1,106 @@
+"""Time whole `run` and `check` commands, and measure the peak memory of a large run.
+
+    python benchmarks/whole_commands.py
+
+Python must be allowed to keep its bytecode, as it is after an ordinary installation.
+"""
+
+import json
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ADD = ROOT / "examples" / "add"
+LATE_TAIL = (ROOT / "tests" / "api" / "projects" / "moody", "--attr=mood=1")
+TILEWRIGHT = (sys.executable, "-m", "tilewright")
+LARGE_ELEMENTS = 2**24
+REPEATS = 7
+
+
+def add_command(project, dtype, elements):
+    return [
+        *TILEWRIGHT,
+        "run",
+        project,
+        *(f"--input={name}={dtype}[{elements}]" for name in "xy"),
+        "--ref=x+y",
+    ]
+
+
+def timed(command):
+    """Wall seconds, CPU seconds with those of its children, and what it printed."""
+    cpu_before, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+    printed = subprocess.run(command, capture_output=True, text=True).stdout
+    wall = time.perf_counter() - start
+    return wall, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu_before, printed
+
+
+def tree_bytes(pid):
+    """The memory of a process and its descendants, with shared pages counted once."""
+    total = 0
+    with suppress(OSError, IndexError):
+        total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) * 1024
+        total += sum(map(tree_bytes, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+    return total
+
+
+def peak_bytes(command):
+    process, peak = subprocess.Popen(command, stdout=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        peak = max(peak, tree_bytes(process.pid))
+        time.sleep(0.005)
+    assert process.returncode == 0
+    return peak
+
+
+def cached_run():
+    commands = ([sys.executable, "-c", "import numpy"], add_command(ADD, "float16", 16384))
+    rounds = [[timed(command) for command in commands] for _ in range(REPEATS)]
+    assert "\nok:" in rounds[-1][1][2]
+    for index, clock in enumerate(("wall", "CPU")):
+        baseline, run = (min(each[side][index] for each in rounds) for side in (0, 1))
+        print(f"cached run, {clock}: {run:.2f} s, {run / baseline:.1f} x `import numpy` (target 4)")
+
+
+def run_after_edit(scratch):
+    project = shutil.copytree(ADD, scratch / "add")
+    timed(add_command(project, "float16", 16384))
+    with next(project.glob("op_kernel/*.cpp")).open("a") as kernel:
+        kernel.write("// An edit.\n")
+    wall, cpu, printed = timed(add_command(project, "float16", 16384))
+    assert "\nok:" in printed
+    print(f"run after a kernel edit: {wall:.1f} s, {cpu:.1f} s of CPU (target about 2 s)")
+
+
+def large_runs():
+    for dtype, size in (("float16", 2), ("float32", 4)):
+        timed(add_command(ADD, dtype, 16))
+        tensors_mb = 3 * LARGE_ELEMENTS * size / 1e6
+        peak_mb = peak_bytes(add_command(ADD, dtype, LARGE_ELEMENTS)) / 1e6
+        print(
+            f"peak with {tensors_mb:.0f} MB of {dtype}: {peak_mb:.0f} MB (target {2 * tensors_mb + 200:.0f})"
+        )
+
+
+def search(scratch):
+    project = shutil.copytree(LATE_TAIL[0], scratch / "moody")
+    wall, cpu, printed = timed([*TILEWRIGHT, "check", project, LATE_TAIL[1], "--json"])
+    report = json.loads(printed)
+    found = f"{report['findings'][0]['case']['x']} in {report['cases']['ran']} cases"
+    print(
+        f"check finds a late tail, with its compiles: {found}, {wall:.1f} s, {cpu:.1f} s of CPU (target 30 s)"
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        cached_run()
+        run_after_edit(Path(folder))
+        large_runs()
+        search(Path(folder))
