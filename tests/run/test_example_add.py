@@ -7,6 +7,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.operators import CHIP, host_of, run
 
+from tilewright.build.operators import kernel_prelude
+from tilewright.project.sources import read_sources
+from tilewright.project.structs import only_macro_struct
 from tilewright.run.operator import TilingDeclined
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "add"
@@ -49,3 +52,8 @@ def test_one_buffer_doubles_the_tile():
 def test_it_declines_inputs_of_different_shapes(add):
     with pytest.raises(TilingDeclined, match="same shape"):
         run(add, {"x": np.ones(3, np.float16), "y": np.ones(4, np.float16)})
+
+
+def test_the_struct_guessed_from_the_text_lets_the_kernel_be_built_ahead(add):
+    guessed = only_macro_struct(read_sources(add.project.host_sources, []))
+    assert kernel_prelude([guessed]) == kernel_prelude(add.steps.definition.structs.values())

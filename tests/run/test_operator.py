@@ -220,6 +220,11 @@ def test_an_aclnn_program_calls_the_operator():
     assert outcome.launches[0].tiling["span"] == {"flag": 0, "step": 100}
 
 
+def test_run_with_no_case_uses_the_operators_own_test_program(cli):
+    ended = cli("run", PROJECTS / "probe")
+    assert (ended.exit_code, "y: 114 110 114 9" in ended.out) == (0, True)
+
+
 @pytest.mark.parametrize(
     ("mode", "kind"),
     [

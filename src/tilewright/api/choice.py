@@ -21,6 +21,10 @@ def case_file_for(choice: CaseChoice, folder: Path | None) -> Path | None:
     return choice.file or (case_file_beside(folder) if folder and not choice.stated.inputs else None)
 
 
+def gives_no_case(choice: CaseChoice, folder: Path) -> bool:
+    return replace(choice.stated, seed=None) == Case() and not case_file_for(choice, folder)
+
+
 def chosen_cases(choice: CaseChoice, folder: Path | None) -> list[Case]:
     """At least one case. `folder` is searched for cases if no input is stated, and for a reference."""
     file = case_file_for(choice, folder)

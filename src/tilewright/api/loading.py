@@ -2,14 +2,19 @@
 
 import os
 
+from tilewright.api.choice import CaseChoice, gives_no_case
 from tilewright.api.options import Options
 from tilewright.api.runner import Runner
 from tilewright.project import KernelProject, OperatorProject, discover
+from tilewright.project.discovery import harness_for
 
 
-def open_runner(path: str | os.PathLike[str], options: Options) -> Runner:
+def open_runner(path: str | os.PathLike[str], options: Options, choice: CaseChoice | None = None) -> Runner:
+    """If `choice` gives an operator no case, its own test program is opened instead, where it has one."""
     kernel = options.kernel and options.kernel.partition("<")[0].strip()
     project = discover(path, op=options.op, kernel=kernel, harness=options.harness)
+    if choice and isinstance(project, OperatorProject) and gives_no_case(choice, project.root):
+        project = discover(path, op=options.op, kernel=kernel, harness=harness_for(path))
     # Each kind brings modules of its own, and start-up time is a feature.
     if isinstance(project, OperatorProject):
         from tilewright.api.operator_runner import OperatorRunner

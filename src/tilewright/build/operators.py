@@ -31,6 +31,7 @@ _STANDARD_HEADERS = {
     "unordered_map": "unordered_map",
 }
 _ALWAYS_INCLUDED = ("register/op_def_registry.h", "register/tilingdata_base.h")
+_PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
 _REGISTERS_TILING = re.compile(rb"\bSetTiling\s*\(|\.\s*Tiling\s*\(")
 _TILING_FUNCTION = re.compile(rb"\bgraphStatus\s+(\w+)\s*\(\s*(?:gert::)?TilingContext\s*\*\s*\w*\s*\)\s*\{")
 _KEY_NEEDED_TO_COMPILE = re.compile(
@@ -73,13 +74,20 @@ def kernel_defines(
     """
     defines: dict[str, object] = {"TILEWRIGHT_OPERATOR_KERNEL": 1}
     for name, values in operands.items():
-        for prefix, value in zip(("DTYPE_", "ORIG_DTYPE_", "FORMAT_"), values, strict=True):
+        for prefix, value in zip(_PREFIXES, values, strict=True):
             # The bare prefix shows that a macro pastes the name together.
             if sources.words & {prefix, prefix + name.upper()}:
                 defines[prefix + name.upper()] = value
     if sources.search(_KEY_NEEDED_TO_COMPILE):
         defines["TILING_KEY_VAR"] = f"{tiling_key}UL"
     return defines
+
+
+def varies_by_case(sources: Sources) -> bool:
+    """Whether `kernel_defines` may depend on the dtypes, formats or key."""
+    return any(word.startswith(_PREFIXES) for word in sources.words) or bool(
+        sources.search(_KEY_NEEDED_TO_COMPILE)
+    )
 
 
 def kernel_prelude(structs: Iterable[Struct]) -> str:

@@ -52,6 +52,23 @@ def find_projects(path: PathLike) -> list[AnyProject]:
     return projects or [*_bare_kernels([source.path for source in tree.sources], top, tree.header_dirs)]
 
 
+def harness_for(path: PathLike) -> Path | None:
+    """The folder of the one program at or below `path` that calls operators through aclnn, if any."""
+    top = _existing(path)
+    programs = _programs(survey(top), top) if top.is_dir() else []
+    folders = [each.root for each in programs if not each.entries and _calls_aclnn(each)]
+    if len(folders) > 1:
+        choices = "".join(f"\n  --harness {shown_path(folder)}" for folder in folders)
+        raise InputError(
+            f"give the operator's inputs with --input, or choose one of its test programs:{choices}"
+        )
+    return folders[0] if folders else None
+
+
+def _calls_aclnn(program: ProgramProject) -> bool:
+    return any(b"GetWorkspaceSize" in Source(source).text for source in program.sources)
+
+
 def _existing(path: PathLike) -> Path:
     if not os.path.exists(path):  # noqa: PTH110 (pathlib raises on names that are too long)
         raise InputError(f"there is no file or folder {os.fspath(path)}")

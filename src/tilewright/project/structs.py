@@ -25,6 +25,8 @@ _DTYPE_OF_CPP = {dtype.cpp: dtype for dtype in DTYPES}
 _LIBRARY_ALIGNMENT = 8
 _MOST_NESTING = 8
 _PACKING = re.compile(rb"#[ \t]*pragma[ \t]+pack\s*\([^)]*\b[124]\s*\)|\bpacked\b")
+_MACRO_STRUCT = re.compile(rb"BEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)END_TILING_DATA_DEF", re.DOTALL)
+_MACRO_FIELD = re.compile(r"TILING_DATA_FIELD_DEF\w*\s*\(\s*([^,]+?)\s*,(?:([^,()]+),)?\s*(\w+)\s*\)")
 _ACCESS = re.compile(r"\b(?:public|private|protected)\s*:")
 _NOT_DATA = re.compile(r"^(?:static|using|typedef|friend|template|static_assert)\b|^[^=]*\(")
 _MEMBER = re.compile(r"(?:struct\s+)?([\w:]+(?:\s+int)?)\s+(\w.*)", re.DOTALL)
@@ -110,6 +112,22 @@ def find_struct(name: str, sources: Sources, known: Mapping[str, Struct], depth:
                 Field(declarator[1], element, offset, end - offset, prod(lengths) * bool(lengths), site)
             )
     return Struct(bare, max(round_up(end, alignment), 1), tuple(fields), "plain", alignment)
+
+
+def only_macro_struct(sources: Sources) -> Struct | None:
+    """The one struct defined with BEGIN_TILING_DATA_DEF, if it has only numbers. Offsets are left at 0."""
+    definitions = list(sources.find_all(_MACRO_STRUCT))
+    if len(definitions) != 1 or b"_STRUCT" in definitions[0].match[2]:
+        return None
+    fields = [
+        Field(name, dtype_of_cpp(cpp), 0, 0, sources.integer(count) or 0)
+        for cpp, count, name in _MACRO_FIELD.findall(definitions[0].text(2))
+    ]
+    return (
+        Struct(definitions[0].text(1), 0, tuple(fields), "macro")
+        if all(each.type for each in fields)
+        else None
+    )
 
 
 def _statements(code: bytes, start: int) -> Iterator[tuple[int, str]]:

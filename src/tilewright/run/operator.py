@@ -20,6 +20,7 @@ from tilewright.run.launching import Memory, Writer, find_last_writer
 from tilewright.run.operator_steps import Launched, OperatorSteps
 from tilewright.run.outcome import Outcome
 from tilewright.run.settings import RunSettings
+from tilewright.run.variants import building_ahead
 from tilewright.run.worker import Link, Worker, WorkerDied, cause_of_death
 
 __all__ = ["OperatorHost", "TilingDeclined"]
@@ -52,7 +53,8 @@ class OperatorHost:
 
     @cached_property
     def host_library(self) -> Path:
-        return build_host(self._sources, self._options)
+        with building_ahead(self.project, self._options, self._sources):
+            return build_host(self._sources, self._options)
 
     @cached_property
     def steps(self) -> OperatorSteps:

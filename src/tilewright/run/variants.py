@@ -1,20 +1,24 @@
 """An operator's kernel, built once for each set of dtypes, formats and key that its source tells apart."""
 
 import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from tilewright.build.kernels import BuiltKernel, Instance, build_kernel, registered_tiling
-from tilewright.build.operators import kernel_defines, kernel_prelude, own_structs
+from tilewright.build.operators import kernel_defines, kernel_prelude, own_structs, varies_by_case
 from tilewright.build.options import BuildOptions
-from tilewright.core.errors import InputError
+from tilewright.core.errors import InputError, TilewrightError
 from tilewright.project import OperatorProject
-from tilewright.project.sources import read_sources
-from tilewright.project.structs import Struct, definitions_of
+from tilewright.project.sources import Sources, read_sources
+from tilewright.project.structs import Struct, definitions_of, only_macro_struct
 from tilewright.run.definition import DTYPE_OF_CODE, Definition
 from tilewright.run.host_call import HostCall
 from tilewright.run.template_keys import Choice
 
 _DT_INT4 = 29
+_CACHE_HIT_SECONDS = 0.1  # A build that takes longer is compiling.
 _OWN_MACRO = re.compile(rb"#\s*define\s+GET_TILING_DATA\b")
 
 
@@ -34,9 +38,9 @@ class KernelVariants:
             for operand, code in zip(self._definition.operands, codes, strict=True)
         }
         defines = kernel_defines(self.sources, operands, key)
-        if default := self.default_struct(saved):
-            defines["TILEWRIGHT_DEFAULT_TILING"] = f"::{default.name}"
-        elif self._lacks_default_struct:
+        default = self.default_struct(saved)
+        defines |= _default_tiling(default)
+        if not default and self._lacks_default_struct:
             raise InputError(
                 "the kernel uses GET_TILING_DATA, but no tiling struct is registered for it: add "
                 f"REGISTER_TILING_DATA_CLASS({self._definition.name}, Struct) to the host code, "
@@ -88,6 +92,38 @@ class KernelVariants:
                 "arguments with ASCENDC_TPL_ARGS_DECL"
             )
         return ""
+
+
+@contextmanager
+def building_ahead(project: OperatorProject, options: BuildOptions, host: Sources) -> Iterator[None]:
+    """While the host code compiles, put the kernel into the cache, if the text alone tells how it is built.
+
+    A wrong guess only wastes a compile, and an error shows again when the kernel is really needed.
+    """
+
+    def build() -> None:
+        with suppress(TilewrightError):
+            sources = read_sources([project.kernel_source], options.include_dirs)
+            struct = None if registered_tiling(sources) else only_macro_struct(host)
+            if (struct or registered_tiling(sources)) and not (
+                varies_by_case(sources) or project.entry.template_parameters
+            ):
+                defines = kernel_defines(sources, {}, 0) | _default_tiling(struct)
+                prelude = kernel_prelude([struct] if struct else [])
+                entry = project.entry
+                build_kernel(sources, Instance(entry), entry.kind, options.defining(defines), prelude=prelude)
+
+    timer = threading.Timer(_CACHE_HIT_SECONDS, build)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _default_tiling(struct: Struct | None) -> dict[str, object]:
+    return {"TILEWRIGHT_DEFAULT_TILING": f"::{struct.name}"} if struct else {}
 
 
 def _cpp_type(code: int) -> str:

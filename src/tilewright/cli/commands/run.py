@@ -45,7 +45,8 @@ def run(
     as_json: JsonOption = False,
 ) -> int:
     """Build and run Ascend C on the CPU, check it, and compare it with a reference."""
-    with open_runner(path, replace(options, arguments=tuple(arguments or ()), debug=debug)) as runner:
+    options = replace(options, arguments=tuple(arguments or ()), debug=debug)
+    with open_runner(path, options, None if build_only else choice) as runner:
         setup = runner.setup
         if build_only:
             runner.build(choice.stated)
