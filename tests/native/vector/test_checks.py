@@ -142,3 +142,12 @@ def test_a_lane_is_undefined_exactly_where_one_of_its_sources_is(line):
     ran = line.run(**{name: np.ma.masked_array(line.values[name], mask) for name, mask in holes.items()})
     assert ran.kinds == []
     assert (ran.undefined("z") == holes["x"] | holes["y"] | holes["z"])[:1088].all()
+
+
+TIMES_ZERO = LINES.add("Muls(i, i, 0, 8); Muls(x, x, 0, 8);", i=blank(8, "int32_t"), x=blank(8, "float"))
+
+
+def test_multiplying_by_zero_defines_integers_but_not_floats():
+    ran = TIMES_ZERO.run()
+    assert not ran.undefined("i").any()
+    assert ran.undefined("x").all()

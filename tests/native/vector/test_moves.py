@@ -241,3 +241,24 @@ def test_an_undefined_score_taints_its_whole_run_and_an_undefined_index_only_its
     runs, merged = (ran.undefined(name)[:512].reshape(2, 128, 2) for name in ("runs", "z"))
     assert runs[0, :32].all() and not runs[0, 32:].any() and merged[0].all()
     assert merged[1].sum(axis=0).tolist() == [0, 1]
+
+
+INTERPOLATION = LINES.add(
+    "BilinearInterpolation(z, x, offsets, weights, 100, 3, by_block, 1, 144, 2, work);",
+    z=blank(288, "half"),
+    x=draw(RNG, "half", 512),
+    offsets=RNG.integers(0, 32, 48, np.uint32) * 32,
+    weights=draw(RNG, "half", 48),
+    work=blank(4096, "uint8_t"),
+    by_block=0,
+)
+
+
+@pytest.mark.parametrize("by_block", [0, 1])
+def test_bilinear_interpolation_sums_weighted_blocks(by_block):
+    x, offsets, weights, z = (INTERPOLATION.values[name].copy() for name in ("x", "offsets", "weights", "z"))
+    by_repeat = weights.reshape(2, 3, 8, 1) if by_block else weights[:6].reshape(2, 3, 1, 1)
+    products = (x.reshape(-1, 16)[offsets // 32].reshape(2, 3, 8, 16) * by_repeat).reshape(2, 3, 128)
+    z = z.reshape(2, 144)
+    z[:, :100] = (products[:, 0] + products[:, 1] + products[:, 2])[:, :100]
+    assert_moved(INTERPOLATION.run(by_block=by_block), "z", z)

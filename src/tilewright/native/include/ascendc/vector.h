@@ -6,6 +6,7 @@
 #include "ascendc/vector/compare.h"
 #include "ascendc/vector/fill.h"
 #include "ascendc/vector/gather.h"
+#include "ascendc/vector/interpolate.h"
 #include "ascendc/vector/intrinsics.h"
 #include "ascendc/vector/mask.h"
 #include "ascendc/vector/operators.h"

@@ -102,8 +102,10 @@ private:
 
     // Masks from Compare are combined bit by bit, and a defined 0 or 1 can decide a result on its own.
     void pass_undefined(Shadow& shadow, const Batch& batch) override {
-        if (row_.trait != Trait::bitwise) return Lanewise::pass_undefined(shadow, batch);
         const int64_t bytes = dst_->bytes(0, batch.count);
+        // Unlike a float, which may be NaN, any integer times 0 is 0.
+        if (row_.operation == Operation::muls && second_[0] == 0) return shadow.set(batch.dst, bytes, 0);
+        if (row_.trait != Trait::bitwise) return Lanewise::pass_undefined(shadow, batch);
         if (!has_src1_) return shadow.copy(batch.dst, batch.sources[0], bytes);
         const Origin origin =
             worse(shadow.origin(batch.sources[0], bytes), shadow.origin(batch.sources[1], bytes));
