@@ -21,12 +21,12 @@ def unwritten(dtype, *shape):
 
 
 class Kernels:
-    def __init__(self, path):
+    def __init__(self, path, *, optimise=True):
         chip = load_chip("Ascend910B1")
         first = re.search(r"__global__ .*? void (\w+)", path.read_text())[1]
         self._root = path.parent
         self._settings = RunSettings(chip, threads=1)
-        self._host = KernelHost(discover(path, kernel=first), BuildOptions(chip), self._settings)
+        self._host = KernelHost(discover(path, kernel=first), BuildOptions(chip, debug=not optimise), self._settings)
         atexit.register(self._host.close)
 
     def launch(self, kernel, *arguments, blocks=1, **settings):
