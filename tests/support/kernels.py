@@ -26,7 +26,9 @@ class Kernels:
         first = re.search(r"__global__ .*? void (\w+)", path.read_text())[1]
         self._root = path.parent
         self._settings = RunSettings(chip, threads=1)
-        self._host = KernelHost(discover(path, kernel=first), BuildOptions(chip, debug=not optimise), self._settings)
+        self._host = KernelHost(
+            discover(path, kernel=first), BuildOptions(chip, debug=not optimise), self._settings
+        )
         atexit.register(self._host.close)
 
     def launch(self, kernel, *arguments, blocks=1, **settings):

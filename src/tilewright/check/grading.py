@@ -44,6 +44,11 @@ def grade(faults: Iterable[Fault], circumstances: Circumstances) -> list[Finding
         replace(finding, severity="error") if failing.intersection(wording.harmful_with) else finding
         for wording, finding in findings
     ]
+    # An error says all that a milder finding of its code would say of the same line.
+    errors = {(each.code, each.location) for each in settled if each.severity == "error"}
+    settled = [
+        each for each in settled if each.severity == "error" or (each.code, each.location) not in errors
+    ]
     return sorted(settled, key=lambda finding: (finding.severity == "note", CODES.index(finding.code)))
 
 

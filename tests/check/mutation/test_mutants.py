@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from support.kernels import Kernels, unwritten
+
 from tilewright.core.findings import has_error
 
 HERE = Path(__file__).parent

@@ -53,10 +53,7 @@ void Events::set(Core& core, SiteId site, Pipe from, Pipe to, int64_t id) {
     const bool circular = follows(flag.token.clock, to, earlier->token.number);
     if (circular) report(core, "deadlock.flag", earlier->site, flag, site);
     if (circular) core.stop();
-    if (follows(waiter_before, to, earlier->token.number + 1)) {
-        unsupported({"SetFlag", Site::nowhere()},
-                    "work that waits for a flag which is set later in the program");
-    }
+    if (follows(waiter_before, to, earlier->token.number + 1)) ran_ahead_at_ = earlier->site;
     core.order.wait(to, flag.token, earlier->site, Reason::flag);
     open_.erase(earlier);
 }
@@ -95,6 +92,9 @@ void Events::finish(Core& core) const {
         report(core, flag.is_set ? "flag.never-waited" : "deadlock.flag", flag.site, flag);
         if (!flag.is_set) core.launch->note_stopped();
     }
+    // Where sets and waits do not pair up, that is the cause, and has been told.
+    JsonObject* facts = ran_ahead_at_ && open_.empty() ? core.fault("unsupported", ran_ahead_at_) : nullptr;
+    if (facts) facts->with("what", "work that waits for a flag which is set later in the program");
 }
 
 SiteId begin_sync(Core& core, const Call& call) {

@@ -40,6 +40,8 @@ private:
 
     std::array<std::array<uint8_t, kPipeCount>, kPipeCount> taken_ = {};
     std::vector<Open> open_;
+    // A wait whose pipe was given work before the set came. That work has run too early here.
+    SiteId ran_ahead_at_ = 0;
 };
 
 // The start of every sync call. Returns the call's site.
