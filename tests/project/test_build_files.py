@@ -94,6 +94,21 @@ def test_run_sh_gives_arguments_and_folders(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "timeout 30 ./demo 7",
+        "msprof op --launch-count=2 --output=./prof ./demo 7",
+        'timeout 30 msprof --application="demo 7" --output=./',
+    ],
+)
+def test_run_sh_may_wrap_its_commands(tmp_path, command):
+    run_sh = f"cd output\n{command}\ncd ..\nret=`python3 verify_result.py output/a.bin` \n"
+    steps = read_steps(write_tree(tmp_path, {"run.sh": run_sh, "verify_result.py": ""}), "")
+    assert (steps.directory, steps.arguments) == (tmp_path / "output", ("7",))
+    assert described(steps.verifiers, tmp_path) == [("verify_result.py", "output/a.bin", ".")]
+
+
 def test_without_run_sh_the_verifiers_files_come_from_the_sources(tmp_path):
     generator = 'x.tofile("./input/x.bin"); z.tofile("./output/golden.bin")'
     write_tree(tmp_path, {"scripts/gen_data.py": generator, "scripts/verify_result.py": "sys.argv[1]"})

@@ -16,7 +16,7 @@ _MOST_VALUE_LENGTH = 4096
 _MOST_DEPTH = 8
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
-_LEAD_IN = re.compile(r"^(?:[\s({!]|(?:if|then|else|do|time|export|local|exec)\s|\w+=\"?\$\((?=python))*")
+_LEAD_IN = re.compile(r"^(?:[\s({!]|(?:if|then|else|do|time|export|local|exec)\s|\w+=\"?(?:\$\(|`)(?=python))*")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)")
 _VARIABLE = re.compile(r"\$\{(\w+|[@*])(?::?[-=]([^${}]*))?\}|\$(\w+|[@*])")
 _REDIRECTION = re.compile(r"\s\d?[<>&].*")
@@ -89,14 +89,26 @@ def _commands(text: str, root: Path) -> Iterator[tuple[Path, list[str]]]:
             value = str(root) if is_own_folder else _substitute(assignment[2], variables).strip("\"'")
             variables.setdefault(assignment[1], value[:_MOST_VALUE_LENGTH])
             continue
-        words = _words(_REDIRECTION.sub("", command).rstrip(") "), variables)
+        words = _words(_REDIRECTION.sub("", command).rstrip(")` "), variables)
         if words[:1] in (["cd"], ["pushd"], ["popd"]):
             target = previous if words[1:] in ([], ["-"]) else plain_path(directory / words[1])
             is_known = not _OWN_FOLDER.search(command) and USER_ARGUMENTS not in str(target)
             is_inside = target.is_relative_to(root) and len(target.parts) - len(root.parts) <= _MOST_DEPTH
             directory, previous = target if is_known and is_inside else root, directory
         elif words:
-            yield directory, words
+            yield directory, _unwrapped(words)
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    """The command that `timeout` or the vendor's profiler is asked to run."""
+    if words[0] not in ("timeout", "msprof"):
+        return words
+    for position, word in enumerate(words):
+        if word.startswith("--application=") and (command := word.partition("=")[2].split()):
+            return [f"./{command[0]}", *command[1:]]
+        if word.startswith("./") or _PYTHON.fullmatch(word):
+            return words[position:]
+    return words
 
 
 def _words(command: str, variables: dict[str, str]) -> list[str]:

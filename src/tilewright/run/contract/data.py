@@ -8,11 +8,17 @@ from typing import Any
 from tilewright.core.dtypes import DType
 from tilewright.core.faults import CallSite, Fault, call_site_of
 from tilewright.project.raw_reads import find_raw_reads
-from tilewright.project.sources import Sources
+from tilewright.project.sources import Found, Sources
 from tilewright.project.structs import Field, Struct, find_struct
 from tilewright.run.tiling import Tiling
 
 _MEMBER_ACCESS = re.compile(rb"(?:\.|->)\s*(\w+)")
+_ACCESS_CHAIN = re.compile(rb"\b\w+(?:\s*(?:\.|->)\s*\w+)+")
+_HOLDERS = (
+    re.compile(rb"GET_TILING_DATA\w*\s*\((?:[^();]*,)?\s*(\w+)\s*,[^,()]*\)"),
+    re.compile(rb"[Tt]iling\w*[\s*&]+(?:__restrict\w*\s+)?(\w+)"),
+    re.compile(rb"\b(\w+)\s*=[^;=]{0,200}[Tt]iling\w*\)?\s*;"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,7 @@ class DataContract:
         self._raw_reads, self._views = (
             find_raw_reads(kernel, tiling_parameter) if tiling_parameter else ([], [])
         )
-        self._kernel_members = {
-            found.text(1): found for found in reversed(list(kernel.find_all(_MEMBER_ACCESS)))
-        }
+        self._uses = _uses_of_fields(kernel)
         self._host_members = {found.text(1) for found in host.find_all(_MEMBER_ACCESS)}
         self._parsed: dict[str, Struct | None] = {}
 
@@ -113,8 +117,21 @@ class DataContract:
         return is_zero and name not in self._host_members
 
     def _use_of(self, field: Field) -> CallSite | None:
-        found = self._kernel_members.get(field.name.rpartition(".")[2])
+        found = self._uses.get(field.name.rpartition(".")[2])
         return found.site if found else None
+
+
+def _uses_of_fields(kernel: Sources) -> dict[str, Found]:
+    """The first use of each member of a variable whose name or declaration shows it holds tiling data."""
+    holders = {found.text(1) for pattern in _HOLDERS for found in kernel.find_all(pattern)}
+    uses: dict[str, Found] = {}
+    for found in kernel.find_all(_ACCESS_CHAIN):
+        is_inside = False
+        for name in re.findall(r"\w+", found.text()):
+            if is_inside:
+                uses.setdefault(name, found)
+            is_inside = is_inside or name in holders or "tiling" in name.lower()
+    return uses
 
 
 def _disagreement(read: Field, saved: Sequence[Field], data_bytes: int) -> Fault | None:

@@ -26,6 +26,10 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR bias, GM_ADDR mor
         printf("second key\n");
     }
     TensorAt<float>(GetUserWorkspace(workspace)).SetValue(data.scratchIndex, 1);
+    struct {
+        int spare;  // not the tiling field of that name, which the host never sets
+    } other;
+    other.spare = 0;
     ListTensorDesc list(more);
     for (uint32_t i = 0; i < data.length; ++i) {
         float sum = TensorAt<DTYPE_X>(x).GetValue(i) + (bias ? TensorAt<DTYPE_BIAS>(bias).GetValue(i) : 0);
