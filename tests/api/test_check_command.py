@@ -93,6 +93,12 @@ def test_a_fault_at_every_shape_is_told_once_at_one_element(cli, name, code):
     assert report["cases"]["failed"] == report["cases"]["ran"]
 
 
+def test_a_failure_that_needs_an_earlier_case_is_not_blamed_on_its_shape(cli):
+    report = cli(*CHECK, *VECTORS, "--dim=N=1,64", mood("REMEMBERS")).json
+    assert (report["findings"], report["cases"]["ran"]) == ([], 2)
+    assert "keeps state between calls" in report["notes"][0]
+
+
 def test_a_hang_ends_the_search_as_a_finding(cli):
     report = cli(*CHECK, mood("HANGS"), "--timeout=0.3").json
     assert ([each["code"] for each in errors(report)], lengths(errors(report)[0])) == (["timeout"], [1])

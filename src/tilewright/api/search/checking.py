@@ -96,6 +96,11 @@ class _Search:
         )
         if not (result.cases.ran or result.message):
             return replace(result, obstacle="error", message=f"no case ran: {self._why_none_ran()}")
+        if self._trials.keeps_state:
+            self._notes.append(
+                "a case failed only after other cases, so the code keeps state between calls, "
+                "as in a global variable; from then on each case had a new process"
+            )
         if self._too_slow_from:
             self._notes.append(
                 f"some cases of {min(self._too_slow_from):,} elements or more were too slow to try"

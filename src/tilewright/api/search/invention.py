@@ -98,7 +98,8 @@ def invent(case: Case, names: Sequence[str], prototype: Prototype, trials: Trial
             trusted[number] = rank
     doubted = {number: rank for number, rank in ranks.items() if number not in trusted}
     if doubted and not any(rank.has_run for rank in trusted.values()):
-        probe = next(each for rank in doubted.values() for each in rank.probes if each.result and each.errors)
+        failed = [each for rank in doubted.values() for each in rank.probes if each.errors]
+        probe = next((each for each in failed if each.launch), failed[0])
         raise InputError(
             f"{prototype.name} fails with every shape made up for it, so its tensors are probably not all of "
             f"one shape: {ASK_FOR_SHAPES}\n(with {_text(probe, prototype)}: {probe.errors[0].message})"

@@ -20,6 +20,8 @@ from tilewright.run.result import Outputs, Result
 
 MOST_TIMEOUTS = 2
 _MOST_CASE_SECONDS = 3.0
+# The line of these is only where the trouble shows, and that changes with the size.
+_CAUSES_WITHOUT_A_LINE = ("local-memory-full", "output-unwritten")
 
 Cause = tuple[str, str | None, int | None]
 
@@ -75,6 +77,8 @@ class Trial:
 
 
 def cause_of(finding: Finding) -> Cause:
+    if finding.code in _CAUSES_WITHOUT_A_LINE:
+        return finding.code, None, None
     return finding.code, finding.file, finding.line
 
 
@@ -92,6 +96,7 @@ class Trials:
         self.cores = runner.setup.chip.vector_cores
         # Well inside the timeout, since ten times the data may take a hundred times as long.
         self.most_case_seconds = min(_MOST_CASE_SECONDS, runner.options.timeout_seconds / 8)
+        self.keeps_state = False
         self._known: dict[str, Trial] = {}
         self.allow(seconds)
 
@@ -109,7 +114,7 @@ class Trials:
             if time.monotonic() > self._deadline and self._known:
                 raise OutOfTime(f"its {self._seconds:g} s were used up; --time-limit gives it longer")
             try:
-                self._known[key] = self._trial(family, case)
+                self._known[key] = self._repeatable_trial(family, case)
             except (TilingDeclined, ReferenceFailed, TooLarge) as error:
                 if not (sizes or isinstance(error, TilingDeclined)):
                     raise
@@ -120,6 +125,20 @@ class Trials:
     @property
     def timed_out(self) -> list[Trial]:
         return [trial for trial in self._known.values() if trial.timed_out]
+
+    def _repeatable_trial(self, family: Case, case: Case) -> Trial:
+        """Host code with global variables may fail only after other cases, which `run` would not repeat."""
+        if self.keeps_state:
+            self._runner.close()
+        trial = self._trial(family, case)
+        alike = (earlier for earlier in self._known.values() if earlier.cause == trial.cause)
+        may_be_shown = trial.errors and all(trial.bulk < earlier.bulk for earlier in alike)
+        if self.keeps_state or not (may_be_shown and self._known and case.inputs):
+            return trial
+        self._runner.close()
+        alone = self._trial(family, case)
+        self.keeps_state = alone.cause != trial.cause
+        return alone
 
     def _trial(self, family: Case, case: Case) -> Trial:
         start = time.monotonic()

@@ -15,5 +15,5 @@ enum Mood {
     WRITES_ONE_NUMBER,
     SECOND_KEY_SUBTRACTS,
     SKIPS_A_WAIT,
-    PRINTS,
+    REMEMBERS,  // the longest length so far
 };

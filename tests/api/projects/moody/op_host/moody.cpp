@@ -9,6 +9,8 @@ static ge::graphStatus Tiling(gert::TilingContext* context) {
     uint32_t length = mood == SEES_FIRST_DIMENSION ? shape.GetDim(0) : shape.GetShapeSize();
     if (mood == TAKES_MULTIPLES_OF_48 && length % 48 != 0) return ge::GRAPH_FAILED;
     if (mood == Y_IS_TRANSPOSED && shape.GetDimNum() != 2) return ge::GRAPH_FAILED;
+    static uint32_t longest = 0;
+    if (mood == REMEMBERS) length = longest = length > longest ? length : longest;
     const uint32_t perCore = (length + 4 * 32 - 1) / (4 * 32) * 32;
 
     MoodyTiling tiling;
