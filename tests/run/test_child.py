@@ -64,7 +64,7 @@ import signal
 from tilewright.chips import DEFAULT_CHIP, load_ascend_chip
 from tilewright.run.child import Child, RunSettings
 signal.signal(signal.SIGINT, signal.default_int_handler)
-command = "sleep 0.1; sleep 100 & echo $$ $! > {pids}; wait"
+command = "sleep 100 & echo $$ $! > {pids}; wait"
 Child(["sh", "-c", command], RunSettings(load_ascend_chip(DEFAULT_CHIP))).run_to_end()
 """
     with subprocess.Popen([sys.executable, "-c", parent], stderr=subprocess.DEVNULL) as process:

@@ -10,6 +10,8 @@ from typing import Any
 # Its input ends when we do, however we die. PR_SET_PDEATHSIG would miss grandchildren, and would fire
 # when the thread that started the process ends.
 _WATCHER = 'read group && { read _; kill -s KILL -- "-$group"; }'
+# The process names itself to the watcher before it starts, so there is no moment at which it is unwatched.
+_ENROL = 'echo $$ >&0 && exec "$@" </dev/null'
 
 
 class ProcessGroup:
@@ -21,18 +23,20 @@ class ProcessGroup:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            bufsize=0,
             start_new_session=True,
         )
         assert self._watcher.stdin
         self._lifeline = self._watcher.stdin
         try:
             self.leader: subprocess.Popen[bytes] = subprocess.Popen(
-                argv, stdin=subprocess.DEVNULL, start_new_session=True, **popen_options
+                ["/bin/sh", "-c", _ENROL, "sh", *argv],
+                stdin=self._lifeline,
+                start_new_session=True,
+                **popen_options,
             )
-            self._lifeline.write(b"%d\n" % self.leader.pid)
         except BaseException:
-            self._dismiss_watcher()
+            self._lifeline.close()
+            self._watcher.wait()
             raise
 
     def kill(self) -> None:
@@ -42,13 +46,10 @@ class ProcessGroup:
 
     def close(self) -> None:
         self.kill()
-        self._dismiss_watcher()
+        self._watcher.kill()
+        self._watcher.wait()
+        self._lifeline.close()
         self.leader.wait()
         for stream in (self.leader.stdout, self.leader.stderr):
             if stream:
                 stream.close()
-
-    def _dismiss_watcher(self) -> None:
-        self._watcher.kill()
-        self._watcher.wait()
-        self._lifeline.close()
