@@ -34,7 +34,7 @@ class _Object:
 
 @cache
 def native_files(folder: str) -> dict[str, bytes]:
-    """The content of everything under `include` or `src`, by its path from NATIVE."""
+    """The content of everything under `include`, `src` or `timing`, by its path from NATIVE."""
     files = {}
     for directory, _, names in os.walk(NATIVE / folder):
         prefix = directory[len(str(NATIVE)) + 1 :]
@@ -76,6 +76,16 @@ def build_runtime_program(name: str) -> Path:
         _link(compiler, [main], runtime_link_flags(runtime), name, scratch)
 
     return cached(key_of("program", name, runtime.parent.name), name, make)
+
+
+def build_event_loop() -> Path:
+    """The shared library of native/timing, which timing/ loads into this process."""
+    compiler, name = find_compiler(), "libevent_loop.so"
+    source = str(NATIVE / "timing" / "event_loop.cpp")
+    arguments = [*compiler.runtime_flags(), "-shared", source, "-o", name]
+    return cached(
+        key_of(name, _recipe(compiler), native_key("timing")), name, partial(_run, compiler, arguments)
+    )
 
 
 def runtime_link_flags(runtime: Path) -> list[str]:

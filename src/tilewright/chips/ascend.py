@@ -26,6 +26,20 @@ class Timing:
     l0a_bytes_per_cycle: float
     l0b_bytes_per_cycle: float
     l0_load_start_cycles: float
+    block_start_ns: float
+    cross_core_ns: float
+    issue_cycles: float
+    flag_issue_cycles: float
+    scalar_ub_cycles: float
+    scalar_gm_cycles: float
+    nd2nz_latency_ns: float
+    copy_least_cycles: float
+    fixpipe_bytes_per_cycle: float
+    write_back_cost: float
+    same_line_cost: float
+    l2_usable_share: float
+    read_write_conflict_cycles: float
+    mmad_latency_cycles: float
 
 
 @dataclass(frozen=True)

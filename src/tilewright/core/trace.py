@@ -8,7 +8,7 @@ The others are:
 |---------------|--------------------------------------------------|---------------------------------------|
 | `scalar`      | a run of GetValue and SetValue                   | UB reads, UB writes, GM reads, writes |
 | `set`         | done when all earlier work on its pipe is        | 0, index into REASONS                 |
-| `wait`        | holds its pipe until another record is done      | that record's index, REASONS          |
+| `wait`        | holds its pipe until another record is done      | that record's index, REASONS, queue   |
 | `barrier`     | holds its pipe until its earlier work is done    | 0, REASONS                            |
 | `barrier_all` | holds the scalar pipe until every pipe is done   |                                       |
 | `signal`      | as `set`, for other cores                        | three numbers that identify it        |

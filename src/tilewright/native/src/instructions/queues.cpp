@@ -39,7 +39,7 @@ void signal(Core& core, SiteId site, Buffer& buffer, Pipe from, Pipe to, Reason 
 }
 
 void await(Core& core, SiteId site, Buffer& buffer, Reason reason) {
-    core.order.wait(buffer.to, buffer.token, site, reason);
+    core.order.wait(buffer.to, buffer.token, site, reason, buffer.queue);
     release_event(core, buffer);
 }
 

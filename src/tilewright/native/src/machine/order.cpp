@@ -23,9 +23,9 @@ Token Order::set(Pipe pipe, SiteId site, Reason reason) {
     return {after(pipe), number_of(stamp)};
 }
 
-void Order::wait(Pipe pipe, const Token& token, SiteId site, Reason reason) {
+void Order::wait(Pipe pipe, const Token& token, SiteId site, Reason reason, uint32_t queue) {
     if (!token.number) return;
-    issue("wait", pipe, site, {trace_.position_of(token.number), static_cast<uint32_t>(reason)});
+    issue("wait", pipe, site, {trace_.position_of(token.number), static_cast<uint32_t>(reason), queue});
     learn(pipe, token.clock);
 }
 

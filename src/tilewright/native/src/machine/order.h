@@ -54,7 +54,7 @@ public:
     Clock after(Pipe pipe) const;
 
     Token set(Pipe pipe, SiteId site, Reason reason);
-    void wait(Pipe pipe, const Token& token, SiteId site, Reason reason);
+    void wait(Pipe pipe, const Token& token, SiteId site, Reason reason, uint32_t queue = 0);
     void event(Pipe from, Pipe to, SiteId site, Reason reason) {
         wait(to, set(from, site, reason), site, reason);
     }

@@ -1,0 +1,52 @@
+"""Running cases with a trace, and predicting the device time of each launch."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tilewright.api.loading import open_runner
+from tilewright.api.options import Options
+from tilewright.api.runner import Runner
+from tilewright.chips import AscendChip
+from tilewright.run.outcome import Launch
+from tilewright.run.result import Result
+from tilewright.timing import Timeline, schedule_file
+
+# For all cores of a launch together. Timing this many takes about 1.5 GB.
+MAX_TRACE_RECORDS = 6 * 2**20
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A timeline for each of `result.launches`, or None where the launch did not reach its end."""
+
+    result: Result
+    timelines: tuple[Timeline | None, ...]
+
+
+@contextmanager
+def open_tracing_runner(
+    path: str | os.PathLike[str], options: Options, *, max_records: int = MAX_TRACE_RECORDS
+) -> Iterator[Runner]:
+    """A runner whose results `profile_of` can time, for as long as it is open."""
+    with TemporaryDirectory(prefix="tilewright-trace-") as folder:
+        tracing = replace(options, trace_directory=Path(folder), max_trace_records=max_records)
+        with open_runner(path, tracing) as runner:
+            yield runner
+
+
+def profile_of(result: Result, chip: AscendChip) -> Profile:
+    """Findings do not matter here. This uses up the result's trace files."""
+    return Profile(result, tuple(_timeline_of(launch, chip) for launch in result.launches))
+
+
+def _timeline_of(launch: Launch, chip: AscendChip) -> Timeline | None:
+    if launch.trace_file is None:
+        return None
+    try:
+        return schedule_file(launch.trace_file, chip) if launch.completed else None
+    finally:
+        launch.trace_file.unlink()

@@ -1,0 +1,166 @@
+"""The price of every record of a program, by the formulas of chips/costs.py."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tilewright.chips import AscendChip, costs
+from tilewright.chips.ascend import FRACTAL
+from tilewright.core.trace import EFFECTS, PIPES, REASONS, SPACES
+from tilewright.timing.engine import ACTIONS, INSTRUCTION, NO_RECORD, TRANSFER, Machine
+from tilewright.timing.program import Program
+from tilewright.timing.records import TYPE_BYTES, Array, Records
+from tilewright.timing.transfers import span_bytes
+from tilewright.timing.what_if import WhatIf
+
+QUEUE_DEPTH = 32  # The instructions that a pipe accepts before the scalar pipe has to wait.
+_TABLE_BYTES_PER_CYCLE = 32  # From L1 to the bias and Fixpipe tables.
+
+
+@dataclass(frozen=True)
+class Prices:
+    """What the event loop takes. `misaligned_ns` is by transfer: the core's own time lost to extra lines."""
+
+    machine: Machine
+    instructions: Array
+    transfers: Array
+    misaligned_ns: Array
+
+
+def price(program: Program, chip: AscendChip, what_if: WhatIf) -> Prices:
+    records = program.records
+    instructions = np.zeros(len(records), INSTRUCTION)
+    instructions["pipe"], instructions["action"] = records.rows["pipe"], program.actions
+    instructions["link"] = program.links
+    _price_scalar(instructions, program, chip)
+    _price_vector(instructions, program, chip, what_if)
+    _price_cube(instructions, records, chip)
+    _price_local_copies(instructions, records, chip)
+    transfers, misaligned_ns = _price_transfers(instructions, program, chip, what_if)
+
+    for name in ("issue_ns", "latency_ns"):
+        instructions[name] *= what_if.start_up_scale
+    for site, scale in what_if.scaled_at.items():
+        here = records.at([site])
+        for name in ("issue_ns", "hold_ns", "latency_ns"):
+            instructions[name][here] *= scale
+        for name in ("l2_ns", "hbm_weight"):
+            transfers[name][here[program.transfers.records]] *= scale
+    for queue in what_if.one_more_buffer:
+        _add_buffer(instructions, records, queue)
+    return Prices(_machine(program, chip, what_if), instructions, transfers, misaligned_ns)
+
+
+def _machine(program: Program, chip: AscendChip, what_if: WhatIf) -> Machine:
+    blocks = program.blocks
+    fetch_ns_per_byte = costs.hbm_ns(chip, 1) / blocks.chip_share
+    return Machine(
+        block_count=blocks.traced,
+        cores_per_block=blocks.cores_each,
+        resident_blocks=min(blocks.traced, blocks.at_once),
+        queue_depth=QUEUE_DEPTH,
+        signal_count=program.signal_count,
+        line_bytes=chip.gm_line_bytes,
+        memory_lines=program.transfers.memory_lines,
+        l2_lines=max(1, int(costs.usable_l2_bytes(chip) * blocks.chip_share / chip.gm_line_bytes)),
+        starts_warm=what_if.warm_l2,
+        block_start_ns=chip.timing.block_start_ns,
+        miss_ns_per_byte=costs.miss_ns(chip, 1),
+        fetch_ns_per_byte=fetch_ns_per_byte,
+        write_back_ns_per_byte=fetch_ns_per_byte * chip.timing.write_back_cost,
+    )
+
+
+def _price_scalar(instructions: Array, program: Program, chip: AscendChip) -> None:
+    records, timing = program.records, chip.timing
+    has_operands = records.rows["operand_count"] > 0
+    issue_ns = costs.cycles_to_ns(chip, np.array([timing.flag_issue_cycles, timing.issue_cycles], np.float32))
+    instructions["issue_ns"] = issue_ns[has_operands.view(np.uint8)]
+    runs = np.flatnonzero(records.named("scalar"))
+    counts = records.rows["work"][runs].astype(np.float64)
+    cycles = costs.scalar_cycles(chip, counts[:, 0] + counts[:, 1], counts[:, 2] + counts[:, 3])
+    instructions["hold_ns"][runs] = costs.cycles_to_ns(chip, cycles)
+    instructions["hold_ns"][records.named("flush")] = timing.store_latency_ns
+    instructions["latency_ns"][program.actions == ACTIONS.index("signal")] = timing.cross_core_ns
+
+
+def _price_vector(instructions: Array, program: Program, chip: AscendChip, what_if: WhatIf) -> None:
+    """Start-up hides behind the next instruction, unless that one writes to the same place."""
+    work = program.vector
+    conflicts = work.conflict_cycles * ~program.records.at(what_if.no_conflicts_at)[work.records]
+    start_up = chip.timing.vector_start_cycles
+    exposed = work.is_overwritten_next * start_up
+    held = work.cycles + conflicts + exposed * what_if.start_up_scale
+    instructions["hold_ns"][work.records] = costs.cycles_to_ns(chip, held)
+    instructions["latency_ns"][work.records] = costs.cycles_to_ns(chip, start_up - exposed)
+
+
+def _price_cube(instructions: Array, records: Records, chip: AscendChip) -> None:
+    numbers = records.instructions_on("M")
+    m, k, n = records.rows["work"][numbers, :3].astype(np.int64).T
+    element_bytes = TYPE_BYTES[records.operands["type"][records.first_operand[numbers] + 1]]
+    depth = np.zeros(len(numbers), np.int64)
+    for size in np.unique(element_bytes):
+        depth[element_bytes == size] = costs.cube_depth(size)
+    depth[records.named("mmad_hf32")[numbers]] *= 2
+    steps = -(-m // FRACTAL) * -(-n // FRACTAL) * -(-k // depth)
+    instructions["hold_ns"][numbers] = costs.cycles_to_ns(chip, costs.cube_cycles(chip, steps))
+    instructions["latency_ns"][numbers] = costs.cycles_to_ns(chip, chip.timing.mmad_latency_cycles)
+
+
+def _price_local_copies(instructions: Array, records: Records, chip: AscendChip) -> None:
+    """By what they write. Those that touch GM are priced again afterwards."""
+    timing = chip.timing
+    rates = {"L0B": timing.l0b_bytes_per_cycle, "L1": timing.fixpipe_bytes_per_cycle}
+    rates |= dict.fromkeys(("BT", "FB"), _TABLE_BYTES_PER_CYCLE)
+    bytes_per_cycle = np.array([rates.get(space, timing.l0a_bytes_per_cycle) for space in SPACES])
+    numbers = records.instructions_on("MTE1", "MTE2", "MTE3", "FIX")
+    targets = records.first_operand[numbers]
+    cycles = records.operand_bytes[targets] / bytes_per_cycle[records.operands["space"][targets]]
+    instructions["hold_ns"][numbers] = costs.cycles_to_ns(chip, cycles)
+    instructions["latency_ns"][numbers] = costs.cycles_to_ns(chip, timing.l0_load_start_cycles)
+
+
+def _price_transfers(
+    instructions: Array, program: Program, chip: AscendChip, what_if: WhatIf
+) -> tuple[Array, Array]:
+    records, found, timing = program.records, program.transfers, chip.timing
+    numbers, operands = found.records, found.operands
+    reads = operands["effect"] == EFFECTS.index("read")
+    own_ns = np.select(
+        [reads, records.rows["pipe"][numbers] == PIPES.index("FIX")],
+        [formula(chip, found.size_bytes, found.bursts) for formula in (costs.read_ns, costs.fixpipe_ns)],
+        costs.write_ns(chip, found.size_bytes, found.bursts),
+    )
+    line_factor = np.where(records.at(what_if.aligned_at)[numbers], 1, found.line_factor)
+    least_ns = costs.cycles_to_ns(chip, timing.copy_least_cycles) * what_if.start_up_scale
+    instructions["hold_ns"][numbers] = np.maximum(own_ns * line_factor, least_ns)
+    instructions["latency_ns"][numbers] = np.select(
+        [~reads, records.named("copy_nd2nz")[numbers]],
+        [timing.store_latency_ns, timing.nd2nz_latency_ns],
+        timing.load_latency_ns,
+    )
+
+    sharers = np.where(records.at(what_if.staggered_at)[numbers], 1, found.sharers)
+    weight = line_factor * costs.same_line_factor(chip, sharers)
+    transfers = np.zeros(len(numbers), TRANSFER)
+    for name in ("inner_stride", "outer_stride", "bytes", "inner_count", "outer_count", "effect"):
+        transfers[name] = operands[name]
+    transfers["address"] = found.addresses
+    transfers["l2_ns"] = costs.l2_ns(chip, found.size_bytes) * weight / program.blocks.chip_share
+    transfers["hbm_weight"] = weight
+    spans = span_bytes(operands)
+    transfers["uncached_bytes"] = (
+        operands["bypasses_l2"] * costs.uncached_bytes(chip, spans) * found.size_bytes / spans
+    )
+    return transfers, own_ns * (line_factor - 1)
+
+
+def _add_buffer(instructions: Array, records: Records, queue: int) -> None:
+    """Each wait for a free buffer takes over the cause of the one before it."""
+    work = records.rows["work"]
+    waits = np.flatnonzero(
+        records.named("wait") & (work[:, 1] == REASONS.index("queue_free")) & (work[:, 2] == queue)
+    )
+    is_first = np.diff(records.core_of(waits), prepend=-1) != 0
+    instructions["link"][waits] = np.where(is_first, NO_RECORD, np.roll(instructions["link"][waits], 1))

@@ -1,0 +1,78 @@
+"""All that is known of a launch before any time is given to it. Re-timing starts from here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tilewright.chips import AscendChip
+from tilewright.core.trace import Trace
+from tilewright.core.units import ceil_div
+from tilewright.timing.engine import ACTIONS, NO_RECORD
+from tilewright.timing.records import Array, Records, flatten, group_alike
+from tilewright.timing.transfers import Transfers, find_transfers
+from tilewright.timing.vector import VectorWork, price_vector
+
+_CORES_PER_BLOCK = {"mixed_1_1": 2, "mixed_1_2": 3}
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Of the `launched` blocks, `traced` are in the trace, and the chip runs `at_once` at a time."""
+
+    launched: int
+    traced: int
+    at_once: int
+    cores_each: int
+
+    @property
+    def cores_in_use(self) -> int:
+        return min(self.launched, self.at_once) * self.cores_each
+
+    @property
+    def chip_share(self) -> float:
+        """The part of the shared memory that falls to the traced blocks."""
+        return min(self.traced, self.at_once) / min(self.launched, self.at_once)
+
+    @property
+    def wave_scale(self) -> float:
+        return ceil_div(self.launched, self.at_once) / ceil_div(self.traced, self.at_once)
+
+
+@dataclass(frozen=True)
+class Program:
+    """`actions` and `links` are those of the event loop's instructions."""
+
+    records: Records
+    blocks: Blocks
+    actions: Array
+    links: Array
+    signal_count: int
+    vector: VectorWork
+    transfers: Transfers
+
+    @property
+    def cut_scale(self) -> Array:
+        """By core: the records that it issued, over those that the trace kept."""
+        return np.array(
+            [max(core.issued, 1) / max(len(core.records), 1) for core in self.records.trace.cores]
+        )
+
+
+def read_program(trace: Trace, chip: AscendChip) -> Program:
+    records = flatten(trace)
+    cores_each = _CORES_PER_BLOCK.get(trace.kind, 1)
+    at_once = chip.vector_cores if trace.kind.startswith("vector") else chip.ai_cores
+    blocks = Blocks(trace.block_dim, len(trace.cores) // cores_each, at_once, cores_each)
+    transfers = find_transfers(records, chip, at_once * cores_each)
+
+    by_opcode = [ACTIONS.index(name if name in ACTIONS else "work") for name in trace.opcodes]
+    actions = np.array(by_opcode, np.uint8)[records.rows["opcode"]]
+    actions[transfers.records] = ACTIONS.index("transfer")
+    work = records.rows["work"]
+    links = np.full(len(records), NO_RECORD, np.int32)
+    links[transfers.records] = np.arange(len(transfers.records))
+    waits = np.flatnonzero(actions == ACTIONS.index("wait"))
+    links[waits] = records.first_of_core[records.core_of(waits)] + work[waits, 0]
+    crossing = np.flatnonzero(records.named("signal", "await"))
+    signals, links[crossing] = group_alike(work[crossing, part] for part in range(3))
+    return Program(records, blocks, actions, links, len(signals), price_vector(records, chip), transfers)

@@ -1,0 +1,98 @@
+"""The records of all cores of a launch in one run of arrays, so that they are priced together."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tilewright.core.trace import OPERAND, PIPES, RECORD, TYPES, Trace
+
+Array: TypeAlias = NDArray[Any]
+
+_ODD_TYPE_BYTES = {"opaque": 1, "bfloat16": 2, "int4": 0.5}
+TYPE_BYTES = np.array([_ODD_TYPE_BYTES.get(name) or np.dtype(name).itemsize for name in TYPES])
+SYNC_OPCODES = ("set", "wait", "barrier", "barrier_all", "signal", "await")
+
+
+@dataclass(frozen=True)
+class Records:
+    """`rows` and `operands` have the fields of core/trace.py. A record's number is its place in `rows`.
+
+    Core `i` of `trace.cores` has the records from `first_of_core[i]` up to `first_of_core[i + 1]`.
+    """
+
+    trace: Trace
+    rows: Array
+    operands: Array
+    first_of_core: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def first_operand(self) -> Array:
+        counts = self.rows["operand_count"]
+        return np.cumsum(counts, dtype=np.int32) - counts
+
+    @cached_property
+    def record_of_operand(self) -> Array:
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.rows["operand_count"])
+
+    @cached_property
+    def operand_bytes(self) -> Array:
+        operands = self.operands
+        sizes: Array = (
+            operands["bytes"].astype(np.float64) * operands["inner_count"] * operands["outer_count"]
+        )
+        return sizes
+
+    def core_of(self, numbers: Array) -> Array:
+        return np.searchsorted(self.first_of_core, numbers, side="right") - 1
+
+    def named(self, *opcodes: str) -> Array:
+        """Whether each record has one of these opcodes."""
+        chosen: Array = np.array([name in opcodes for name in self.trace.opcodes], bool)[self.rows["opcode"]]
+        return chosen
+
+    def at(self, sites: Iterable[int]) -> Array:
+        """Whether each record was issued at one of these places in `trace.sites`."""
+        return np.isin(self.rows["site"], list(sites))
+
+    def instructions_on(self, *pipes: str) -> Array:
+        """The numbers of the records that give these pipes work to do."""
+        on_pipe = np.array([name in pipes for name in PIPES])[self.rows["pipe"]]
+        return np.flatnonzero(on_pipe & (self.rows["operand_count"] > 0))
+
+
+def flatten(trace: Trace) -> Records:
+    """The cores of the result's `trace` are views of its arrays, so the original can be let go."""
+    rows = _joined([core.records for core in trace.cores], RECORD)
+    operands = _joined([core.operands for core in trace.cores], OPERAND)
+    firsts = np.cumsum([0, *(len(core.records) for core in trace.cores)])
+    first_operands = np.cumsum([0, *(len(core.operands) for core in trace.cores)])
+    cores = tuple(
+        replace(
+            core,
+            records=rows[firsts[i] : firsts[i + 1]],
+            operands=operands[first_operands[i] : first_operands[i + 1]],
+        )
+        for i, core in enumerate(trace.cores)
+    )
+    return Records(replace(trace, cores=cores), rows, operands, firsts)
+
+
+def group_alike(columns: Iterable[Array]) -> tuple[Array, Array]:
+    """A member of each group of equal rows, and each row's group. Values are from 0 to 2**32."""
+    members, groups = np.zeros(0, np.int64), np.zeros(1, np.int64)
+    for column in columns:
+        key = groups << 32 | column.astype(np.int64)
+        _, members, groups = np.unique(key, return_index=True, return_inverse=True)
+    return members, groups
+
+
+def _joined(parts: list[Array], dtype: np.dtype[Any]) -> Array:
+    # As bytes, because NumPy would copy field by field.
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(dtype)

@@ -1,0 +1,116 @@
+"""What vector instructions cost: their repeats, and the bank conflicts at their real addresses."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tilewright.chips import AscendChip
+from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
+from tilewright.chips.vector_rates import cycles_per_repeat
+from tilewright.core.trace import EFFECTS
+from tilewright.timing.banks import BLOCKS_PER_REPEAT, Stream, bank_cycles
+from tilewright.timing.records import TYPE_BYTES, Array, Records, group_alike
+
+# These find their addresses in data or in lists, which the trace does not hold.
+_UNKNOWN_ADDRESSES = ("gather", "gatherb", "gathermask", "bitsort", "mrgsort", "transpose", "trans5hd")
+_MOVERS = ("copy", "dup", "gather", "brcb", "trans", "cmpmask")
+_STREAM_FIELD_BITS = 5
+_STREAM_FIELDS = 6
+
+
+@dataclass(frozen=True)
+class VectorWork:
+    """For each of `records`. `cycles` leaves out start-up and conflicts; an operation is one computed element."""
+
+    records: Array
+    cycles: Array
+    conflict_cycles: Array
+    operations: Array
+    is_overwritten_next: Array
+
+
+def price_vector(records: Records, chip: AscendChip) -> VectorWork:
+    numbers = records.instructions_on("V")
+    rows, first = records.rows[numbers], records.first_operand[numbers]
+    # Where an instruction has fewer operands, its last stands in.
+    counts = rows["operand_count"].astype(np.int32)
+    places = [first + np.minimum(place, counts - 1) for place in range(counts.max(initial=1))]
+    data = np.minimum(first + 1, first + counts - 1)
+    stated = rows["work"][:, 0].astype(np.int64)
+    moved = -(-records.operand_bytes[first].astype(np.int64) // REPEAT_BYTES)
+    repeats = np.where(stated > 0, stated, moved)
+
+    opcodes = records.trace.opcodes
+    element_bytes = TYPE_BYTES[records.operands["type"][data]]
+    rates = np.array([[cycles_per_repeat(name, size) for size in (2, 4)] for name in opcodes]).reshape(-1, 2)
+    rate = rates[rows["opcode"], (element_bytes >= 4).astype(int)]
+    banked = (stated > 0) & ~records.named(*_UNKNOWN_ADDRESSES)[numbers]
+    served = np.where(banked, _bank_cycles(records, chip, places, repeats), 1)
+    computes = np.array([not name.startswith(_MOVERS) for name in opcodes], bool)[rows["opcode"]]
+    targets = records.operands["offset"][first]
+    return VectorWork(
+        records=numbers,
+        cycles=repeats * rate,
+        conflict_cycles=repeats * np.maximum(served - rate, 0),
+        operations=computes * records.operand_bytes[data] / element_bytes,
+        is_overwritten_next=targets == np.append(targets[1:], -1),
+    )
+
+
+def _bank_cycles(records: Records, chip: AscendChip, places: list[Array], repeats: Array) -> Array:
+    """Instructions that walk the banks alike are worked out once."""
+    codes = [_stream_codes(records.operands[place], repeats, chip) for place in places]
+    for index in range(1, len(places)):
+        ours, previous = records.operands[places[index]], records.operands[places[index - 1]]
+        is_same = (ours["offset"] == previous["offset"]) & (ours["effect"] == previous["effect"])
+        codes[index][is_same] = 0
+    period = np.minimum(repeats, chip.ub_bank_groups)
+    members, groups = group_alike([period, *codes])
+    cycles = [
+        bank_cycles(
+            tuple(_stream_of(int(code[member])) for code in codes if code[member]),
+            int(period[member]),
+            chip.ub_bank_groups,
+            chip.timing.read_write_conflict_cycles,
+        )
+        for member in members
+    ]
+    served: Array = np.array(cycles)[groups]
+    return served
+
+
+def _stream_codes(operands: Array, repeats: Array, chip: AscendChip) -> Array:
+    """The fields of a Stream in one number; 0 for an operand of less than a block a repeat, such as a sum."""
+    size, inner, outer = (operands[name].astype(np.int64) for name in ("bytes", "inner_count", "outer_count"))
+    is_one_span = inner * outer == 1
+    # The last repeat of a span may be short, so its width is rounded up to a power of two.
+    span_width = 2 ** np.ceil(np.log2(np.maximum(size / repeats, 1))).astype(np.int64)
+    width = np.where(is_one_span, span_width, size * inner)
+    step = np.where(is_one_span, span_width, operands["outer_stride"])
+    middle = operands["offset"] + step * (repeats - 1) // 2
+    group_count = chip.ub_bank_groups
+
+    def turned(stride_bytes: Array) -> Array:
+        """A whole turn of the groups is not the same as standing still."""
+        blocks: Array = np.where(stride_bytes == 0, 0, (stride_bytes // BLOCK_BYTES - 1) % group_count + 1)
+        return blocks
+
+    fields = (
+        operands["effect"] != EFFECTS.index("read"),
+        middle // (group_count * chip.ub_bank_bytes),
+        operands["offset"] // BLOCK_BYTES % group_count,
+        np.minimum(width // BLOCK_BYTES, BLOCKS_PER_REPEAT),
+        np.where(inner > 1, turned(operands["inner_stride"]), 1),
+        turned(step),
+    )
+    code = np.zeros(len(operands), np.int64)
+    for field in reversed(fields):
+        code = code << _STREAM_FIELD_BITS | field % 2**_STREAM_FIELD_BITS
+    return np.where(width >= BLOCK_BYTES, code, 0)
+
+
+def _stream_of(code: int) -> Stream:
+    writes, *rest = (
+        code >> (_STREAM_FIELD_BITS * i) & (2**_STREAM_FIELD_BITS - 1) for i in range(_STREAM_FIELDS)
+    )
+    return Stream(bool(writes), *rest)

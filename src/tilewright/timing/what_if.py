@@ -1,0 +1,29 @@
+"""Changes to a kernel whose gain can be predicted from its trace, without running it again."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """Sites are places in `trace.sites`, and queues are the `queue` of a core's buffers.
+
+    `no_conflicts_at`: those vector instructions meet no bank conflict.
+    `aligned_at`: those copies start on a line of GM.
+    `staggered_at`: cores do not make those copies from the same line at the same time.
+    `one_more_buffer`: each of those queues has one more buffer, so AllocTensor waits for the use before last.
+    `scaled_at`: the work and issue time at each site is multiplied by this; 0 removes it.
+    `start_up_scale`: multiplies every cost that is paid per instruction, as tiles of 1/scale the size would.
+    `warm_l2`: what the launch reads is in L2 when it starts, as far as it fits.
+    """
+
+    no_conflicts_at: Collection[int] = ()
+    aligned_at: Collection[int] = ()
+    staggered_at: Collection[int] = ()
+    one_more_buffer: Collection[int] = ()
+    scaled_at: Mapping[int, float] = field(default_factory=dict)
+    start_up_scale: float = 1
+    warm_l2: bool = False
+
+
+AS_IT_IS = WhatIf()
