@@ -18,6 +18,10 @@ NATIVE = Path(__file__).parent.parent / "native"
 NATIVE_ALIAS = "/tilewright"
 RUNTIME_NAME = "libtilewright.so"
 SYSTEM_LIBRARIES = ("-pthread", "-ldl", "-lm")
+_STANDARD_HEADERS = (
+    *("algorithm", "array", "atomic", "bit", "cmath", "cstring", "deque", "functional", "map", "memory"),
+    *("mutex", "optional", "span", "string", "string_view", "vector"),
+)
 _DISK_FAULTS = (
     "No space left on device",
     "Disk quota exceeded",
@@ -128,7 +132,11 @@ def _compile(compiler: Compiler, wanted: _Object) -> Path:
     flags = [*compiler.runtime_flags(), *native_flags(), f"-I{NATIVE / 'src'}"]
 
     def make(scratch: Path) -> None:
-        _run(compiler, [*flags, "-c", str(NATIVE / wanted.source), "-o", "unit.o"], scratch)
+        _run(
+            compiler,
+            [*flags, *_precompiled_library(compiler), "-c", str(NATIVE / wanted.source), "-o", "unit.o"],
+            scratch,
+        )
         # An edit during the build would otherwise be cached for good under the old content's key.
         if any(_has_changed(name) for name in (wanted.source, *_headers_of(wanted.source))):
             raise TilewrightError(
@@ -136,6 +144,19 @@ def _compile(compiler: Compiler, wanted: _Object) -> Path:
             )
 
     return cached(wanted.key, "unit.o", make)
+
+
+def _precompiled_library(compiler: Compiler) -> list[str]:
+    """Flags that spare g++ reading the standard library for every file, which is half of its work."""
+    if compiler.is_clang:
+        return []
+    text = "".join(f"#include <{name}>\n" for name in _STANDARD_HEADERS)
+
+    def make(scratch: Path) -> None:
+        (scratch / "standard.h").write_text(text)
+        _run(compiler, [*compiler.runtime_flags(), "-xc++-header", "standard.h"], scratch)
+
+    return ["-include", str(cached(key_of(_recipe(compiler), text), "standard.h.gch", make).with_suffix(""))]
 
 
 def _has_changed(name: str) -> bool:
