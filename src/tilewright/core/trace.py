@@ -2,7 +2,7 @@
 
 A core's records are in program order. Most are instructions, named by `opcode`, with `operand_count`
 operands (the destination first, where there is one) and in `work` the repeats on V, or m, k and n on M.
-The others are:
+A `fixpipe` has there m, whether it writes ND, and n. The others are:
 
 | opcode        | meaning                                          | work                                  |
 |---------------|--------------------------------------------------|---------------------------------------|
@@ -36,7 +36,7 @@ TYPES = (
     *("uint8", "uint16", "uint32", "uint64", "bool"),
 )
 EFFECTS = ("read", "write", "atomic")
-REASONS = ("flag", "queue_ready", "queue_free", "barrier", "auto_sync", "library")
+REASONS = ("flag", "queue_ready", "queue_free", "barrier", "auto_sync", "library", "unit_flag")
 
 RECORD = np.dtype(
     [("site", "u4"), ("opcode", "u2"), ("pipe", "u1"), ("operand_count", "u1"), ("work", "u4", 4)]

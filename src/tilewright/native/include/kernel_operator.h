@@ -5,6 +5,7 @@
 
 #include "ascendc/copy.h"
 #include "ascendc/cross_core.h"
+#include "ascendc/cube.h"
 #include "ascendc/debug.h"
 #include "ascendc/events.h"
 #include "ascendc/list_tensor.h"

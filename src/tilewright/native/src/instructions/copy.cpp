@@ -6,6 +6,7 @@
 
 #include "instructions/copy_route.h"
 #include "machine/allocation.h"
+#include "tilewright/cube.h"
 
 namespace tilewright {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 constexpr int64_t kMaxBursts = 4095;
 constexpr int64_t kMaxPaddedBurstBytes = 2097151;
 constexpr int64_t kRepeatBytes = 256;
+
+bool is_table(Space space) { return space == Space::bias_table || space == Space::fixpipe_buffer; }
 
 struct PaddingRegister {
     std::optional<Scalar> value;
@@ -115,6 +118,10 @@ void store_unpadded(CopyStep& step, const Bursts& bursts) {
 }  // namespace
 
 void copy_elements(const Call& call, const Operand& dst, const Operand& src, int64_t count) {
+    if (is_table(dst.ref.space)) {
+        const int64_t units = ceil_div(count * src.element_bytes & -kBlockBytes, alignment_of(dst.ref.space));
+        return copy_to_table(call, dst, src, {1, units, 0, 0});
+    }
     CopyStep step(call, "copy", dst, src);
     if (!step.runs_here()) return;
     const int64_t element_bits = dst.type == Type::i4 ? 4 : dst.element_bytes * 8;
@@ -127,6 +134,7 @@ void copy_elements(const Call& call, const Operand& dst, const Operand& src, int
 }
 
 void copy_blocks(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts) {
+    if (is_table(dst.ref.space)) return copy_to_table(call, dst, src, bursts);
     CopyStep step(call, "copy", dst, src);
     if (!step.runs_here()) return;
     const auto [count, length, source_gap, destination_gap] = as_hardware_holds(step, bursts, 16);

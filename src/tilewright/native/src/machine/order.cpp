@@ -29,10 +29,10 @@ void Order::wait(Pipe pipe, const Token& token, SiteId site, Reason reason, uint
     learn(pipe, token.clock);
 }
 
-void Order::wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site) {
+void Order::wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site, Reason reason) {
     Token token{{}, number_of(earlier)};
     token.clock[index_of(earlier_pipe)] = earlier | kStampSiteMask;
-    wait(pipe, token, site, Reason::library);
+    wait(pipe, token, site, reason);
 }
 
 void Order::barrier(Pipe pipe, SiteId site, Reason reason) {

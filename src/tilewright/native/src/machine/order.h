@@ -31,7 +31,7 @@ struct Token {
 };
 
 // Why a pipe waits, for the trace.
-enum class Reason : uint32_t { flag, queue_ready, queue_free, barrier, auto_sync, library };
+enum class Reason : uint32_t { flag, queue_ready, queue_free, barrier, auto_sync, library, unit_flag };
 
 class Order {
 public:
@@ -59,7 +59,7 @@ public:
         wait(to, set(from, site, reason), site, reason);
     }
     // Waits for one earlier instruction, and not for all that its pipe has been given since.
-    void wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site);
+    void wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site, Reason reason = Reason::library);
     void barrier(Pipe pipe, SiteId site, Reason reason);
     void barrier_all(SiteId site);
     // The scalar pipe has waited for this, and so it holds for all that is issued from now on.
