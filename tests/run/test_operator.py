@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -174,7 +175,15 @@ def test_a_project_written_as_a_tutorial_has_each_of_its_faults_named():
     assert said.pop("TilingFunc is not registered as the tiling function of Twice")
     assert said.pop("the tiling function does not set the number of blocks")
     assert said
-    assert all("half" in message for message in said)
+    assert all(message.endswith("for half, but it holds float") for message in said)
+
+
+def test_a_kernel_for_one_dtype_is_noticed_even_if_it_copies_nothing():
+    with host_of(PROJECTS / "tutorial") as host:
+        for dtype, count in ((np.float16, 0), (np.float32, 1)):
+            x = np.ones(32, dtype)
+            outcome = run(host, {"x": x}, {"axes": [[], []]}, output_like=x)[1]
+            assert [fault.kind for fault in outcome.faults].count("contract.dtype") == count
 
 
 def test_a_template_key_picks_the_kernels_instance(templated):
@@ -198,6 +207,12 @@ def test_plain_structs_of_different_layouts_are_a_mismatch(templated):
         "the kernel reads length from where the host put cores",
         line_of("read"),
     )
+
+
+def test_an_operator_of_a_library_finds_the_headers_that_all_share(tmp_path):
+    shutil.copytree(PROJECTS / "templated", tmp_path / "math" / "fill")
+    write_tree(tmp_path, {"common/include/shared.h": ""})
+    assert tmp_path / "common" / "include" in discover(tmp_path / "math" / "fill").include_dirs
 
 
 def test_host_code_that_calls_an_undefined_function_names_it(tmp_path):

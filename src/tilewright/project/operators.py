@@ -7,6 +7,8 @@ from tilewright.project.cmake import read_cmake
 from tilewright.project.model import Entry, OperatorProject
 from tilewright.project.survey import Source, Tree, entries_by_source
 
+_SHARED_FOLDERS = ("common/include", "common/inc", "utils/inc")
+_MOST_LEVELS_UP = 4
 _TEST_FOLDERS = {"tests", "test", "ut", "st", "examples"}
 
 
@@ -31,7 +33,9 @@ def _operators_in(root: Path, tree: Tree) -> Iterator[OperatorProject]:
     folders = [root] if is_flat else [root / "op_kernel", root / "op_host"]
     cmake = read_cmake(folders, root)
     nearby = [folder for half in folders for folder in tree.under(half).header_dirs]
-    include_dirs = tuple(dict.fromkeys([*folders, *cmake.include_dirs, *nearby, root]))
+    include_dirs = tuple(
+        dict.fromkeys([*folders, *cmake.include_dirs, *nearby, root, *_library_headers(root, tree)])
+    )
     kernel_side = _sources_in(folders[0], tree, deep=not is_flat)
     kernels = entries_by_source([source.path for source in kernel_side], include_dirs)
     host_side = [
@@ -55,6 +59,14 @@ def _operators_in(root: Path, tree: Tree) -> Iterator[OperatorProject]:
                 host_sources=tuple(each.path for each in host_side if _serves(each, op_type, op_types)),
                 op_type=op_type,
             )
+
+
+def _library_headers(root: Path, tree: Tree) -> list[Path]:
+    """An operator of a library, known by its <op>_def.cpp, shares headers with the others from above."""
+    if not any(source.path.stem.endswith("_def") for source in tree.sources):
+        return []
+    folders = (above / name for above in root.parents[:_MOST_LEVELS_UP] for name in _SHARED_FOLDERS)
+    return [folder for folder in folders if folder.is_dir()]
 
 
 def _sources_in(folder: Path, tree: Tree, *, deep: bool) -> list[Source]:

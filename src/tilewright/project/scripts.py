@@ -16,7 +16,9 @@ _MOST_VALUE_LENGTH = 4096
 _MOST_DEPTH = 8
 _COMMENT = re.compile(r"(?:^|\s)#.*")
 _SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
-_LEAD_IN = re.compile(r"^(?:[\s({!]|(?:if|then|else|do|time|export|local|exec)\s|\w+=\"?(?:\$\(|`)(?=python))*")
+_LEAD_IN = re.compile(
+    r"^(?:[\s({!]|(?:if|then|else|do|time|export|local|exec)\s|\w+=\"?(?:\$\(|`)(?=python))*"
+)
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)")
 _VARIABLE = re.compile(r"\$\{(\w+|[@*])(?::?[-=]([^${}]*))?\}|\$(\w+|[@*])")
 _REDIRECTION = re.compile(r"\s\d?[<>&].*")

@@ -112,7 +112,10 @@ class OperatorHost:
             launched = self.steps.launch(link, plan)
         outcome = self._worker.take_outcome()
         launches = tuple(replace(each, tiling=launched.tiling_values) for each in outcome.launches)
-        return replace(outcome, faults=(*launched.faults, *outcome.faults), launches=launches)
+        # What the runtime saw of the dtypes says more than the guess from the text.
+        is_seen = any(fault.kind == "tiling.dtype" for fault in outcome.faults)
+        faults = (fault for fault in launched.faults if not (is_seen and fault.kind == "contract.dtype"))
+        return replace(outcome, faults=(*faults, *outcome.faults), launches=launches)
 
     def last_writer(self, name: str, index: int) -> Writer | None:
         """Who last stored element `index` of that flattened tensor, in the latest run."""

@@ -8,12 +8,13 @@ from typing import Any
 from tilewright.build.operators import find_tiling_function
 from tilewright.build.options import BuildOptions
 from tilewright.core.errors import InputError
-from tilewright.core.faults import Fault, call_site_of
+from tilewright.core.faults import CallSite, Fault, call_site_of
 from tilewright.project import OperatorProject
 from tilewright.project.sources import Sources
 from tilewright.run.contract.arguments import places_of
 from tilewright.run.contract.data import DataContract
 from tilewright.run.contract.decisions import key_faults, launch_faults, tested_keys
+from tilewright.run.contract.dtypes import dtype_faults
 from tilewright.run.definition import Definition
 from tilewright.run.host_call import HostCall, ask_host
 from tilewright.run.launching import MOST_BLOCKS, LaunchRequest
@@ -50,6 +51,7 @@ class OperatorSteps:
         self.definition = definition
         self.build_seconds = 0.0
         self._host = host
+        self._entry = CallSite(str(project.entry.file), project.entry.line, project.entry.name)
         self._template_keys = definition.template_keys if project.entry.template_parameters else None
         self._variants = KernelVariants(project, options, definition)
         self._keys = tested_keys(self._variants.sources)
@@ -79,6 +81,8 @@ class OperatorSteps:
 
         site = function.site if function else None
         faults = [*self._places.faults, *launch_faults(tiling, definition, site)]
+        if not self._template_keys:
+            faults += dtype_faults(call, self._variants.sources, self._entry)
         if function and not definition.has_tiling:
             facts = {"name": function.text(1), "op": definition.name}
             faults.append(Fault("contract.not_registered", site, facts=facts))

@@ -37,7 +37,21 @@ private:
     std::vector<int64_t> dims_;
 };
 
-// Only a graph compiler makes one, to pass to the functions of SetCheckSupport and SetOpSelectFormat.
-class Operator;
+class TensorDesc {
+public:
+    TensorDesc(const Shape& shape = {}, Format format = FORMAT_ND, DataType type = DT_FLOAT)
+        : shape_(shape), format_(format), type_(type) {}
+
+    Shape GetShape() const { return shape_; }
+    Shape GetOriginShape() const { return shape_; }
+    Format GetFormat() const { return format_; }
+    Format GetOriginFormat() const { return format_; }
+    DataType GetDataType() const { return type_; }
+
+private:
+    Shape shape_;
+    Format format_;
+    DataType type_;
+};
 
 }  // namespace ge

@@ -1,6 +1,7 @@
 // An operator's prototype, as a class derived from OpDef declares it.
 #pragma once
 
+#include "graph/operator.h"
 #include "register/op_impl_registry.h"
 
 namespace optiling {

@@ -87,3 +87,6 @@ using OpImplKernelRegistry = OpImplRegisterV2;
 #define IMPL_OP_INFERSHAPE(op_type) IMPL_OP(op_type)
 // Tiling that sinks to the chip's own CPU runs the same function.
 #define DEVICE_IMPL_OP_OPTILING(op_type) IMPL_OP(op_type)
+
+// Operator libraries put this before their tiling functions. Only their unit tests make it `extern "C"`.
+#define ASCENDC_EXTERN_C

@@ -7,5 +7,5 @@ extern "C" __global__ __aicore__ void twice(GM_ADDR x, GM_ADDR y, GM_ADDR tiling
     AscendC::GlobalTensor<half> xGm, yGm;
     xGm.SetGlobalBuffer((__gm__ half*)x);
     yGm.SetGlobalBuffer((__gm__ half*)y);
-    for (uint32_t i = start; i < length * pieces; ++i) yGm.SetValue(i, 2 * (float)xGm.GetValue(i));
+    for (uint32_t i = start; i < length * pieces; ++i) yGm.SetValue(i, xGm.GetValue(i) + xGm.GetValue(i));
 }
