@@ -18,6 +18,7 @@ from tilewright.build.rewriter import rewrite
         ("#define __aicore__ [aicore]", "#define __aicore__         "),
         ("inline [host, aicore] int f();", "inline                int f();"),
         ("if constexpr (g_coreType == AIV) {", "if           (g_coreType == AIV) {"),
+        ("__fp16 a; __bf16 b; x__fp16 __fp16x", "half a; bfloat16_t b; x__fp16 __fp16x"),
         ("if constexpr ASCEND_IS_AIC {", "if           ASCEND_IS_AIC {"),
     ],
 )

@@ -9,6 +9,7 @@ from tilewright.build import BuildOptions, Generated, build_library
 from tilewright.build.toolchain import COMPILER_VARIABLE, find_compiler
 from tilewright.chips import DEFAULT_CHIP, load_ascend_chip
 from tilewright.core.errors import InputError, UnsupportedError
+from tilewright.project import Project
 
 OPTIONS = BuildOptions(load_ascend_chip(DEFAULT_CHIP))
 COMPILERS = [name for name in ("g++", "clang++") if shutil.which(name)]
@@ -57,6 +58,29 @@ def test_only_kernel_code_sees_the_chips_macros():
     text = 'extern "C" int value() {\n#ifdef __NPU_ARCH__\nreturn __NPU_ARCH__;\n#endif\nreturn 0; }'
     assert value_of(Generated("host.cpp", f"// no __global__ here\n{text}")) == 0
     assert value_of(Generated("kernel.cpp", f"__global__ void k(uint32_t, half) {{}}\n{text}")) == 2201
+
+
+def test_sloppy_code_does_what_it_seems_to(each_compiler):
+    text = """int total = 0;
+        int add_up(int count) { for (int i = 0; i < count; ++i) total += i; }
+        bool wraps(int most) { return most + 1 < most; }
+        extern "C" int value() {
+            volatile int count = 5;
+            short narrowed{count};
+            __fp16 small = 100;
+            add_up(narrowed);
+            return total + wraps(0x7FFFFFFA + count) + float(small);
+        }"""
+    assert value_of(Generated("sloppy.cpp", text)) == 111
+
+
+def test_a_projects_settings_follow_the_chip_and_never_hide_our_headers(tmp_path):
+    write_tree(tmp_path, {"cann/acl/acl.h": "", "own/a.h": ""})
+    folders = (tmp_path / "cann", tmp_path / "own")
+    defines = {"SOC": f'"{DEFAULT_CHIP}"', "TILE": "1"}
+    project = Project(root=tmp_path, entries=(), include_dirs=folders, defines=defines)
+    options = BuildOptions(load_ascend_chip("Ascend910B4"), {"TILE": "2"}).for_project(project)
+    assert (options.defines, options.include_dirs) == ({"SOC": '"Ascend910B4"', "TILE": "2"}, folders[1:])
 
 
 def test_what_only_clang_accepts_builds_where_there_is_one(monkeypatch):

@@ -35,6 +35,7 @@ CMAKE = [
     *("set(", "if(", "else()", "endif()", "${", "$<", "include(", "file(GLOB x ", "add_executable(x ", "**"),
     *("include_directories(", "add_subdirectory(", "NOT ", " CACHE ", "add_compile_options(-I", " MATCHES "),
 ]
+CXX += ["__ubuf__ ", "__fp16", "abs(", "\n#if 0\n", "\n#endif\n"]
 SHELL = ["cd ", "python3 ", "a.py", "x=", "${x}", "$x", "$(", "./", "&&", "..", "popd", "${x:-"]
 
 
@@ -65,3 +66,8 @@ def test_cmake(folder, text):
 def test_run_sh(folder, text):
     steps = read_steps(write_tree(folder, {"run.sh": text}), "")
     assert all(each.directory.is_relative_to(folder) for each in (steps, *steps.generators, *steps.verifiers))
+
+
+def test_a_script_that_keeps_going_deeper_stays_near_the_project(folder):
+    steps = read_steps(write_tree(folder, {"run.sh": "cd x;" * 5000 + "./program"}), "")
+    assert len(steps.directory.relative_to(folder).parts) <= 8

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 
-from tilewright.chips import AscendChip
+from tilewright.chips import DEFAULT_CHIP, AscendChip
 from tilewright.project import Project
 
 
@@ -19,11 +20,10 @@ class BuildOptions:
 
     def for_project(self, project: Project) -> "BuildOptions":
         """With the project's own settings added; these options win over them."""
-        return replace(
-            self,
-            defines={**project.defines, **self.defines},
-            include_dirs=(*self.include_dirs, *project.include_dirs),
-        )
+        # CMake files are read as for the default chip, whose name they pass on in macros like SOC_VERSION.
+        defines = {name: text.replace(DEFAULT_CHIP, self.chip.name) for name, text in project.defines.items()}
+        folders = filterfalse(_hides_our_headers, (*self.include_dirs, *project.include_dirs))
+        return replace(self, defines={**defines, **self.defines}, include_dirs=tuple(folders))
 
     def defining(self, defines: Mapping[str, object]) -> "BuildOptions":
         return replace(self, defines={**self.defines, **{name: str(text) for name, text in defines.items()}})
@@ -35,3 +35,8 @@ class Generated:
 
     name: str
     text: str
+
+
+def _hides_our_headers(folder: Path) -> bool:
+    """Whether it is an include folder of the vendor's toolkit, or a copy of one."""
+    return (folder / "kernel_operator.h").exists() or (folder / "acl/acl.h").exists()

@@ -17,68 +17,17 @@ _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
 _CORE_TYPE = re.compile(rb"\b(?:g_coreType|ASCEND_IS_(?:NOT_)?AI[CV])\b")
 _UB_ARRAY = re.compile(rb"\b__ubuf__[ \t]+([\w:<>, \t]*?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)")
 _KERNEL_NAME = re.compile(rb"\b__global__\b[^;{}]{0,400}?\bvoid\s+(\w+)\s*\(")
+NARROW_FLOAT = re.compile(rb"__(?:fp16|bf16)\b(?<!\w.{6})")
 _MOST_CONSTRUCT_BYTES = 2048
 # An operator is often named for one of these. The chip has no C library, so there its kernel can be too.
-C_LIBRARY_NAMES = frozenset(
-    [
-        "abs",
-        "acos",
-        "acosh",
-        "asin",
-        "asinh",
-        "atan",
-        "atan2",
-        "atanh",
-        "cbrt",
-        "ceil",
-        "copysign",
-        "cos",
-        "cosh",
-        "div",
-        "erf",
-        "erfc",
-        "exp",
-        "exp2",
-        "expm1",
-        "fma",
-        "fmax",
-        "fmin",
-        "fmod",
-        "floor",
-        "frexp",
-        "gamma",
-        "hypot",
-        "index",
-        "isfinite",
-        "isinf",
-        "isnan",
-        "ldexp",
-        "lerp",
-        "lgamma",
-        "log",
-        "log10",
-        "log1p",
-        "log2",
-        "max",
-        "min",
-        "nextafter",
-        "pow",
-        "rand",
-        "random",
-        "remainder",
-        "rint",
-        "round",
-        "select",
-        "signbit",
-        "sin",
-        "sincos",
-        "sinh",
-        "sqrt",
-        "tan",
-        "tanh",
-        "trunc",
-    ]
-)
+C_LIBRARY_NAMES = {
+    *("abs", "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "ceil", "copysign"),
+    *("cos", "cosh", "div", "erf", "erfc", "exp", "exp2", "expm1", "fma", "fmax", "fmin", "fmod"),
+    *("floor", "frexp", "gamma", "hypot", "index", "isfinite", "isinf", "isnan", "ldexp", "lerp"),
+    *("lgamma", "log", "log10", "log1p", "log2", "max", "min", "nextafter", "pow", "rand", "random"),
+    *("remainder", "rint", "round", "select", "signbit", "sin", "sincos", "sinh", "sqrt", "tan", "tanh"),
+    *("trunc"),
+}
 
 
 @dataclass(frozen=True, order=True)
@@ -92,7 +41,7 @@ def rewrite(source: bytes) -> bytes:
     """What cannot be made sense of is left for the compiler to complain about."""
     code = code_of(source)
     pieces, done = [], 0
-    rules = (_launches, _core_attributes, _core_tests, _ub_arrays, _kernel_names)
+    rules = (_launches, _core_attributes, _core_tests, _ub_arrays, _kernel_names, _narrow_floats)
     for edit in sorted(edit for rule in rules for edit in rule(code)):
         if edit.start >= done:
             pieces += [source[done : edit.start], edit.text]
@@ -175,3 +124,9 @@ def _core_tests(code: bytes) -> Iterator[_Edit]:
         condition = rest[: closing_bracket(rest, 0)] if rest.startswith(b"(") else rest.partition(b"{")[0]
         if _CORE_TYPE.search(condition):
             yield _Edit(match.start(1), match.end(1), b" " * len(match[1]))
+
+
+def _narrow_floats(code: bytes) -> Iterator[_Edit]:
+    """Macros of these names would break the system's headers."""
+    for match in NARROW_FLOAT.finditer(code):
+        yield _Edit(match.start(), match.end(), b"half" if match[0] == b"__fp16" else b"bfloat16_t")

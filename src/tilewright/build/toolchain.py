@@ -21,6 +21,7 @@ _LENIENT_GCC_FLAGS = (
     "-Wno-narrowing",
     "-fno-aggressive-loop-optimizations",
     "-fno-gnu-unique",
+    "-fsanitize=unreachable",  # The one way to make g++ return from a function that lacks its `return`.
 )
 _LENIENT_CLANG_FLAGS = (
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal", "-Wno-non-pod-varargs"),

@@ -13,15 +13,21 @@ from pathlib import Path
 
 from tilewright.build.cache import key_of
 from tilewright.build.options import BuildOptions, Generated
-from tilewright.build.rewriter import LAUNCH_OPENING, rewrite
+from tilewright.build.rewriter import LAUNCH_OPENING, NARROW_FLOAT, rewrite
 from tilewright.chips import AscendChip
 from tilewright.project.includes import plain_path, read_with_includes
 from tilewright.project.lexing import code_of
 
 GENERATED_ALIAS = "/tilewright/generated"
 _REWRITING_MODULES = ("build/units.py", "build/rewriter.py", "project/lexing.py")
+_KERNEL = re.compile(rb"__global__")
 # What the vendor's compiler knows with no #include.
-_BUILT_IN_HEADERS = ("ascendc/keywords.h", "ascendc/types.h")
+_BUILT_IN_HEADERS = (
+    (_KERNEL, "ascendc/keywords.h"),
+    (_KERNEL, "ascendc/types.h"),
+    (NARROW_FLOAT, "ascendc/types.h"),
+    (LAUNCH_OPENING, "tilewright/launcher.h"),
+)
 _TREE = "tree"
 _GENERATED = "generated"
 _ABSOLUTE_INCLUDE = re.compile(rb'(#[ \t]*include[ \t]*")(/[^"\n\0]*)')
@@ -58,13 +64,9 @@ def read_unit(
     paths = [each for each in (source, *forced) if isinstance(each, Path)]
     files = read_with_includes(paths, include_dirs, texts=texts)
     everything = [*files.values(), *texts]
-    is_kernel = any(b"__global__" in text and b"__global__" in code_of(text) for text in everything)
-    launches = any(LAUNCH_OPENING.search(text) for text in everything)
-    forced = [
-        *(_BUILT_IN_HEADERS if is_kernel else ()),
-        *(["tilewright/launcher.h"] if launches else ()),
-        *forced,
-    ]
+    built_in = [header for construct, header in _BUILT_IN_HEADERS if _uses(construct, everything)]
+    forced = [*dict.fromkeys(built_in), *forced]
+    is_kernel = _uses(_KERNEL, everything)
     return Unit(
         source=plain_path(source) if isinstance(source, Path) else source,
         files=files,
@@ -74,6 +76,10 @@ def read_unit(
         defines={**(chip_macros(options.chip) if is_kernel else {}), **options.defines},
         debug=options.debug,
     )
+
+
+def _uses(construct: re.Pattern[bytes], texts: Sequence[bytes]) -> bool:
+    return any(construct.search(text) and construct.search(code_of(text)) for text in texts)
 
 
 @cache
