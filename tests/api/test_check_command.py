@@ -79,6 +79,12 @@ def test_made_up_shapes_give_no_false_error(cli, arguments, evidence):
     assert "give the shapes" in report["message"]
 
 
+def test_shapes_that_suit_one_dtype_are_held_against_another(cli):
+    report = cli("check", MOODY, mood("FLOAT_OVERRUNS_ROWS"), "--json").json
+    assert (errors(report)[0]["code"], lengths(errors(report)[0])) == ("gm-out-of-bounds", [1])
+    assert "message" not in report
+
+
 def test_names_tie_shapes_together(cli):
     shapes = ("--input=x=[M,K]", "--input=y=[K]", "--dim=M=1..70", "--dim=K=1..300")
     report = cli(*CHECK, *shapes, mood("Y_IS_A_ROW"), "--ref=x + y").json

@@ -96,6 +96,13 @@ def test_launch_gives_warnings_and_raises_for_errors(scale):
     assert scale.launch(X[0], out, 96, 1, block_dim=12, check=False).status == "failed"
 
 
+def test_a_racy_launch_is_repeated_in_order_from_the_same_inputs():
+    total = np.full(1, 1000, np.int32)
+    with tw.load(KERNELS, kernel="race") as race:
+        assert "core-race" in [each.code for each in race.launch(total, block_dim=8, check=False).findings]
+    assert total[0] == 1000 + sum(range(8))
+
+
 def test_each_kind_of_project_says_how_to_call_it(add, scale):
     program = tw.load(KERNELS)
     assert (program.run().compared, program.run().printed) == ("verifier", "test pass\n")

@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from tilewright.api.options import Options
 from tilewright.api.tensor_runner import TensorRunner, Tensors
+from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.prototype import Attribute, Parameter, Prototype, TensorType
 from tilewright.project import KernelProject
 from tilewright.run.cases.attributes import number_of
 from tilewright.run.cases.case import Case
-from tilewright.run.cases.contents import as_array, is_torch_tensor
+from tilewright.run.cases.contents import as_array, fitted, is_torch_tensor
 from tilewright.run.cases.records import within
 from tilewright.run.kernel import KernelHost
 from tilewright.run.launching import Writer
@@ -38,14 +36,11 @@ class KernelRunner(TensorRunner):
 
     def launch(self, arguments: Sequence[object], block_dim: int) -> Result:
         values = [as_array(each) if is_torch_tensor(each) else each for each in arguments]
-        originals = [
-            (each, each.copy()) for each in values if isinstance(each, np.ndarray) and each.flags.writeable
-        ]
-        outcome = self._launch(values, block_dim, self.settings)
+        self._host.settings = self.settings
+        outcome = self._host.launch(values, block_dim, discard=self.needs_serial_repeat)
         if self.needs_serial_repeat(outcome):
-            for array, original in originals:
-                array[...] = original
-            outcome = self._launch(values, block_dim, replace(self.settings, threads=1))
+            self._host.settings = replace(self.settings, threads=1)
+            outcome = self._host.launch(values, block_dim)
         findings = self.findings(outcome.faults, verified=False)
         return Result(findings=findings, launches=outcome.launches, printed=outcome.printed)
 
@@ -87,15 +82,12 @@ class KernelRunner(TensorRunner):
                     tensors[each.name] if each.is_pointer else tensors[each.name].array.tobytes()
                 )
         with within("--block-dim"):
-            blocks = number_of(case.block_dim, case.sizes)
-        return self._launch(arguments, blocks, settings)
+            blocks = int(fitted(number_of(case.block_dim, case.sizes), parse_dtype("int64")))
+        self._host.settings = settings
+        return self._host.launch(arguments, blocks)
 
     def last_writer(self, name: str, index: int) -> Writer | None:
         return self._host.last_writer(name, index)
-
-    def _launch(self, arguments: Sequence[object], block_dim: Any, settings: RunSettings) -> Outcome:
-        self._host.settings = settings
-        return self._host.launch(arguments, block_dim)
 
     def _usage(self, missing: Sequence[str]) -> str:
         listed = ", ".join(f"{each.type} {each.name}" for each in self._entry.parameters)

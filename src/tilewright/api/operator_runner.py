@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from tilewright.api.options import Options
 from tilewright.api.tensor_runner import TensorRunner, Tensors
+from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.core.findings import Finding
 from tilewright.core.prototype import Prototype, TensorType
@@ -11,7 +12,7 @@ from tilewright.project import OperatorProject
 from tilewright.run.cases.case import Case, parameter_of
 from tilewright.run.cases.contents import stated_dtype
 from tilewright.run.launching import Writer
-from tilewright.run.operator import OperatorHost
+from tilewright.run.operator import OperatorHost, TilingDeclined
 from tilewright.run.outcome import Outcome
 from tilewright.run.settings import RunSettings
 
@@ -39,7 +40,10 @@ class OperatorRunner(TensorRunner):
         return self.prototype
 
     def infer_outputs(self, case: Case, inputs: Tensors) -> Mapping[str, TensorType]:
-        return self._host.infer_outputs(inputs, case.attrs)
+        try:
+            return self._host.infer_outputs(inputs, case.attrs)
+        except InputError as error:  # Such as a crash on a dimension that these inputs lack.
+            raise TilingDeclined(str(error)) from None
 
     def execute(self, case: Case, inputs: Tensors, outputs: Tensors, settings: RunSettings) -> Outcome:
         self._host.settings = settings

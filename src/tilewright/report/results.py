@@ -1,5 +1,6 @@
 """The results of `run` as text and as JSON."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from tilewright.core.errors import Status
@@ -130,7 +131,8 @@ def _launch_text(launch: Launch) -> str:
 
 
 def _comparison_text(comparison: Comparison) -> str:
-    error = f"largest error {comparison.max_abs_error:.3g}"
+    largest = comparison.max_abs_error
+    error = f"largest error {largest:.3g}" if math.isfinite(largest) else "with NaN or infinity among them"
     if not comparison.matches:
         return f"{plural(comparison.mismatches, 'element')} wrong, {error}"
     allowed = f" but for {plural(comparison.mismatches, 'element')}" if comparison.mismatches else ""

@@ -1,6 +1,6 @@
 """Calling a kernel that has no host code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from tilewright.build.kernels import BuiltKernel, Instance, build_kernel
@@ -62,14 +62,23 @@ class KernelHost:
             self._built[name] = instance, built
         return self._built[name]
 
-    def launch(self, arguments: Sequence[object], block_dim: int, *, kernel: str | None = None) -> Outcome:
+    def launch(
+        self,
+        arguments: Sequence[object],
+        block_dim: int,
+        *,
+        kernel: str | None = None,
+        discard: Callable[[Outcome], bool] = lambda outcome: False,
+    ) -> Outcome:
         """Run in place. `kernel` picks another kernel of the same source.
 
         A pointer takes a SharedTensor, a NumPy array, bytes or None; a struct takes bytes or a NumPy
-        structured scalar; any other parameter takes a number.
+        structured scalar; any other parameter takes a number. NumPy arrays stay as they were if `discard`
+        says so of the outcome.
         """
         blocks = _checked_block_dim(block_dim)
         instance, built = self.build(kernel)
+        ended = None
         with suppress(WorkerDied):
             link = self._worker.link(self.settings)
             if built not in self._signatures:
@@ -77,8 +86,11 @@ class KernelHost:
             bound = BoundArguments(instance.entry, self._signatures[built], arguments)
             self._memories = bound.memories
             link.ask(LaunchRequest(built, blocks, bound.memories, bound.arguments).words())
-            bound.copy_back()
-        return self._worker.take_outcome()
+            ended = bound
+        outcome = self._worker.take_outcome()
+        if ended and not discard(outcome):
+            ended.copy_back()
+        return outcome
 
     def last_writer(self, name: str, index: int) -> Writer | None:
         """Who last stored element `index` of the flattened array passed as the parameter `name`."""

@@ -136,6 +136,12 @@ def test_wrong_elements_are_told_in_runs(wrong):
     assert (found.mismatches, found.first.offset, found.last_wrong) == (len(wrong), min(wrong), max(wrong))
 
 
+def test_a_wrong_nan_is_the_largest_error_and_a_right_one_is_none():
+    actual = np.array([np.nan, 1.5], f32)
+    assert compare("z", actual, np.array([np.nan, 1]), Tolerance()).max_abs_error == 0.5
+    assert compare("z", actual, np.array([0, 1]), Tolerance()).max_abs_error == np.inf
+
+
 def test_a_sample_of_blocks_is_compared_where_it_wrote():
     actual = np.frombuffer(b"\xa5\x7f" * 8, f32).copy()
     actual[:2] = 1, 5

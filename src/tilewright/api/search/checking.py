@@ -24,10 +24,12 @@ from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.core.units import format_ranges
 from tilewright.run.cases.case import Case
+from tilewright.run.cases.contents import stated_dtype
 from tilewright.run.check_result import CheckResult
 
 DEFAULT_TIME_LIMIT_SECONDS = 120.0
 
+_MOST_OBSTACLES = 2
 _MOST_SHRUNK_CAUSES = 6
 _TRACE_RECORDS = 2**12  # The first tiles of each core show how long a tile is.
 
@@ -72,27 +74,26 @@ class _Search:
         self._trials = Trials(runner, job.time_limit_seconds)
         # The trials at shapes that the operator is meant for, in order and each once.
         self._counted: dict[Trial, None] = {}
+        self._fitting_ranks: set[int] = set()
+        self._obstacles: dict[int, TilewrightError] = {}  # By the position of the family that met it.
         self._notes: list[str] = []
         self._too_slow_from: list[int] = []
 
     def run(self, result: CheckResult, progress: Callable[[float], None]) -> CheckResult:
         try:
-            families = list(self._families())
-            for done, (family, invented) in enumerate(families):
-                progress(done / len(families))
-                self._search(family, invented)
+            self._search_all(list(self._families()), progress)
         except OutOfTime as reason:
             self._count(self._trials.timed_out)  # Also those at which shapes were still being judged.
             self._notes.append(f"the search was cut short, because {reason}")
-        except TilewrightError as error:
-            result = replace(result, obstacle=error.status, message=str(error))
+        if obstacle := next(iter(self._obstacles.values()), None):
+            result = replace(result, obstacle=obstacle.status, message=str(obstacle))
         self._shrink()
 
-        case_file = case_file_for(self._job.choice, self._runner.case_folder)
+        choice = replace(self._job.choice, file=case_file_for(self._job.choice, self._runner.case_folder))
         result = summarised(
             result,
             list(self._counted),
-            lambda case: run_command(self._job.path, case, self._job.options, case_file),
+            lambda case: run_command(self._job.path, case, self._job.options, choice),
         )
         if not (result.cases.ran or result.message):
             return replace(result, obstacle="error", message=f"no case ran: {self._why_none_ran()}")
@@ -118,11 +119,35 @@ class _Search:
             for family in typed_families(case, invented, self._prototype, self._job.dtypes):
                 yield family, invented
 
+    def _search_all(
+        self, families: Sequence[tuple[Case, list[str]]], progress: Callable[[float], None]
+    ) -> None:
+        """What stops one family stops no other, unless nothing at all seems to run."""
+        for index in range(len(families)):
+            progress(index / len(families))
+            self._attempt(index, *families[index])
+            if len(self._obstacles) >= _MOST_OBSTACLES and not self._counted:
+                return
+        # A dtype that failed at every made-up shape is at fault if those shapes have since suited another.
+        for index in [index for index in self._obstacles if families[index][1] and self._fitting_ranks]:
+            del self._obstacles[index]
+            self._attempt(index, *families[index])
+
+    def _attempt(self, index: int, family: Case, invented: Sequence[str]) -> None:
+        try:
+            self._search(family, invented)
+        except TilewrightError as error:
+            dtypes = ", ".join(dict.fromkeys(str(stated_dtype(each)) for each in family.inputs.values()))
+            which = f"case {family.name}: " if family.name else f"with {dtypes}: " if self._counted else ""
+            error.args = (f"{which}{error}",)
+            self._obstacles[index] = error
+
     def _search(self, family: Case, invented: Sequence[str]) -> None:
         if not (invented and self._prototype):
             self._sweep(family)
             return
-        invention = invent(family, invented, self._prototype, self._trials)
+        invention = invent(family, invented, self._prototype, self._trials, self._fitting_ranks)
+        self._fitting_ranks.update(number for number, rank in invention.trusted.items() if rank.fits)
         for rank in invention.trusted.values():
             self._count(rank.probes)
         for number, rank in invention.trusted.items():

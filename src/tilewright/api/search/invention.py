@@ -5,19 +5,19 @@ shapes that an operator was never meant for is no defect. So each rank is first 
 any operator made for such shapes should manage, and is searched only if the evidence says that it fits.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 from tilewright.api.search.edges import nearest_sizes
 from tilewright.api.search.trials import Trial, Trials
-from tilewright.api.tensor_runner import UnknownOutputShape
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Prototype, Shape
 from tilewright.report.results import case_text
 from tilewright.run.cases.binding import bound
 from tilewright.run.cases.case import Case, described, parameter_of
 from tilewright.run.cases.formula import parse_formula
+from tilewright.run.cases.outputs import UnknownOutputShape
 from tilewright.run.cases.specs import TensorSpec
 
 # The first has 16,384 elements at every rank. The second is the other way round, which no matmul survives.
@@ -84,12 +84,20 @@ def missing_inputs(case: Case, prototype: Prototype) -> list[str]:
     return " ".join(names).split()
 
 
-def invent(case: Case, names: Sequence[str], prototype: Prototype, trials: Trials) -> Invention:
-    """Shapes for the inputs `names`, whose dtypes the case already has. Raises InputError if none fit."""
+def invent(
+    case: Case, names: Sequence[str], prototype: Prototype, trials: Trials, fitting: Collection[int]
+) -> Invention:
+    """Shapes for the inputs `names`, whose dtypes the case already has. Raises InputError if none fit.
+
+    `fitting` are ranks that have been seen to fit with other dtypes.
+    """
     ranks = {number: _probed(case, names, number, prototype, trials) for number in _ranks(case)}
-    is_flat = _is_flat(ranks, prototype)
+    is_flat = _is_flat(ranks)
     trusted = {}
     for number, rank in ranks.items():
+        if number in fitting:
+            trusted[number] = rank
+            continue
         if rank.has_run and not rank.fits:
             _refuse_if_smaller_tensors_fit(
                 rank, names, prototype, trials, any(each.fits for each in ranks.values())
@@ -154,7 +162,7 @@ def _reshaped(
     )
 
 
-def _is_flat(ranks: Mapping[int, Rank], prototype: Prototype) -> bool:
+def _is_flat(ranks: Mapping[int, Rank]) -> bool:
     """Whether its tiling changes with the number of elements, and with nothing else."""
     if 1 not in ranks or 2 not in ranks:
         return False

@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+from tilewright.api.choice import CaseChoice
 from tilewright.api.options import Options
 from tilewright.run.cases.attributes import attribute_text
 from tilewright.run.cases.case import Case
@@ -10,15 +11,15 @@ from tilewright.run.cases.reference import MsopstFunction
 from tilewright.run.cases.specs import TensorSpec
 
 
-def run_command(path: Path, case: Case, options: Options, case_file: Path | None) -> str:
-    """`case` has one size for each dimension. `case_file` is where it came from, if it did."""
+def run_command(path: Path, case: Case, options: Options, choice: CaseChoice) -> str:
+    """`case` has one size for each dimension. `choice` is where it came from."""
     if isinstance(case.reference, MsopstFunction):
         words = [
             "--case",
-            f"{case_file}:{case.name}",
+            f"{choice.file}:{case.name}",
         ]  # Only its own file makes the function be called msopst's way.
     else:
-        words = _case_words(case)
+        words = _case_words(case) + ([] if choice.compare else ["--ref", "none"])
     return shlex.join(["tilewright", "run", str(path), *words, *_option_words(options)])
 
 

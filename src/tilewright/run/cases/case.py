@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Parameter
 from tilewright.run.cases.compare import Tolerance
-from tilewright.run.cases.contents import Source, type_of
+from tilewright.run.cases.contents import Source, is_plain_type, type_of
 from tilewright.run.cases.formula import Dims
 from tilewright.run.cases.reference import Reference
 from tilewright.run.cases.specs import TensorSpec
@@ -52,6 +52,11 @@ class Case:
     @property
     def free_symbols(self) -> tuple[str, ...]:
         return tuple(name for name in dict.fromkeys((*self.symbols, *self.dims)) if name not in self.sizes)
+
+    @property
+    def prefilled_outputs(self) -> dict[str, Source]:
+        """Those that are given contents, and not just a type."""
+        return {name: source for name, source in self.outputs.items() if not is_plain_type(source)}
 
     def at(self, sizes: Dims) -> "Case":
         return replace(self, dims={**self.dims, **{name: (size,) for name, size in sizes.items()}})

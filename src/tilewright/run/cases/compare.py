@@ -64,7 +64,7 @@ class Mismatch:
 class Comparison:
     """`wrong_runs` are the first stretches of wrong elements, as offsets; `last_wrong` ends the last one.
 
-    `max_abs_error` leaves out NaN and infinities, which count among the `mismatches` where they differ.
+    `max_abs_error` is infinite if a wrong element is NaN or infinite, or should be.
     """
 
     name: str
@@ -143,6 +143,7 @@ def compare(
             errors[unwritten], wrong = 0, wrong[~unwritten[wrong]]
         max_abs_error = max(max_abs_error, float(errors.max(initial=0, where=np.isfinite(errors))))
         if wrong.size:
+            max_abs_error = max_abs_error if np.isfinite(errors[wrong]).all() else math.inf
             mismatches += wrong.size
             last_wrong = piece.start + int(wrong[-1])
             _extend_runs(runs, piece.start + wrong)

@@ -15,5 +15,6 @@ enum Mood {
     WRITES_ONE_NUMBER,
     SECOND_KEY_SUBTRACTS,
     SKIPS_A_WAIT,
+    FLOAT_OVERRUNS_ROWS,  // half is right, and the tiling depends on the last dimension
     REMEMBERS,  // the longest length so far
 };

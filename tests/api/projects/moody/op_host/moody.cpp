@@ -13,10 +13,11 @@ static ge::graphStatus Tiling(gert::TilingContext* context) {
     if (mood == REMEMBERS) length = longest = length > longest ? length : longest;
     const uint32_t perCore = (length + 4 * 32 - 1) / (4 * 32) * 32;
 
+    const bool hasRows = mood == Y_IS_A_ROW || mood == Y_IS_TRANSPOSED || mood == FLOAT_OVERRUNS_ROWS;
     MoodyTiling tiling;
     tiling.set_length(length);
     tiling.set_perCore(perCore);
-    tiling.set_row(mood == Y_IS_A_ROW || mood == Y_IS_TRANSPOSED ? shape.GetDim(shape.GetDimNum() - 1) : 0);
+    tiling.set_row(hasRows ? shape.GetDim(shape.GetDimNum() - 1) : 0);
     tiling.set_mood(mood);
     tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());

@@ -24,6 +24,7 @@ extern "C" __global__ __aicore__ void moody(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_
     for (volatile bool forever = mood == HANGS; forever;) {}  // hangs
     if (mood == DIVIDES_BY_ZERO) zGm.SetValue(data.length / data.row, T(0));  // divides
     if (mood == Y_IS_TRANSPOSED) yGm.GetValue(data.row * data.row - 1);
+    if (mood == FLOAT_OVERRUNS_ROWS && sizeof(T) == 4) yGm.GetValue(data.length + 64);
     if (mood == WRITES_ONE_NUMBER) {
         if (begin == 0) zGm.SetValue(0, xGm.GetValue(0));
         return;
