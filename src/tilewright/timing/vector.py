@@ -20,7 +20,7 @@ _STREAM_FIELDS = 6
 
 @dataclass(frozen=True)
 class VectorWork:
-    """For each of `records`. `cycles` leaves out start-up and conflicts; an operation is one computed element."""
+    """For each of `records`. `cycles` leaves out start-up and conflicts; `operations` counts elements."""
 
     records: Array
     cycles: Array
