@@ -101,7 +101,9 @@ def run_zigzag(folder):
         get_hardware_performance_zigzag(
             workload, *files, opt="energy", dump_folder=str(folder / "out"), loma_show_progress_bar=False
         )
-        return time.process_time() - start
+        spent = time.process_time() - start
+        print(f"ZigZag: {machine}, {Path(workload).name}: {spent:.2f} s", flush=True)
+        return spent
 
     logging.disable(logging.WARNING)
     resnet = str(Path(zigzag.__file__).parent / "inputs/workload/resnet18.onnx")

@@ -59,6 +59,11 @@ def test_operands_larger_than_l2_are_done_in_slabs():
     assert plan.dram_bytes == (3 + 1 + 1) * 2**29
 
 
+def test_sparse_weights_of_any_size_are_counted_in_closed_form():
+    plan = tw.plan_matmul(16, 2**30, 2**30, sparsity="2:4")
+    assert plan.details["sparsity"]["index_bytes"] == 2**30 * 2**29 * 2 // 8
+
+
 def test_split_k_puts_idle_cores_to_work():
     whole, split = (tw.plan_matmul(16, 32, 65536, out_dtype="float32", split_k=may) for may in (False, True))
     assert whole.details["block_dim"] == 2

@@ -47,6 +47,7 @@ def test_a_convolution_topology(topology):
         CONVS.replace("IFMAP Height", "IFMAP Width"),
         CONVS.replace("1024", '"1,024"').replace("32", "32.0"),
         CONVS.replace("2,\n", "2,,,9216,see above\n,,,,,,,\n\n# a note, 1, 2, 3\n"),
+        CONVS.replace("1024", "1.024E+03").replace("stem", '"mid\npoint"'),
         CONVS.partition("\n")[2],
         "\ufeffMy network,,,\n\n" + CONVS,
     ],

@@ -100,6 +100,14 @@ def cut(extent: Amount, tile: Amount) -> Cut:
     return Cut(extent, trips, ((trips - 1, tile), (1, extent - (trips - 1) * tile)))
 
 
+def cut_again(coarse: Cut, tile: Amount) -> Cut:
+    """Each of its tiles cut on its own."""
+    classes = tuple(
+        (many * count, size) for many, whole in coarse.classes for count, size in cut(whole, tile).classes
+    )
+    return Cut(coarse.extent, coarse.folds(tile), classes)
+
+
 def merged(*cuts: Cut) -> Cut:
     """Several axes seen as one, whose tiles are the products of theirs."""
     classes = tuple(

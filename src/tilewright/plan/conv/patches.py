@@ -132,6 +132,8 @@ def _rows_read(window: Window, line_buffer: bool, tile: int) -> int:
 
 @lru_cache(maxsize=4096)
 def _row_bytes(window: Window, burst_bytes: int, tile: int, pixel_bytes: int) -> int:
+    if pixel_bytes > burst_bytes and pixel_bytes % burst_bytes == 0:
+        return pixel_bytes // burst_bytes * _row_bytes(window, burst_bytes, tile, burst_bytes)
     starts, stops = _spans(window, tile)
     moved = padded(stops * pixel_bytes, burst_bytes) - starts * pixel_bytes // burst_bytes * burst_bytes
     return int(moved[stops > starts].sum())

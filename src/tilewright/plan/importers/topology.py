@@ -1,8 +1,10 @@
 """SCALE-Sim's topology CSV, in its convolution and GEMM forms."""
 
 import csv
+import io
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tilewright.core.dtypes import parse_dtype
@@ -29,34 +31,40 @@ CONV_COLUMNS = {
 }
 OPTIONAL_COLUMNS = {"name": "layer(name)?|name", "batch": "batch(size)?", "sparsity": "sparsity.*|nm"}
 
+DEPTHWISE_MARK = r"DP|(?i:(?<![a-z])dp(?![a-z]))"
+
 Columns = Mapping[str, int]
 
 
 def read_topology(path: Path, *, batch: int | None) -> Network:
     """`batch` replaces the file's, and multiplies M in the GEMM form."""
-    lines = read_text(path, "topology", most_bytes=LARGEST_FILE_BYTES).split("\n")
-    delimiter = max("\t;|,", key=lambda each: sum(line.count(each) >= len(GEMM_COLUMNS) for line in lines))
-    if any(re.search(r"\d\s*,\s+\d|\d\s+,\s*\d", line) for line in lines):
-        delimiter = ","  # Tabs that only line up the commas.
+    text = read_text(path, "topology", most_bytes=LARGEST_FILE_BYTES)
+    rows = csv.reader(io.StringIO(text), delimiter=_delimiter(text), skipinitialspace=True)
     columns: Columns | None = None
-    layers = []
-    for number, line in enumerate(lines, start=1):
-        try:
-            cells = [
-                cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            ]
+    layers: list[Layer] = []
+    try:
+        for row in rows:
+            cells = [cell.strip() for cell in row]
             if heading := _columns_of_heading(cells):
                 columns = heading
             elif _is_layer(cells, columns):
-                layers.append(_layer(cells, columns or _columns_of_row(cells), batch))
-        except (InputError, csv.Error) as error:
-            raise InputError(f"{path}, line {number}: {error}") from None
+                layer = _layer(cells, columns or _columns_of_row(cells), batch)
+                layers.append(replace(layer, name=layer.name or f"line {rows.line_num}"))
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}, line {rows.line_num}: {error}") from None
     if not layers:
         raise InputError(
             f"{path} has no layers: a row is a name and then {', '.join(GEMM_COLUMNS)};"
             f" or a name and then {', '.join(CONV_COLUMNS)}"
         )
     return Network(tuple(layers))
+
+
+def _delimiter(text: str) -> str:
+    if re.search(r"\d,[ \t]+\d|\d[ \t]+,", text):
+        return ","  # Any tabs only line up the commas.
+    lines = text.split("\n")
+    return max("\t;|,", key=lambda each: sum(line.count(each) >= len(GEMM_COLUMNS) - 1 for line in lines))
 
 
 def _columns_of_heading(cells: Sequence[str]) -> Columns | None:
@@ -75,7 +83,7 @@ def _columns_of_heading(cells: Sequence[str]) -> Columns | None:
     for form in (CONV_COLUMNS, GEMM_COLUMNS):
         found = find(form)
         if len(found) == len(form):
-            return {"name": max(0, min(found.values()) - 1)} | found | find(OPTIONAL_COLUMNS)
+            return ({} if 0 in found.values() else {"name": 0}) | found | find(OPTIONAL_COLUMNS)
         if len(found) > len(GEMM_COLUMNS):
             # Published files misname a column or two, but keep the order.
             return _in_usual_order(form) | find(OPTIONAL_COLUMNS)
@@ -111,6 +119,7 @@ def _looks_numeric(cell: str) -> bool:
 
 def _layer(cells: Sequence[str], columns: Columns, batch: int | None) -> Layer:
     named = {name: cells[place] if place < len(cells) else "" for name, place in columns.items()}
+    layer_name = named.get("name", "")
     form = GEMM_COLUMNS if "M" in columns else CONV_COLUMNS
     sizes = [_size(name, named[name]) for name in form]
     unheaded = cells[max(columns[name] for name in form) + 1 :][:1]
@@ -121,19 +130,22 @@ def _layer(cells: Sequence[str], columns: Columns, batch: int | None) -> Layer:
     batch = batch or (_size("the batch", named["batch"]) if named.get("batch") else 1)
     if form is GEMM_COLUMNS:
         m, n, k = sizes
-        return Layer(named["name"], Matmul(batch * m, n, k, DTYPE, DTYPE, pattern=pattern))
+        return Layer(layer_name, Matmul(batch * m, n, k, DTYPE, DTYPE, pattern=pattern))
     height, width, filter_height, filter_width, channels, filters, stride = sizes
-    groups = channels if "DP" in named["name"].upper() else 1
+    groups = channels if re.search(DEPTHWISE_MARK, layer_name) else 1
     if groups > 1 and filters != channels:
         filters *= channels  # A depthwise row counts the filters of each channel.
     rows, cols = window("height", height, filter_height, stride), window("width", width, filter_width, stride)
     return Layer(
-        named["name"], check_conv(Conv(batch, channels, filters, rows, cols, DTYPE, DTYPE, groups, pattern))
+        layer_name, check_conv(Conv(batch, channels, filters, rows, cols, DTYPE, DTYPE, groups, pattern))
     )
 
 
 def _size(name: str, cell: str) -> int:
     """Also as a spreadsheet writes it: `1,024` or `224.0`. `1.024` could mean either, so it is refused."""
+    scientific = re.fullmatch(r"(\d)\.(\d+)[eE]\+?(\d{1,2})", cell)
+    if scientific and len(scientific[2]) == int(scientific[3]):  # With fewer digits, some were rounded away.
+        cell = scientific[1] + scientific[2]
     match = re.fullmatch(
         r"([-+]?(?:\d+|\d{1,3}(?:[,_'\s]\d{3})+))(?:[.,]00?)?", cell.partition("#")[0].strip()
     )

@@ -1,18 +1,17 @@
 """A matmul on Ascend, from the request to a plan in the terms of TCubeTiling."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from tilewright.chips import AscendChip
 from tilewright.core.errors import InputError
 from tilewright.plan import sparsity
-from tilewright.plan.amounts import Cut, cut, pieces
+from tilewright.plan.amounts import cut, cut_again, pieces
 from tilewright.plan.banks import lay_out_banks, ub_banks
 from tilewright.plan.bounds import matmul_lower_bound, tile_intensity
 from tilewright.plan.cube_time import MOST_MMAD_SIZE, reads_compressed
 from tilewright.plan.dram import Relaying, StoredMatrix, tiled_bytes
 from tilewright.plan.limits import describe_tile, whole_number
+from tilewright.plan.mappings import AXES_OF
 from tilewright.plan.matmul.cube_cost import OWN_AXIS, CubeMatmul, block_starts
 from tilewright.plan.matmul.cube_search import CubeSearch
 from tilewright.plan.result import Layout, Plan, require_fit, with_runners_up
@@ -115,17 +114,19 @@ def _stored_bytes(matmul: CubeMatmul) -> tuple[dict[str, int], dict[str, object]
     if not (work.pattern or work.mask):
         return stored, {}, []
     sizes = steps.base | {"k": steps.chunk_k}
-    starts = {axis: block_starts(work.extents[axis], steps.single[axis], sizes[axis]) for axis in "mnk"}
-    lengths = {axis: [b - a for a, b in pairwise([*starts[axis], work.extents[axis]])] for axis in "mnk"}
     if work.mask:
-        first, second = ("m", "k") if work.mask.operand == "A" else ("k", "n")
-        live = sparsity.live_tiles(work.mask, starts[first], starts[second])
-        stored[work.mask.operand] = int(np.array(lengths[first]) @ live @ lengths[second]) * work.dtype.size
+        axes = AXES_OF[work.mask.operand]
+        starts = [block_starts(work.extents[axis], steps.single[axis], sizes[axis]) for axis in axes]
+        heights, widths = (
+            np.diff(each, append=work.extents[axis]) for each, axis in zip(starts, axes, strict=True)
+        )
+        live = sparsity.live_tiles(work.mask, *starts)
+        stored[work.mask.operand] = int(heights @ live @ widths) * work.dtype.size
         stored["descriptors"] = sparsity.descriptor_bytes(live.size)
         details = sparsity.mask_details(work.mask, live)
         return stored, {"mask": details}, [sparsity.no_speed_up(chip, "skipping empty tiles")]
     assert work.pattern
-    depth = Cut(work.k, len(lengths["k"]), tuple((1, length) for length in lengths["k"]))
+    depth = cut_again(cut(work.k, steps.single["k"]), steps.chunk_k)
     stored["B"] = work.n * depth.total(sparsity.column_bytes(work.dtype, work.pattern))
     hardware = reads_compressed(chip, work.dtype, work.pattern)
     details = sparsity.pattern_details(work.pattern, depth, work.batch * work.n, has_hardware=hardware)

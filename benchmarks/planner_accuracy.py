@@ -1,0 +1,37 @@
+"""Predicted times against the published ones in planner_measured.csv. No constant was fitted to them.
+
+    python benchmarks/planner_accuracy.py
+
+The measurements are of the vendor's operators, whose tilings are not published. Where a source names only
+a class of chip, the nearest part stands in. The matmul rows are all those of 20 µs or more.
+"""
+
+import csv
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+import tilewright as tw
+
+
+def relative_error(row):
+    shape = {name: int(size) for name, size in (pair.split("=") for pair in row["shape"].split())}
+    planner = tw.plan_matmul if row["kind"] == "matmul" else tw.plan_attention
+    return planner(**shape, dtype=row["dtype"], chip=row["chip"]).predicted_us / float(row["measured_us"]) - 1
+
+
+def main():
+    errors = defaultdict(list)
+    with Path(__file__).with_name("planner_measured.csv").open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            errors[row["kind"]].append(relative_error(row))
+    for kind, signed in errors.items():
+        close = sum(abs(error) <= 0.2 for error in signed) / len(signed)
+        print(
+            f"{kind:8}{len(signed):3} rows: median error {median(map(abs, signed)):.1%},"
+            f" {close:.0%} within 20%, from {min(signed):+.0%} to {max(signed):+.0%}"
+        )
+
+
+if __name__ == "__main__":
+    main()
