@@ -32,6 +32,7 @@ def test_a_late_tail_is_found_with_no_hint_shrunk_and_repeated(cli):
     (finding,) = errors(report)
     # Cores get multiples of 32: the least such share above a tile, and the last core ends one past its tile.
     assert (finding["code"], lengths(finding)) == ("output-unwritten", [(CORES - 1) * (TILE + 32) + TILE + 1])
+    assert f"element {lengths(finding)[0] - 1:,};" in finding["why"]
     assert 1 < report["cases"]["failed"] < report["cases"]["ran"]
     repeated = cli(*shlex.split(finding["command"])[1:], "--json").json
     assert errors(repeated)[0]["message"] == finding["message"]

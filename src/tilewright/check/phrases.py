@@ -65,7 +65,7 @@ def amount(facts: Facts) -> str:
     return f"{-(-facts['bytes'] // size):,} of the {extent(facts)}"
 
 
-def runs(facts: Facts) -> str:
+def listed_runs(facts: Facts) -> str:
     unit, size = _unit(facts)
     listed = ", ".join(_range(begin, end, size) for begin, end in facts["runs"])
     more = facts["run_count"] - len(facts["runs"])
@@ -103,7 +103,7 @@ def _core(number: int, on_cube: bool) -> str:
 _PHRASES: dict[str, Callable[[Facts], str]] = {
     **{
         phrase.__name__: phrase
-        for phrase in (tensor, span, extent, overrun, amount, runs, origin, budget, missing_sync)
+        for phrase in (tensor, span, extent, overrun, amount, listed_runs, origin, budget, missing_sync)
     },
     "access": lambda facts: "writes" if facts["writes"] else "reads",
     "earlier_access": lambda facts: "writing" if facts["earlier_wrote"] else "reading",
