@@ -38,7 +38,12 @@ constexpr uint64_t count_of(int64_t bytes) {
 }
 
 template <typename T>
-T read_element(const Call& call, const Operand& tensor, uint64_t index) {
+Elements elements(const Ref& ref) {
+    return {ref, kTypeOf<T>, sizeof(T)};
+}
+
+template <typename T>
+T read_element(const Call& call, Elements tensor, uint64_t index) {
     if constexpr (kTypeOf<T> == Type::i4) {
         const uint8_t pair = *static_cast<const uint8_t*>(scalar_read(call, tensor, index / 2));
         return T{static_cast<int8_t>(static_cast<int8_t>(index % 2 ? pair : pair << 4) >> 4)};
@@ -50,7 +55,7 @@ T read_element(const Call& call, const Operand& tensor, uint64_t index) {
 }
 
 template <typename T>
-void write_element(const Call& call, const Operand& tensor, uint64_t index, const T& value) {
+void write_element(const Call& call, Elements tensor, uint64_t index, const T& value) {
     if constexpr (kTypeOf<T> == Type::i4) {
         auto* pair = static_cast<uint8_t*>(scalar_write(call, tensor, index / 2, &value));
         *pair = index % 2 ? (*pair & 0x0F) | value.value << 4 : (*pair & 0xF0) | (value.value & 0x0F);
@@ -86,16 +91,17 @@ public:
         : ref_(ref), bytes_(ref.end ? ref.end - ref.address : 0), position_(position) {}
 
     PrimType GetValue(uint32_t index, TILEWRIGHT_SITE) const {
-        return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::operand(*this), index);
+        return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::elements<PrimType>(ref_),
+                                                  index);
     }
     template <typename Value>
     void SetValue(uint32_t index, Value value, TILEWRIGHT_SITE) const {
-        tilewright::write_element({"SetValue", site}, tilewright::operand(*this), index,
+        tilewright::write_element({"SetValue", site}, tilewright::elements<PrimType>(ref_), index,
                                   static_cast<PrimType>(value));
     }
     PrimType& operator()(uint32_t index, TILEWRIGHT_SITE) const {
         return *static_cast<PrimType*>(tilewright::scalar_reference(
-            {"operator()", site}, tilewright::operand(*this), index * sizeof(PrimType)));
+            {"operator()", site}, tilewright::elements<PrimType>(ref_), index * sizeof(PrimType)));
     }
 
     // The offset is signed, as the chip's 32-bit addresses wrap around.
@@ -170,14 +176,15 @@ public:
     }
 
     PrimType GetValue(uint64_t index, TILEWRIGHT_SITE) const {
-        return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::operand(*this), index);
+        return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::elements<PrimType>(ref_),
+                                                  index);
     }
     void SetValue(uint64_t index, PrimType value, TILEWRIGHT_SITE) const {
-        tilewright::write_element({"SetValue", site}, tilewright::operand(*this), index, value);
+        tilewright::write_element({"SetValue", site}, tilewright::elements<PrimType>(ref_), index, value);
     }
     PrimType& operator()(uint64_t index, TILEWRIGHT_SITE) const {
         return *static_cast<PrimType*>(tilewright::scalar_reference(
-            {"operator()", site}, tilewright::operand(*this), index * sizeof(PrimType)));
+            {"operator()", site}, tilewright::elements<PrimType>(ref_), index * sizeof(PrimType)));
     }
 
     GlobalTensor operator[](uint64_t offset) const {

@@ -5,10 +5,21 @@
 
 namespace tilewright {
 
+// An Operand without the copy of its Ref, which would cost a scalar access a third of its time.
+struct Elements {
+    Elements(const Ref& ref, Type type, uint32_t element_bytes)
+        : ref(ref), type(type), element_bytes(element_bytes) {}
+    Elements(const Operand& operand) : Elements(operand.ref, operand.type, operand.element_bytes) {}
+
+    const Ref& ref;
+    Type type;
+    uint32_t element_bytes;
+};
+
 // Each checks one element, `offset` bytes into the tensor, and returns where to find it.
-const void* scalar_read(const Call& call, const Operand& tensor, int64_t offset);
-void* scalar_write(const Call& call, const Operand& tensor, int64_t offset, const void* value);
-void* scalar_reference(const Call& call, const Operand& tensor, int64_t offset);
+const void* scalar_read(const Call& call, Elements tensor, int64_t offset);
+void* scalar_write(const Call& call, Elements tensor, int64_t offset, const void* value);
+void* scalar_reference(const Call& call, Elements tensor, int64_t offset);
 
 // The kernel has taken a raw pointer to local memory.
 void expose_local_memory();

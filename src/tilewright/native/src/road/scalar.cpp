@@ -35,7 +35,7 @@ uint8_t* nowhere(Core& core, int64_t bytes) {
     return spare.data();
 }
 
-Access access_of(const Operand& tensor, int64_t offset, bool writes) {
+Access access_of(Elements tensor, int64_t offset, bool writes) {
     const Footprint footprint{tensor.element_bytes, {}, {}, offset};
     return {tensor.ref, tensor.type, "index", writes ? Effect::write : Effect::read, 1, footprint};
 }
@@ -44,7 +44,7 @@ Access access_of(const Operand& tensor, int64_t offset, bool writes) {
 enum class Use { read, write, open };
 
 template <Use use>
-uint8_t* touch_local(Core& core, const Operand& tensor, int64_t offset, SiteId site) {
+uint8_t* touch_local(Core& core, Elements tensor, int64_t offset, SiteId site) {
     constexpr bool writes = use == Use::write;
     const int64_t bytes = tensor.element_bytes;
     uint8_t* address = tensor.ref.address + offset;
@@ -86,7 +86,7 @@ void check_defined(Core& core, const Allocation& allocation, int64_t begin, int6
 }
 
 template <Use use>
-uint8_t* touch_global(Core& core, const Operand& tensor, int64_t offset, const void* value, SiteId site) {
+uint8_t* touch_global(Core& core, Elements tensor, int64_t offset, const void* value, SiteId site) {
     constexpr Effect effect = use == Use::write ? Effect::write : Effect::read;
     const int64_t bytes = tensor.element_bytes;
     uint8_t* address = tensor.ref.address + offset;
@@ -120,12 +120,12 @@ uint8_t* touch_global(Core& core, const Operand& tensor, int64_t offset, const v
 }
 
 template <Use use>
-uint8_t* touch(Core& core, const Operand& tensor, int64_t offset, const void* value, SiteId site) {
+uint8_t* touch(Core& core, Elements tensor, int64_t offset, const void* value, SiteId site) {
     return tensor.ref.space == Space::GM ? touch_global<use>(core, tensor, offset, value, site)
                                          : touch_local<use>(core, tensor, offset, site);
 }
 
-uint64_t first_bytes(const uint8_t* address, const Operand& tensor) {
+uint64_t first_bytes(const uint8_t* address, Elements tensor) {
     uint64_t bits = 0;
     std::memcpy(&bits, address, std::min<size_t>(tensor.element_bytes, sizeof bits));
     return bits;
@@ -136,7 +136,7 @@ void settle_oldest(Core& core) {
     const ScalarState::Reference reference = references.front();
     references.pop_front();
     --core.open_references;
-    const Operand& tensor = reference.tensor;
+    const Elements tensor = reference.tensor;
     uint8_t* address = tensor.ref.address + reference.offset;
     const bool local = tensor.ref.space != Space::GM;
     // Storing the value that was there looks like a read, so what an earlier tensor left proves nothing.
@@ -156,7 +156,7 @@ void settle_references(Core& core) {
     while (core.open_references) settle_oldest(core);
 }
 
-const void* scalar_read(const Call& call, const Operand& tensor, int64_t offset) {
+const void* scalar_read(const Call& call, Elements tensor, int64_t offset) {
     Core& core = current_core();
     if (core.open_references) [[unlikely]] {
         // The statement may yet store through its reference, as in `a(i) = b.GetValue(j)`.
@@ -168,7 +168,7 @@ const void* scalar_read(const Call& call, const Operand& tensor, int64_t offset)
     return touch<Use::read>(core, tensor, offset, nullptr, core.site_of(call));
 }
 
-void* scalar_write(const Call& call, const Operand& tensor, int64_t offset, const void* value) {
+void* scalar_write(const Call& call, Elements tensor, int64_t offset, const void* value) {
     Core& core = current_core();
     if (core.open_references) [[unlikely]] {
         settle_references(core);
@@ -176,13 +176,14 @@ void* scalar_write(const Call& call, const Operand& tensor, int64_t offset, cons
     return touch<Use::write>(core, tensor, offset, value, core.site_of(call));
 }
 
-void* scalar_reference(const Call& call, const Operand& tensor, int64_t offset) {
+void* scalar_reference(const Call& call, Elements tensor, int64_t offset) {
     Core& core = current_core();
     const SiteId site = core.site_of(call);
     if (core.open_references == ScalarState::kMaxReferences) settle_oldest(core);
     uint8_t* address = touch<Use::open>(core, tensor, offset, nullptr, site);
     if (address == tensor.ref.address + offset && tensor.element_bytes <= sizeof(uint64_t)) {
-        core.state<ScalarState>().references.push_back({tensor, offset, first_bytes(address, tensor), site});
+        core.state<ScalarState>().references.push_back(
+            {{tensor.ref, tensor.type, tensor.element_bytes}, offset, first_bytes(address, tensor), site});
         ++core.open_references;
     } else if (tensor.ref.space != Space::GM) {
         core.shadow.trust_raw_stores();

@@ -29,7 +29,7 @@ public:
         const size_t hash = call.site.line * 5 + (reinterpret_cast<uintptr_t>(call.name) >> 1);
         Entry& entry = entries_[hash % entries_.size()];
         if (entry.line != call.site.line || entry.name != call.name || entry.file != call.site.file) {
-            entry = {call.name, call.site.file, call.site.line, intern(call)};
+            remember(entry, call);
         }
         return entry.id;
     }
@@ -43,6 +43,11 @@ private:
         int line = 0;
         SiteId id = 0;
     };
+    // Out of line, or the compiler reads the call in wide loads that stall on the caller's narrow stores.
+    [[gnu::noinline]] static void remember(Entry& entry, const Call& call) {
+        entry = {call.name, call.site.file, call.site.line, intern(call)};
+    }
+
     std::array<Entry, 1024> entries_;
 };
 

@@ -1,0 +1,59 @@
+"""The speed of the emulator with all checks on, each figure beside NumPy's in the same run."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+
+import tilewright as tw
+
+HERE = Path(__file__).parent
+REPEATS = 7
+TILE = 4096
+
+
+def best_seconds(work):
+    times = []
+    for _ in range(REPEATS):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def best_launch_seconds(run):
+    results = [run().launches[0].host_seconds for _ in range(REPEATS)]
+    return min(results)
+
+
+def add_seconds(add, dtype, length):
+    """Inside the launch, and for NumPy's add into an array that it has written before."""
+    x, y = np.random.default_rng(0).random((2, length), np.float32).astype(dtype)
+    z = x + y
+    result = add.run(x, y, reference=False)
+    assert not result.findings and np.array_equal(result.outputs["z"], z)
+    ours = best_launch_seconds(lambda: add.run(x, y, reference=False))
+    return ours, best_seconds(lambda: np.add(x, y, out=z))
+
+
+def scalar_nanoseconds(kernel, rounds=1000):
+    x, y = np.ones((2, rounds * TILE), np.float32)
+    with tw.load(HERE / "kernels" / "scalars.cpp", kernel=kernel) as loop:
+        seconds = best_launch_seconds(lambda: loop.launch(x, y, rounds, block_dim=1))
+    return seconds / (2 * TILE * rounds) * 1e9
+
+
+def main():
+    with tw.load(HERE.parent / "examples" / "add") as add:
+        for dtype, target in (("float32", 3), ("float16", 0.5)):
+            ours, numpy = add_seconds(add, dtype, 2**24)
+            figures = f"{ours * 1e3:.1f} ms, {ours / numpy:.2f}× NumPy's {numpy * 1e3:.1f} ms"
+            print(f"Add of 16 Mi {dtype}: {figures} (target {target}×)")
+        small, large = (add_seconds(add, "float32", length)[0] for length in (2**23, 10 * 2**23))
+        print(f"Add of 80 Mi float32: {large / small:.1f}× the time of 8 Mi (target 12×)")
+    for kernel, memory in (("in_ub", "UB"), ("in_gm", "GM")):
+        print(f"GetValue or SetValue in {memory}: {scalar_nanoseconds(kernel):.1f} ns (target 20 ns)")
+
+
+if __name__ == "__main__":
+    main()
