@@ -66,7 +66,7 @@ class CalledOperators:
 
         def seconds_left() -> float:
             building = sum(host.steps.build_seconds for host in self._hosts.values())
-            return child.settings.timeout_seconds + building - (time.monotonic() - started)
+            return child.settings.timeout_seconds + building - round(time.monotonic() - started, 2)
 
         with suppress(WorkerDied):
             while (event := child.next_event(seconds_left())) is not None:

@@ -55,7 +55,7 @@ class OperatorSteps:
         self._template_keys = definition.template_keys if project.entry.template_parameters else None
         self._variants = KernelVariants(project, options, definition)
         self._keys = tested_keys(self._variants.sources)
-        self._places = places_of(project.entry, definition)
+        self._places = places_of(project.entry, definition, self._variants.sources)
         self._data = DataContract(host, self._variants.sources, self._places.tiling_parameter)
         self._function = find_tiling_function(host)
 

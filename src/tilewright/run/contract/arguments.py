@@ -1,9 +1,11 @@
 """The kernel's parameters against what the framework passes: inputs, outputs, workspace, tiling."""
 
+import re
 from dataclasses import dataclass
 
 from tilewright.core.faults import CallSite, Fault
 from tilewright.project import Entry
+from tilewright.project.sources import Sources
 from tilewright.run.definition import Definition
 
 SHAPES, WORKSPACE, TILING = "<output shapes>", "<workspace>", "<tiling>"
@@ -21,7 +23,7 @@ class Places:
     faults: tuple[Fault, ...]
 
 
-def places_of(entry: Entry, definition: Definition) -> Places:
+def places_of(entry: Entry, definition: Definition, kernel: Sources) -> Places:
     tensors = [each.name for each in definition.operands]
     expected = (SHAPES,) * any(each.shape_from_kernel for each in definition.outputs) + (WORKSPACE, TILING)
     names = [each.name for each in entry.parameters]
@@ -41,7 +43,7 @@ def places_of(entry: Entry, definition: Definition) -> Places:
         return Places(None, "", (Fault("contract.parameters", site, facts=facts),))
     faults = []
     tail = list(expected)
-    if position != len(expected) - 1:
+    if position != len(expected) - 1 and _is_used(rest[position], kernel):
         tail[position], tail[-1] = tail[-1], tail[position]
         facts |= {"name": rest[position], "gets": expected[position].strip("<>")}
         faults.append(Fault("contract.tiling_place", site, facts=facts))
@@ -49,3 +51,7 @@ def places_of(entry: Entry, definition: Definition) -> Places:
     if given != wanted and sorted(given) == sorted(wanted):
         faults.append(Fault("contract.order", site, facts=facts))
     return Places(tuple(tail[: len(rest)]), rest[position] if position < len(rest) else "", tuple(faults))
+
+
+def _is_used(parameter: str, kernel: Sources) -> bool:
+    return len(list(kernel.find_all(re.compile(rb"\b%s\b" % re.escape(parameter.encode()))))) > 1

@@ -9,7 +9,7 @@ from tilewright.run.definition import Definition
 from tilewright.run.launching import MOST_BLOCKS
 from tilewright.run.tiling import Tiling
 
-_KEY_TEST = re.compile(rb"\bTILING_KEY_(?:IS|LIST)\s*\(([^()]*)\)")
+_KEY_TEST = re.compile(rb"\bTILING_KEY_(?:IS|LIST)\s*\(([^)]*)\)")
 
 
 def tested_keys(kernel: Sources) -> dict[int, CallSite] | None:

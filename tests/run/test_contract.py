@@ -1,0 +1,88 @@
+"""The checks between host and kernel that need no compiler."""
+
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from tilewright.project.entries import find_entries
+from tilewright.project.lexing import code_of
+from tilewright.project.sources import Sources
+from tilewright.project.structs import find_struct
+from tilewright.run.contract import decisions
+from tilewright.run.contract.arguments import TILING, WORKSPACE, places_of
+from tilewright.run.contract.data import DataContract
+from tilewright.run.definition import Operand
+from tilewright.run.tiling import Tiling, field_values
+
+X, Y = (Operand(name, "required", (0,), (2,)) for name in "xy")
+SAVED = "struct Saved { uint32_t rows; float scale; uint64_t total; uint16_t dims[4]; };"
+
+
+def sources_of(text):
+    return Sources((), {Path("k.cpp"): code_of(text.encode())})
+
+
+@pytest.mark.parametrize(
+    ("parameters", "body", "kinds", "tail"),
+    [
+        ("x y workspace tiling", "use(tiling);", [], (WORKSPACE, TILING)),
+        ("a b c d", "", [], (WORKSPACE, TILING)),
+        ("x y workspace", "", [], (WORKSPACE,)),
+        ("x y tiling", "", [], (WORKSPACE,)),
+        ("x y tiling", "use(tiling);", ["contract.tiling_place"], (TILING,)),
+        ("x y tilingGm workspace", "use(tilingGm);", ["contract.tiling_place"], (TILING, WORKSPACE)),
+        ("y x workspace tiling", "", ["contract.order"], (WORKSPACE, TILING)),
+        ("x tiling", "use(tiling);", ["contract.parameters"], None),
+        ("x y z workspace tiling", "", ["contract.parameters"], None),
+    ],
+)
+def test_the_parameters_are_inputs_outputs_workspace_tiling(parameters, body, kinds, tail):
+    text = f"__global__ void k({', '.join(f'GM_ADDR {name}' for name in parameters.split())}) {{ {body} }}"
+    (entry,) = find_entries({Path("k.cpp"): text.encode()})
+    places = places_of(entry, SimpleNamespace(operands=(X, Y), outputs=(Y,)), sources_of(text))
+    assert ([fault.kind for fault in places.faults], places.tail) == (kinds, tail)
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("if (TILING_KEY_IS(1UL)) {} else if (TILING_KEY_LIST(0x10, 3)) {}", [1, 16, 3]),
+        ("constexpr uint64_t kBig = 100;\n#define BIG (kBig)\nif (TILING_KEY_IS(BIG)) {}", [100]),
+        ("// TILING_KEY_IS(1)", None),
+        ("if (TILING_KEY_IS(1)) {} else if (TILING_KEY_IS(BASE + 1)) {}", None),
+        ("if (TILING_KEY_IS(1)) {} else if (TILING_KEY_IS(KEY_OF(2))) {}", None),
+    ],
+)
+def test_the_kernels_keys_are_listed_only_if_all_are_certain(text, keys):
+    found = decisions.tested_keys(sources_of(text))
+    assert (found and list(found)) == keys
+
+
+@pytest.mark.parametrize(
+    ("kernel", "kind"),
+    [
+        ("auto rows = *(uint32_t*)tiling; float factor = ((float*)tiling)[1];", None),
+        ("uint32_t total = ((uint32_t*)tiling)[2];", None),
+        ("uint32_t bits = ((uint32_t*)tiling)[1];", None),
+        ("uint32_t scale = ((uint32_t*)tiling)[1];", "contract.other_type"),
+        ("uint64_t rows = *(uint64_t*)tiling;", "contract.other_type"),
+        ("uint32_t total_ = ((uint32_t*)tiling)[1];", "contract.other_field"),
+        ("uint32_t extra = ((uint32_t*)tiling)[6];", "contract.too_short"),
+        ("struct Own { int32_t rows; float scale; }; auto* t = (Own*)tiling; use(t->rows, t->scale);", None),
+        ("struct Own { float scale; int32_t rows; }; auto* t = (Own*)tiling; use(t->rows);", "contract.other_field"),
+        ("struct Own { uint64_t a[2]; int dims[2]; }; auto* t = (Own*)tiling; t->dims[0];", "contract.other_type"),
+        ("struct Own { int32_t rows; int64_t unused[9]; }; auto* t = (Own*)tiling; use(t->rows);", None),
+    ],
+)  # fmt: skip
+def test_reads_of_the_data_are_compared_with_the_hosts_fields(kernel, kind):
+    host = sources_of(SAVED)
+    tiling = Tiling(b"\1" * 24, 24, find_struct("Saved", host, {}), 1, 0, 0, False, {}, None, (), ())
+    contract = DataContract(host, sources_of(kernel), "tiling")
+    assert [fault.kind for fault in contract.faults(tiling, contract.struct_reads([], {}))] == [kind] * bool(
+        kind
+    )
+
+
+def test_data_of_an_unknown_layout_is_shown_as_words():
+    assert field_values(None, bytes([1, 0, 0, 0, 0, 1, 0, 0])) == {"words": [1, 256]}
