@@ -66,7 +66,7 @@ def test_the_defect_is_reported_and_its_twin_is_quiet(defect):
 
 
 def test_every_class_of_defect_has_a_kernel():
-    # These two need host code or a reference: see test_findings.py.
+    # These two need host code or a reference: see test_whole_operators.py.
     elsewhere = {"D38", "D40"}
     assert {defect.kind for defect in DEFECTS} | elsewhere == {f"D{number:02}" for number in range(1, 41)}
 

@@ -1,0 +1,54 @@
+"""The classes of defect that need host code or a reference to show."""
+
+import numpy as np
+import pytest
+
+import tilewright as tw
+
+PROGRAM = """
+#include "acl/acl.h"
+#include "kernel_operator.h"
+__global__ __aicore__ void idle() {}
+int main() {
+    aclInit(nullptr);
+    aclrtSetDevice(0);
+    idle<<<65535, nullptr, nullptr>>>();
+    idle<<<65536, nullptr, nullptr>>>();
+}
+"""
+SUM = """
+#include "kernel_operator.h"
+__global__ __aicore__ void total(GM_ADDR x, GM_ADDR y, bool in_half) {
+    AscendC::GlobalTensor<half> xGm, yGm;
+    xGm.SetGlobalBuffer((__gm__ half*)x);
+    yGm.SetGlobalBuffer((__gm__ half*)y);
+    float sum = 0;
+    for (int i = 0; i < 4096; ++i) sum = in_half ? float(half(sum + xGm.GetValue(i))) : sum + xGm.GetValue(i);
+    yGm.SetValue(0, sum);
+}
+"""
+
+
+def test_d40_a_block_count_out_of_range(tmp_path):
+    (tmp_path / "idle.asc").write_text(PROGRAM)
+    with tw.load(tmp_path / "idle.asc") as program:
+        result = program.run()
+    assert [(finding.code, finding.line) for finding in result.findings] == [("bad-parameter", 9)]
+    assert [launch.completed for launch in result.launches] == [True, False]
+
+
+@pytest.fixture(scope="module")
+def sum_kernel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sum")
+    (folder / "total.cpp").write_text(SUM)
+    np.save(folder / "x.npy", np.ones(4096, np.float16))
+    return folder
+
+
+@pytest.mark.parametrize(("in_half", "codes"), [(1, ["wrong-result"]), (0, [])])
+def test_d38_a_sum_kept_in_half(cli, sum_kernel, in_half, codes):
+    tensors = (f"--input=x={sum_kernel / 'x.npy'}", "--output=y=float16[1]", f"--attr=in_half={in_half}")
+    ended = cli(
+        "run", sum_kernel / "total.cpp", *tensors, "--block-dim=1", "--ref=x.sum(keepdims=True)", "--json"
+    )
+    assert [finding["code"] for finding in ended.json["findings"]] == codes
