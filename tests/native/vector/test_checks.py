@@ -18,6 +18,7 @@ TENSORS = {
 }
 AS_HALF = "x.ReinterpretCast<half>()"
 COUNT = "SetVectorMask<float, MaskMode::COUNTER>(100);"
+FILL_UB = "TBuf<TPosition::VECCALC> rest; pipe.InitBuffer(rest, 174 * 1024);"
 OBEY = "Abs<float, false>(z, x, MASK_PLACEHOLDER, 1, {});"
 MERGE = "uint16_t n[4] = {8, 8}; MrgSort(%s, {x, x[16], x, x}, {n, false, %s, 1});"
 SIEVE = "uint64_t kept; GatherMask(%s, false, 0, {1, 2, 8, 0}, kept);"
@@ -34,6 +35,7 @@ ERRORS = [
     (OVERLAP, "Abs(x[8], x, 8, 4, {1, 1, %s});", "1, 1", "2, 2"),
     (OVERLAP, "WholeReduceSum(x[%s], x, 64, 4, 1, 1, 8);", "64", "0"),
     (OVERLAP, "Compare(x.ReinterpretCast<uint8_t>()[%s], x, y, LT, 128);", "256", "0"),
+    (OVERLAP, "Select(z, %s, x, y, VSEL_TENSOR_TENSOR_MODE, 128);", "z.ReinterpretCast<uint8_t>()", "bits"),
     (OVERLAP, "Brcb(%s, x, 2, {1, 8});", "x", "x[16]"),
     (OVERLAP, "Gather(%s, x, offsets, 0, 64);", "x", "x[8]"),
     (OVERLAP, "Copy(x[%s], x, 64, 2, {});", "64", "128"),
@@ -71,6 +73,12 @@ ERRORS = [
     (ABSENT, "Duplicate(%s, 1, 64);", "bits", "w"),
     (ABSENT, "Select(%s, VSEL_CMPMASK_SPR, 64);", "i, bits, i, i", "z, bits, x, y"),
     (BOUNDS, "Abs(small, x, %s);", "9", "8"),
+    (
+        "local-memory-full",
+        f"{FILL_UB} Select(z, bits, x, y, %s, 64);",
+        "VSEL_TENSOR_TENSOR_MODE",
+        "VSEL_CMPMASK_SPR",
+    ),
     (BOUNDS, "uint64_t mask[] = {%s}; Abs(z, small, mask, 1, {});", "0x101", "0x81"),
     (BOUNDS, "Add(z, x, small, 64, 8, {1, 1, %s, 8, 8, 0});", "1", "0"),
     (BOUNDS, "Abs(z, x, %s, 2, {1, 1, 8, 63});", "9", "8"),

@@ -42,7 +42,7 @@ inline float ln(float a) {
     const double series = 2 + s2 * (2. / 3 + s2 * (2. / 5 + s2 * (2. / 7 + s2 * (2. / 9 + s2 * (2. / 11)))));
     const auto finite = static_cast<float>((exponent - (subnormal ? 24 : 0)) * kLn2 + s * series);
     const float special = a == 0.0f ? -__builtin_inff() : a > 0.0f ? a : __builtin_nanf("");
-    return (a > 0.0f) & (a < __builtin_inff()) ? finite : special;
+    return ((a > 0.0f) & (a < __builtin_inff())) ? finite : special;
 }
 
 inline float rsqrt(float a) { return static_cast<float>(1 / __builtin_sqrt(double{a})); }

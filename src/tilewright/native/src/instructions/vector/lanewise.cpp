@@ -3,6 +3,17 @@
 #include "instructions/vector/formats.h"
 
 namespace tilewright {
+namespace {
+
+// The usual cases for `count` contiguous lanes, which need no closer look.
+bool same_or_apart(const Stream& dst, const Stream& source, int64_t count) {
+    const uint8_t* to = dst.operand.ref.address + dst.start;
+    const uint8_t* from = source.operand.ref.address + source.start;
+    if (to == from) return dst.bits == source.bits;
+    return to < from ? (from - to) * 8 >= count * dst.bits : (to - from) * 8 >= count * source.bits;
+}
+
+}  // namespace
 
 bool Lanewise::run(VectorStep& step, const Lanes& lanes, const Stream& dst,
                    std::span<const Stream* const> sources, OverlapRule rule) {
@@ -18,7 +29,7 @@ bool Lanewise::run(VectorStep& step, const Lanes& lanes, const Stream& dst,
     for (size_t index = 0; index < sources.size(); ++index) {
         const Stream& source = *sources[index];
         contiguous = contiguous && source.contiguous(lanes);
-        if (&source == &dst) continue;
+        if (&source == &dst || (contiguous && same_or_apart(dst, source, lanes.total_reach()))) continue;
         safe &= check_overlap(step, dst, lanes, source, lanes, index == 1 ? rule : OverlapRule::usual);
     }
     if (contiguous && safe) {

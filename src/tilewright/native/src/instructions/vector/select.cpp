@@ -134,8 +134,7 @@ void select(const Call& call, SelectMode mode, const Extent& extent, const Strid
                              !src1 && held.undefined[0] ? held.origin : 0);
     }
     if (in_memory) step.reads(choices, lanes);
-    // Bits that every repeat shares are in the register before the first result is written.
-    if (selection.run(step, lanes, result, {sources, tensor ? 2u : 1u}) && !same_bits) {
+    if (selection.run(step, lanes, result, {sources, tensor ? 2u : 1u}) && in_memory) {
         check_overlap(step, result, lanes, choices, lanes, OverlapRule::condenses);
     }
 }
