@@ -44,7 +44,7 @@ def test_a_cause_comes_before_its_consequence():
 
 def test_a_finding_speaks_in_the_users_terms():
     (finding,) = grade([UNWRITTEN], Circumstances(ROOT))
-    assert finding.message == "104 of the 1,000 elements of z are never written"
+    assert finding.message == "the kernel leaves 104 of the 1,000 elements of z unwritten"
     assert finding.why.startswith("missing: elements 112 to 124, and 7 more runs")
     assert (finding.file, finding.line) == ("op_kernel/add.cpp", 41)
 

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from tilewright.core.faults import Fault
-from tilewright.core.units import format_bytes, plural
+from tilewright.core.units import ceil_div, format_bytes, plural
 
 Facts = Mapping[str, Any]
 
@@ -62,7 +62,9 @@ def overrun(facts: Facts) -> str:
 def amount(facts: Facts) -> str:
     """`5 of the 8,197 elements`, for `bytes` of the allocation."""
     _, size = _unit(facts)
-    return f"{-(-facts['bytes'] // size):,} of the {extent(facts)}"
+    if facts["bytes"] >= facts["allocation"]["bytes"]:
+        return "all"
+    return f"{ceil_div(facts['bytes'], size):,} of the {extent(facts)}"
 
 
 def listed_runs(facts: Facts) -> str:

@@ -33,7 +33,7 @@ _TOUR = (
         "plan vector --length 1000003 --dtype float16 --inputs 2 --outputs 1",
     ),
     _Stop(
-        "Run an ordinary msopgen Add on the CPU. The first run builds the runtime, which takes a minute or two.",
+        "Run an ordinary msopgen Add on the CPU. The very first run also builds the runtime.",
         f"run add {_INPUTS} --ref 'x + y'",
     ),
     _Stop(
