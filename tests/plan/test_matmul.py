@@ -193,6 +193,10 @@ def test_empty_tiles_are_skipped():
         ({"sparsity": "5:4"}, "1 over the most"),
         ({"order": "mnk", "dataflow": "ws"}, "does not give the dataflow"),
         ({"mask": np.ones((3, 3))}, r"B is stored as \[4096, 4096\]"),
+        (
+            {"n": 999, "mask": np.ones((4096, 999), bool), "chip": replace(TIGHT, sram_bytes=40)},
+            "at most 65,536",
+        ),
         ({"dtype": "int64"}, "cannot multiply int64"),
         ({"chip": "910B1", "tile": (256, 256, 16)}, "needs 256 KiB of L0C, which holds 128 KiB"),
         ({"chip": "910B1", "tile": (100, 64, 16)}, "baseM is 100, which is 4 over"),

@@ -1,6 +1,7 @@
 """The entry point: finds the command, and turns every failure into a message and an exit code."""
 
 import gc
+import io
 import os
 import pkgutil
 import signal
@@ -23,6 +24,9 @@ def main() -> NoReturn:
     # Unwinding on these signals, as on Ctrl-C, stops children and removes scratch files.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that cannot show a character still gets the rest of the report.
+        sys.stdout.reconfigure(errors="replace")
     # Imports make many objects and no garbage. Searching them for some, again at exit, only delays.
     gc.set_threshold(50_000)
     exit_code = run_command_line(sys.argv[1:])

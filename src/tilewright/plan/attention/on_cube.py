@@ -174,5 +174,5 @@ def _plan(attention: CubeAttention) -> Plan:
             "gm_bytes": task.gm_read_bytes + task.gm_written_bytes,
             "unfused_dram_bytes": unfused_bytes(blocks.work),
         },
-        notes=("Take the time as a rough guide: published attention times range from 0.6 to 3 times it.",),
+        notes=("Take the time as a rough guide: it is much further from published ones than a matmul's.",),
     )

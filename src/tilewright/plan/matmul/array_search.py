@@ -23,7 +23,7 @@ from tilewright.plan.nest import ARRAY_AXES, accumulators_suffice, array_work, h
 from tilewright.plan.ranking import Pool
 from tilewright.plan.workloads import Mask, Objective
 
-SHORTEST_STREAM = 8
+SHORTEST_STREAM = 8  # Also the multiple that makes a size round, which wins a tie.
 MOST_DESCRIPTORS = 2**16
 
 
