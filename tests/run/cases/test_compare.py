@@ -166,6 +166,11 @@ def test_only_an_elementwise_reference_is_taken_in_pieces(reference, elementwise
     assert is_elementwise(prepared(reference, "f32[4] f32[4]")[1]) is elementwise
 
 
+def test_a_large_elementwise_case_gets_its_second_look_too():
+    kernel, reference, specs = RIGHT["magnified rounding"]
+    assert passes(kernel, reference, specs.replace("5000", "2100000"), seed=0)
+
+
 def test_a_large_reference_needs_no_float64_copies():
     _, oracle, inputs = prepared("x * y + 1", "f32[2,2000001] f32[2,2000001]")
     tracemalloc.start()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from tilewright.run.cases.case import Case, grouped, members
 from tilewright.run.cases.contents import Array, as_array, pieces, stated_dtype, type_of
 from tilewright.run.cases.reference import MsopstFunction, Reference, by_output
 
-WHOLE_ELEMENTS = 2**20  # Up to this size the float64 copies do not matter.
+Arrays = Mapping[str, Array]
+
+_WHOLE_ELEMENTS = 2**20  # Up to this size the float64 copies do not matter.
 _PROBES = 4
 _PROBE_STEP = 1e-7
 
@@ -74,18 +77,12 @@ def oracle_for(case: Case, prototype: Prototype) -> Oracle | None:
     return Oracle(case.reference, prototype, case.attrs, outputs, input_types, stated)
 
 
-def evaluate(oracle: Oracle, inputs: Mapping[str, Array]) -> dict[str, Array]:
+def evaluate(oracle: Oracle, inputs: Arrays) -> dict[str, Array]:
     """What each output should hold."""
-    large = {name: array for name, array in inputs.items() if array.size > WHOLE_ELEMENTS}
-    small = {name: widened(array) for name, array in inputs.items() if name not in large}
-    is_uniform = len({array.shape for array in large.values()}) == 1
-    if is_uniform and all(array.size == 1 for array in small.values()) and is_elementwise(oracle):
-        return _evaluate_in_pieces(oracle, large, small)
-    require_memory("the reference's float64 inputs", sum(8 * array.size for array in large.values()))
-    return _arrays(oracle.call(small | {name: widened(array) for name, array in large.items()}))
+    return _applied(lambda wide: _arrays(oracle.call(wide)), oracle, inputs)
 
 
-def sensitivity(oracle: Oracle, inputs: Mapping[str, Array], scales: Mapping[str, float]) -> dict[str, Array]:
+def sensitivity(oracle: Oracle, inputs: Arrays, scales: Mapping[str, float]) -> dict[str, Array]:
     """How far each expected value moves for a relative change of 1 in the float inputs.
 
     It shows where rounding is magnified, as by cancellation. An input's element counts as no smaller than
@@ -93,30 +90,39 @@ def sensitivity(oracle: Oracle, inputs: Mapping[str, Array], scales: Mapping[str
     one can cross it, so the lesser change is taken.
     """
     generator = np.random.default_rng(0)
-    start = {name: widened(array) for name, array in inputs.items()}
-    squares: dict[str, Array] = {}
-    with np.errstate(all="ignore"):
-        for _ in range(_PROBES):
-            step = {
-                name: np.maximum(abs(start[name]), scale)
-                * generator.normal(0, _PROBE_STEP, start[name].shape)
-                for name, scale in scales.items()
-            }
-            first, second, third = (
-                _arrays(
-                    oracle.call({name: _moved(array, step.get(name), n) for name, array in start.items()})
-                )
-                for n in range(3)
+
+    def changes(start: Arrays) -> dict[str, Array]:
+        def results(steps: Arrays, times: int) -> dict[str, Array]:
+            found = _arrays(
+                oracle.call({name: _moved(each, steps.get(name), times) for name, each in start.items()})
             )
+            return {name: each for name, each in found.items() if each.dtype.kind in "fc"}
+
+        first = results({}, 0)
+        squares = {name: np.zeros(each.shape) for name, each in first.items()}
+        for _ in range(_PROBES):
+            sizes = {name: np.maximum(abs(start[name]), scale) for name, scale in scales.items()}
+            steps = {
+                name: size * generator.normal(0, _PROBE_STEP, size.shape) for name, size in sizes.items()
+            }
+            second, third = results(steps, 1), results(steps, 2)
             for name in first:
                 if first[name].shape == second[name].shape == third[name].shape:
-                    low, middle, high = (each[name].astype(np.complex128) for each in (first, second, third))
-                    change = np.minimum(abs(middle - low), abs(high - middle)) / _PROBE_STEP
-                    squares[name] = squares.get(name, 0) + np.nan_to_num(change, posinf=0) ** 2
-    return {name: np.sqrt(total / _PROBES) for name, total in squares.items()}
+                    change = np.minimum(abs(second[name] - first[name]), abs(third[name] - second[name]))
+                    squares[name] += np.nan_to_num(change.astype(float) / _PROBE_STEP, posinf=0) ** 2
+        return {name: np.sqrt(total / _PROBES) for name, total in squares.items()}
+
+    with np.errstate(all="ignore"):
+        return _applied(changes, oracle, inputs)
 
 
-def widened(array: Array) -> Array:
+def goes_in_pieces(oracle: Oracle) -> bool:
+    """Whether the inputs are large, and the reference can be given a piece of each at a time."""
+    shapes = {each.shape for each in oracle.input_types.values() if each.size != 1}
+    return len(shapes) == 1 and prod(*shapes) > _WHOLE_ELEMENTS and is_elementwise(oracle)
+
+
+def _widened(array: Array) -> Array:
     """A copy, in which floats are float64."""
     wide = {"float": np.float64, "complex": np.complex128}
     return array.astype(wide.get(parse_dtype(array.dtype).kind, array.dtype))
@@ -141,17 +147,22 @@ def _arrays(results: Mapping[str, Any]) -> dict[str, Array]:
     return arrays
 
 
-def _evaluate_in_pieces(
-    oracle: Oracle, large: Mapping[str, Array], small: Mapping[str, Array]
+def _applied(
+    compute: Callable[[Arrays], dict[str, Array]], oracle: Oracle, inputs: Arrays
 ) -> dict[str, Array]:
-    shape = np.broadcast_shapes(*(array.shape for array in (*large.values(), *small.values())))
-    flat = {name: array.reshape(-1) for name, array in large.items()}
-    scalars = {name: array.reshape(()) for name, array in small.items()}
+    """`compute` of the widened inputs."""
+    if not goes_in_pieces(oracle):
+        require_memory("the reference's float64 inputs", sum(8 * array.size for array in inputs.values()))
+        return compute({name: _widened(array) for name, array in inputs.items()})
+    shape = np.broadcast_shapes(*(array.shape for array in inputs.values()))
+    flat = {name: array.reshape(() if array.size == 1 else -1) for name, array in inputs.items()}
     # Unless an input is wider, float32 holds the result as well as any output can.
-    is_narrow = all(array.dtype.itemsize <= 4 and array.dtype.kind not in "iu" for array in large.values())
+    is_narrow = all(array.dtype.itemsize <= 4 and array.dtype.kind not in "iu" for array in inputs.values())
     results: dict[str, Array] = {}
-    for piece in pieces(int(np.prod(shape))):
-        parts = _arrays(oracle.call(scalars | {name: widened(array[piece]) for name, array in flat.items()}))
+    for piece in pieces(prod(shape)):
+        parts = compute(
+            {name: _widened(array[piece] if array.ndim else array) for name, array in flat.items()}
+        )
         for name, part in parts.items():
             if name not in results:
                 results[name] = np.empty(

@@ -1,14 +1,16 @@
 """Whether a run's outputs are what the reference expects, allowing for the rounding of a right kernel."""
 
+import math
 from collections.abc import Mapping
 
 from tilewright.core.errors import InputError
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.compare import Comparison, compare, typical_magnitude
 from tilewright.run.cases.contents import Array, bounds_of, new_array
-from tilewright.run.cases.expected import Oracle, sensitivity
+from tilewright.run.cases.expected import Oracle, goes_in_pieces, sensitivity
 from tilewright.run.cases.specs import TensorSpec
 
+_MANY_ELEMENTS = 2**16
 _MOST_SENSITIVITY_ELEMENTS = 2**22
 
 
@@ -38,12 +40,20 @@ def judge(
         ]
 
     comparisons = compared({})
-    # Only what fails the plain test is worth the many calls of the reference that a second look takes.
-    is_doubtful = case.tolerance.is_automatic and any(each.rtol and not each.matches for each in comparisons)
-    if is_doubtful and sum(each.size for each in types) <= _MOST_SENSITIVITY_ELEMENTS:
+    if case.tolerance.is_automatic and any(_deserves_a_second_look(each, oracle) for each in comparisons):
         moves = _sensitivity(case, oracle)
         return compared({name: each for name, each in moves.items() if each.size == expected[name].size})
     return comparisons
+
+
+def _deserves_a_second_look(comparison: Comparison, oracle: Oracle) -> bool:
+    """It takes many calls of the reference, and can excuse neither a NaN nor most of a large output."""
+    if comparison.matches or not comparison.rtol or math.isinf(comparison.max_abs_error):
+        return False
+    if comparison.mismatches > max(math.prod(comparison.shape) // 2, _MANY_ELEMENTS):
+        return False
+    is_small = sum(each.size for each in oracle.input_types.values()) <= _MOST_SENSITIVITY_ELEMENTS
+    return is_small or goes_in_pieces(oracle)
 
 
 def _sensitivity(case: Case, oracle: Oracle) -> dict[str, Array]:
