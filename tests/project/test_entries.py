@@ -86,7 +86,7 @@ def test_one_kernels_task_type_is_not_its_neighbours():
 
 def test_kind_may_depend_on_the_tiling_key():
     (entry,) = entries_of("__global__ void k() { KERNEL_TASK_TYPE(2UL, KERNEL_TYPE_MIX_AIC_1_2); }")
-    assert [entry.kind_for(key) for key in (1, 2)] == ["vector", "mixed_1_2"]
+    assert [entry.kind_by_tiling_key.get(key, entry.kind) for key in "12"] == ["vector", "mixed_1_2"]
 
 
 @pytest.mark.parametrize("literal", ["u8'a'", "'\\''", "L'\"'", "0xAB'CD", "1'000'000", '"\\\\"'])

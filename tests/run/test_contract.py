@@ -23,6 +23,10 @@ def sources_of(text):
     return Sources((), {Path("k.cpp"): code_of(text.encode())})
 
 
+def as_own(fields, used):
+    return f"struct Own {{ {fields} }}; auto* own = (Own*)tiling; use(own->{used});"
+
+
 @pytest.mark.parametrize(
     ("parameters", "body", "kinds", "tail"),
     [
@@ -69,12 +73,12 @@ def test_the_kernels_keys_are_listed_only_if_all_are_certain(text, keys):
         ("uint64_t rows = *(uint64_t*)tiling;", "contract.other_type"),
         ("uint32_t total_ = ((uint32_t*)tiling)[1];", "contract.other_field"),
         ("uint32_t extra = ((uint32_t*)tiling)[6];", "contract.too_short"),
-        ("struct Own { int32_t rows; float scale; }; auto* t = (Own*)tiling; use(t->rows, t->scale);", None),
-        ("struct Own { float scale; int32_t rows; }; auto* t = (Own*)tiling; use(t->rows);", "contract.other_field"),
-        ("struct Own { uint64_t a[2]; int dims[2]; }; auto* t = (Own*)tiling; t->dims[0];", "contract.other_type"),
-        ("struct Own { int32_t rows; int64_t unused[9]; }; auto* t = (Own*)tiling; use(t->rows);", None),
+        (as_own("int32_t rows; float scale;", "scale"), None),
+        (as_own("float scale; int32_t rows;", "rows"), "contract.other_field"),
+        (as_own("uint64_t a[2]; int dims[2];", "dims"), "contract.other_type"),
+        (as_own("int32_t rows; int64_t unused[9];", "rows"), None),
     ],
-)  # fmt: skip
+)
 def test_reads_of_the_data_are_compared_with_the_hosts_fields(kernel, kind):
     host = sources_of(SAVED)
     tiling = Tiling(b"\1" * 24, 24, find_struct("Saved", host, {}), 1, 0, 0, False, {}, None, (), ())

@@ -209,6 +209,21 @@ def test_plain_structs_of_different_layouts_are_a_mismatch(templated):
     )
 
 
+def test_a_template_key_may_be_set_as_a_plain_number(tmp_path):
+    shutil.copytree(PROJECTS / "templated", tmp_path, dirs_exist_ok=True)
+    tiling = """static ge::graphStatus Tile(gert::TilingContext* context) {
+            context->GetRawTilingData()->Append<int64_t>(2);
+            context->GetRawTilingData()->Append<int64_t>(1);
+            context->GetRawTilingData()->Append<int64_t>(0);
+            context->SetTilingKey(0x1106);
+            return context->SetBlockDim(1);
+        }
+        IMPL_OP_OPTILING(Fill).Tiling(Tile);"""
+    with host_of(write_tree(tmp_path, {"op_host/fill_tiling.cpp": tiling})) as host:
+        y, outcome = run(host, {"x": np.zeros(1, np.int16)}, {"value": 0})
+    assert (y.tolist(), outcome.launches[0].tiling["cores"]) == ([-2], 2)
+
+
 def test_an_operator_of_a_library_finds_the_headers_that_all_share(tmp_path):
     shutil.copytree(PROJECTS / "templated", tmp_path / "math" / "fill")
     write_tree(tmp_path, {"common/include/shared.h": ""})

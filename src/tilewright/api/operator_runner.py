@@ -11,6 +11,7 @@ from tilewright.core.prototype import Prototype, TensorType
 from tilewright.project import OperatorProject
 from tilewright.run.cases.case import Case, parameter_of
 from tilewright.run.cases.contents import stated_dtype
+from tilewright.run.definition import config_name
 from tilewright.run.launching import Writer
 from tilewright.run.operator import OperatorHost, TilingDeclined
 from tilewright.run.outcome import Outcome
@@ -57,7 +58,7 @@ class OperatorRunner(TensorRunner):
     ) -> tuple[Finding, ...]:
         registered = [name.lower() for name in self.prototype.chips]
         chip = self.setup.chip
-        config = f"ascend{chip.family.lower()}".replace("910a", "910")
+        config = config_name(chip)
         if registered and config not in registered:
             facts = {"operator": self.prototype.name, "config": config, "chip": chip.name}
             faults = [

@@ -7,7 +7,8 @@ from pathlib import Path
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.user import build_library
 from tilewright.core.dtypes import DType
-from tilewright.project.sources import Found, Sources
+from tilewright.project import OperatorProject
+from tilewright.project.sources import Found, Sources, read_sources
 from tilewright.project.structs import Field, Struct
 
 # The vendor's headers bring in most of the standard library, and users lean on that. Ours are quicker
@@ -32,6 +33,7 @@ _STANDARD_HEADERS = {
 }
 _ALWAYS_INCLUDED = ("register/op_def_registry.h", "register/tilingdata_base.h")
 _PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
+_DECLARES_TEMPLATE_KEYS = re.compile(rb"\bASCENDC_TPL_ARGS_DECL\b")
 _REGISTERS_TILING = re.compile(rb"\bSetTiling\s*\(|\.\s*Tiling\s*\(")
 _TILING_FUNCTION = re.compile(rb"\bgraphStatus\s+(\w+)\s*\(\s*(?:gert::)?TilingContext\s*\*\s*\w*\s*\)\s*\{")
 _KEY_NEEDED_TO_COMPILE = re.compile(
@@ -47,6 +49,17 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
     return build_library(
         units, options.defining({"TILEWRIGHT_HOST_CODE": 1}), forced=[*_ALWAYS_INCLUDED, *implied]
     )
+
+
+def read_host_sources(project: OperatorProject, options: BuildOptions) -> Sources:
+    """A host that sets a template's key as a plain number also gets the header that declares the key."""
+    host = read_sources(project.host_sources, options.include_dirs)
+    if not project.entry.template_parameters or host.search(_DECLARES_TEMPLATE_KEYS):
+        return host
+    found = read_sources([project.kernel_source], options.include_dirs).search(_DECLARES_TEMPLATE_KEYS)
+    if not found or found.file == project.entry.file:
+        return host
+    return read_sources([*project.host_sources, found.file], options.include_dirs)
 
 
 def find_tiling_function(sources: Sources) -> Found | None:

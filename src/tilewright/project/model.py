@@ -41,9 +41,6 @@ class Entry:
     def qualified_name(self) -> str:
         return f"{self.namespace}::{self.name}" if self.namespace else self.name
 
-    def kind_for(self, tiling_key: int) -> KernelKind:
-        return self.kind_by_tiling_key.get(str(tiling_key), self.kind)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Project:

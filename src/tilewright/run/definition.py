@@ -115,8 +115,7 @@ def definition_of(registry: Record, op_type: str | None, kernel: str, chip: Asce
     """The operator of that type, or else the only one, or else the one named like the kernel."""
     record = _record_for(registry["operators"], op_type, kernel)
     signature, notes = record["signatures"][0], _Notes(record["notes"])
-    config = f"ascend{chip.family.lower()}".removesuffix("a")
-    changes = [each for each in record["chips"] if each["chip"].lower() == config]
+    changes = [each for each in record["chips"] if each["chip"].lower() == config_name(chip)]
     input_notes, output_notes = (_with_changes(signature, changes, side) for side in ("inputs", "outputs"))
     type_sets = {name: tuple(map(int, codes)) for name, *codes in notes.every("type_set")}
     operands = _operands([*input_notes, *output_notes], type_sets)
@@ -145,6 +144,11 @@ def definition_of(registry: Record, op_type: str | None, kernel: str, chip: Asce
         library_structs={each["name"]: struct_of(each) for each in registry["library_structs"]},
         template_keys=max(keys, key=lambda each: each.op_type == record["op"], default=None),
     )
+
+
+def config_name(chip: AscendChip) -> str:
+    """What AddConfig calls the chip's family."""
+    return "ascend910" if chip.family == "910A" else f"ascend{chip.family.lower()}"
 
 
 def struct_of(record: Record) -> Struct:
@@ -186,37 +190,50 @@ def _with_changes(signature: Record, changes: Sequence[Record], side: str) -> li
     return [_Notes(notes) for notes in by_name.values()]
 
 
+@dataclass(frozen=True)
+class _Column:
+    """The dtypes or formats of one parameter. Columns with the same `axis` are read in step."""
+
+    axis: object
+    codes: tuple[int, ...]
+
+    def along(self, combinations: Sequence[Mapping[object, int]]) -> tuple[int, ...]:
+        return tuple(self.codes[min(each[self.axis], len(self.codes) - 1)] for each in combinations)
+
+
 def _operands(parameters: Sequence[_Notes], type_sets: Mapping[str, tuple[int, ...]]) -> list[Operand]:
-    """DataType and Format lists are read in step. Any other list, or shared set, varies alone."""
-    columns: dict[tuple[int, str], tuple[object, tuple[int, ...]]] = {}
-    for position, notes in enumerate(parameters):
-        for what, fallback in (("dtype", DT_UNDEFINED), ("format", FORMAT_ND)):
-            if leader := notes.followed(what):
-                names = [each.text("name") for each in parameters[:position]]
-                if leader not in names:
-                    raise unknown_name(f"input for {notes.text('name')} to follow:", leader, names)
-                columns[position, what] = columns[names.index(leader), what]
-            elif free := notes.integers(f"free_{what}s"):
-                columns[position, what] = (position, what), free
-            elif what == "dtype" and (
-                tied := notes.integers("tied_dtypes") or type_sets.get(notes.text("type_set"))
-            ):
-                columns[position, what] = notes.text("type_set") or tied, tied
-            else:
-                columns[position, what] = "in step", notes.integers(f"{what}s") or (fallback,)
-    lengths = {
-        axis: max(len(each) for other, each in columns.values() if other == axis)
-        for axis, _ in columns.values()
-    }
+    dtypes = _columns(parameters, "dtype", DT_UNDEFINED, type_sets)
+    formats = _columns(parameters, "format", FORMAT_ND, {})
+    lengths: dict[object, int] = {}
+    for column in (*dtypes, *formats):
+        lengths[column.axis] = max(lengths.get(column.axis, 0), len(column.codes))
     if prod(lengths.values()) > _MOST_COMBINATIONS:
         raise InputError(f"the prototype has over {_MOST_COMBINATIONS:,} combinations of dtypes and formats")
-    choices = [dict(zip(lengths, each, strict=True)) for each in product(*map(range, lengths.values()))]
+    combinations = [dict(zip(lengths, each, strict=True)) for each in product(*map(range, lengths.values()))]
+    return [
+        _operand(notes, dtype.along(combinations), format.along(combinations))
+        for notes, dtype, format in zip(parameters, dtypes, formats, strict=True)
+    ]
 
-    def column(position: int, what: str) -> tuple[int, ...]:
-        axis, values = columns[position, what]
-        return tuple(values[min(choice[axis], len(values) - 1)] for choice in choices)
 
-    return [_operand(notes, column(i, "dtype"), column(i, "format")) for i, notes in enumerate(parameters)]
+def _columns(
+    parameters: Sequence[_Notes], what: str, fallback: int, named_sets: Mapping[str, tuple[int, ...]]
+) -> list[_Column]:
+    """All DataType and Format lists share an axis. Any other list, or set that several share, has its own."""
+    names = [each.text("name") for each in parameters]
+    columns: list[_Column] = []
+    for position, notes in enumerate(parameters):
+        if leader := notes.followed(what):
+            if leader not in names[:position]:
+                raise unknown_name(f"input for {names[position]} to follow:", leader, names[:position])
+            columns.append(columns[names.index(leader)])
+        elif free := notes.integers(f"free_{what}s"):
+            columns.append(_Column((position, what), free))
+        elif tied := notes.integers(f"tied_{what}s") or named_sets.get(notes.text("type_set")):
+            columns.append(_Column(notes.text("type_set") or tied, tied))
+        else:
+            columns.append(_Column(None, notes.integers(f"{what}s") or (fallback,)))
+    return columns
 
 
 def _operand(notes: _Notes, dtype_codes: tuple[int, ...], formats: tuple[int, ...]) -> Operand:

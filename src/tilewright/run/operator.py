@@ -7,13 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tilewright.build.operators import build_host
+from tilewright.build.operators import build_host, read_host_sources
 from tilewright.build.options import BuildOptions
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Prototype, TensorType
 from tilewright.project import OperatorProject
-from tilewright.project.sources import read_sources
 from tilewright.run.definition import DTYPE_OF_CODE, definition_of
 from tilewright.run.host_call import HostCall, Tensors, TilingDeclined, ask_host, combination_for, host_call
 from tilewright.run.launching import Memory, Writer, find_last_writer
@@ -37,7 +36,7 @@ class OperatorHost:
         self.project = project
         self.settings = settings
         self._options = options.for_project(project)
-        self._sources = read_sources(project.host_sources, self._options.include_dirs)
+        self._sources = read_host_sources(project, self._options)
         self._worker = Worker()
         self._loaded: tuple[Link, Mapping[str, Any]] | None = None
         self._memories: Sequence[Memory] = ()

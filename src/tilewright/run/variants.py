@@ -48,7 +48,8 @@ class KernelVariants:
             )
         prelude = kernel_prelude(self.generated_structs(saved).values())
         instance = Instance(self._entry, self._template_arguments(choice))
-        kind = choice.kind if choice and choice.kind else self._entry.kind_for(key)
+        kinds = {self.sources.integer(text): kind for text, kind in self._entry.kind_by_tiling_key.items()}
+        kind = choice.kind if choice and choice.kind else kinds.get(key, self._entry.kind)
         variant = (*defines.items(), prelude, instance.template_arguments, kind)
         if variant not in self._built:
             options = self._options.defining(defines)
@@ -104,14 +105,13 @@ def building_ahead(project: OperatorProject, options: BuildOptions, host: Source
     def build() -> None:
         with suppress(TilewrightError):
             sources = read_sources([project.kernel_source], options.include_dirs)
-            struct = None if registered_tiling(sources) else only_macro_struct(host)
-            if (struct or registered_tiling(sources)) and not (
-                varies_by_case(sources) or project.entry.template_parameters
-            ):
-                defines = kernel_defines(sources, {}, 0) | _default_tiling(struct)
-                prelude = kernel_prelude([struct] if struct else [])
-                entry = project.entry
-                build_kernel(sources, Instance(entry), entry.kind, options.defining(defines), prelude=prelude)
+            entry, is_plain = project.entry, registered_tiling(sources) is not None
+            struct = None if is_plain else only_macro_struct(host)
+            if varies_by_case(sources) or entry.template_parameters or not (struct or is_plain):
+                return
+            defines = kernel_defines(sources, {}, 0) | _default_tiling(struct)
+            prelude = kernel_prelude([struct] if struct else [])
+            build_kernel(sources, Instance(entry), entry.kind, options.defining(defines), prelude=prelude)
 
     timer = threading.Timer(_CACHE_HIT_SECONDS, build)
     timer.daemon = True
