@@ -116,6 +116,13 @@ def test_a_harness_knows_the_operators_beside_it(tmp_path):
     assert [each.op_type for each in project.operators] == ["AddCustom"]
 
 
+def test_a_harness_may_be_named_alone(tmp_path):
+    write_tree(
+        tmp_path, {**operator("Add"), "AclNN/main.cpp": "auto f = aclnnAddCustomGetWorkspaceSize;" + MAIN}
+    )
+    assert [each.op_type for each in discover(tmp_path / "AclNN").operators] == ["AddCustom"]
+
+
 def test_the_cpu_branch_is_taken_only_where_there_is_no_other(tmp_path):
     cpu = "void f() { ICPU_RUN_KF(k, 1, x); }" + MAIN
     both = cpu + "void g() { aclrtMalloc(); k<<<1, nullptr, s>>>(x); }"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tilewright.build.cache import cache_directory, cached, key_of
 from tilewright.build.jobs import run_tool
-from tilewright.build.runtime import NATIVE
+from tilewright.build.runtime import LINK_FLAGS, NATIVE
 from tilewright.build.toolchain import HOW_TO_GET_A_COMPILER, Compiler, find_compiler
 from tilewright.build.units import chip_macros
 from tilewright.chips import AscendChip
@@ -71,7 +71,9 @@ def _try_out(compiler: Compiler) -> str:
         scratch = Path(folder)
         (scratch / "trial.cpp").write_text(_TRIAL)
         version = run_tool([*compiler.command, "--version"], scratch).printed.partition("\n")[0]
-        trial = run_tool([*compiler.command, *compiler.runtime_flags(), "trial.cpp", "-o", "trial"], scratch)
+        trial = run_tool(
+            [*compiler.command, *compiler.runtime_flags(), "trial.cpp", *LINK_FLAGS, "-o", "trial"], scratch
+        )
     described = f"{' '.join(compiler.command)}: {version}"
     if not trial.succeeded:
         cause = next((line for line in trial.printed.splitlines() if "error" in line), "it gives no reason")

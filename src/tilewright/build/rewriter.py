@@ -15,7 +15,9 @@ _ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
 _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
 _CORE_TYPE = re.compile(rb"\b(?:g_coreType|ASCEND_IS_(?:NOT_)?AI[CV])\b")
-_UB_ARRAY = re.compile(rb"\b__ubuf__[ \t]+([\w:<>, \t]*?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)")
+_UB_ARRAY = re.compile(
+    rb"\b__ubuf__[ \t]+([\w:<>, \t]{0,200}?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)"
+)
 _KERNEL_NAME = re.compile(rb"\b__global__\b[^;{}]{0,400}?\bvoid\s+(\w+)\s*\(")
 NARROW_FLOAT = re.compile(rb"__(?:fp16|bf16)\b(?<!\w.{6})")
 _MOST_CONSTRUCT_BYTES = 2048

@@ -17,7 +17,8 @@ NATIVE = Path(__file__).parent.parent / "native"
 # What the compiler calls NATIVE in its output, which is then the same wherever the package lies.
 NATIVE_ALIAS = "/tilewright"
 RUNTIME_NAME = "libtilewright.so"
-SYSTEM_LIBRARIES = ("-pthread", "-ldl", "-lm")
+# Without the first three, Zig strips the line tables or links a sanitiser that takes over our handlers.
+LINK_FLAGS = ("-O3", "-g", "-fno-sanitize=undefined", "-pthread", "-ldl", "-lm")
 _STANDARD_HEADERS = (
     *("algorithm", "array", "atomic", "bit", "cmath", "cstring", "deque", "functional", "map", "memory"),
     *("mutex", "optional", "span", "string", "string_view", "vector"),
@@ -67,7 +68,7 @@ def build_runtime() -> Path:
     # The longest compiles start first.
     sources.sort(key=lambda name: -len(native_files("src")[name]))
     objects = in_parallel(partial(_compile, compiler), [_object_of(compiler, name) for name in sources])
-    flags = ["-shared", f"-Wl,-soname,{RUNTIME_NAME}", "-Wl,-Bsymbolic-functions"]
+    flags = ["-shared", f"-Wl,-soname,{RUNTIME_NAME}", "-Wl,-Bsymbolic"]
     return cached(key, RUNTIME_NAME, partial(_link, compiler, objects, flags, RUNTIME_NAME))
 
 
@@ -166,7 +167,7 @@ def _has_changed(name: str) -> bool:
 def _link(
     compiler: Compiler, objects: Sequence[Path], flags: Sequence[str], name: str, scratch: Path
 ) -> None:
-    _run(compiler, [*map(str, objects), *flags, *SYSTEM_LIBRARIES, "-o", name], scratch)
+    _run(compiler, [*map(str, objects), *flags, *LINK_FLAGS, "-o", name], scratch)
 
 
 def _run(compiler: Compiler, arguments: Sequence[str], scratch: Path) -> None:

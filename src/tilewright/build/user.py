@@ -11,7 +11,7 @@ from tilewright.build.diagnostics import CompileError, compile_error, link_error
 from tilewright.build.jobs import in_parallel, run_tool
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.runtime import (
-    SYSTEM_LIBRARIES,
+    LINK_FLAGS,
     build_runtime,
     native_flags,
     native_key,
@@ -39,7 +39,7 @@ def build_library(
     ahead of each source: a name as for #include, or the path of a user's file.
     """
     units = [read_unit(source, options, headers, forced) for source in sources]
-    return _build(units, LIBRARY_NAME, ["-shared", "-Wl,-Bsymbolic-functions"])
+    return _build(units, LIBRARY_NAME, ["-shared", "-Wl,-Bsymbolic"])
 
 
 def build_program(
@@ -86,9 +86,7 @@ def _build_with(compiler: Compiler, units: Sequence[Unit], name: str, flags: Seq
     objects = in_parallel(partial(_compile, compiler), units)
 
     def link(scratch: Path) -> None:
-        result = run_tool(
-            [*compiler.command, *map(str, objects), *flags, *SYSTEM_LIBRARIES, "-o", name], scratch
-        )
+        result = run_tool([*compiler.command, *map(str, objects), *flags, *LINK_FLAGS, "-o", name], scratch)
         raise_if_disk_failed(result)
         if not result.succeeded:
             raise link_error(result.printed)

@@ -31,6 +31,8 @@ def discover(
     if harness is not None:
         return _harness(top, _existing(top / harness if (top / harness).exists() else harness), op)
     projects = find_projects(top)
+    if not projects and _has_operator_beside(top) and harness_for(top):
+        return _harness(top.parent, top, op)
     if op is not None:
         projects = list(_with_op_type(projects, op))
     if kernel is not None:
@@ -63,6 +65,10 @@ def harness_for(path: PathLike) -> Path | None:
             f"give the operator's inputs with --input, or choose one of its test programs:{choices}"
         )
     return folders[0] if folders else None
+
+
+def _has_operator_beside(folder: Path) -> bool:
+    return (folder.parent / "op_kernel").is_dir() or any(folder.parent.glob("*/op_kernel"))
 
 
 def _calls_aclnn(program: ProgramProject) -> bool:

@@ -2,17 +2,20 @@
 #pragma once
 
 #include "ascendc/copy.h"
+#include "ascendc/cube/load_3d.h"
 #include "ascendc/system.h"
 #include "ascendc/vector/mask.h"
 
 namespace AscendC {
 
-// Every block starts with the cube's registers at their defaults already.
 inline void InitSocState(TILEWRIGHT_SITE) {
     SetAtomicNone(site);
     if ASCEND_IS_AIV {
         SetMaskNorm(site);
         ResetMask(site);
+    } else {
+        SetLoadDataPaddingValue<int16_t>(0);
+        SetLoadDataBoundary(0);
     }
 }
 
