@@ -177,9 +177,8 @@ class _Search:
         shrunk: set[Cause | None] = {None}
         try:
             for _ in range(_MOST_SHRUNK_CAUSES):
-                waiting = [
-                    t for t in self._counted if t.cause not in shrunk and (may_hang or not t.timed_out)
-                ]
+                waiting = [trial for trial in self._counted if trial.cause not in shrunk]
+                waiting = [trial for trial in waiting if may_hang or not trial.timed_out]
                 if not waiting:
                     return
                 smallest = min(waiting, key=lambda trial: trial.bulk)

@@ -3,10 +3,12 @@
 import random
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
+from math import gcd
 
 from tilewright.api.search.trials import Trial, Trials, largest_tensor_elements
 from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
+from tilewright.core.units import round_up
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import stated_dtype
 from tilewright.run.cases.formula import Dims
@@ -100,12 +102,12 @@ class Sweep:
         steps = {1, self._elements_per_step(symbol, base)}
         yield from run([0, *self._hardware_edges()])
         yield from run(elements // max(steps) for elements in _GROWING_ELEMENTS)
-        for tile, cores in _tiles_and_cores(seen):
-            for step in steps:
-                yield from run(
-                    self._tile_edges(max(tile // step, 1), cores, self._blocks[-1] if step == 1 else 1)
-                )
-        yield from run(hint + offset for hint in self._hints for offset in (-1, 0, 1))
+        boundaries = [hint + offset for hint in self._hints for offset in (-1, 0, 1)]
+        for (tile, cores), step in product(_tiles_and_cores(seen), steps):
+            boundaries += _tile_edges(max(tile // step, 1), cores, self._blocks[-1] if step == 1 else 1)
+        # An operator that has accepted only multiples of some number would decline the edges as they are.
+        grain = gcd(*(size for size, trial in seen.items() if trial.result)) or 1
+        yield from run([grain, 3 * grain, *(round_up(size, grain) for size in boundaries)])
         if allowed is not _ANY_SIZE:
             yield from run([allowed[1], allowed[2], allowed[len(allowed) // 3], allowed[-2], allowed[-1]])
         for low, high in _tiling_key_switches(seen):
@@ -125,21 +127,6 @@ class Sweep:
                 sizes |= {edge - 1, edge, edge + 1}
             sizes |= {block * 3, block * (self._cores + 1)}
         return sorted(sizes - {0})
-
-    @staticmethod
-    def _tile_edges(tile: int, cores: int, block: int) -> list[int]:
-        """Around one tile and one tile for each core, then several with a tail in the last core or in all."""
-        row = tile * cores
-        around = [edge + offset for edge in (tile, row) for offset in (-1, 0, 1, block)]
-        tails = (1, block, cores * block, row // 2, row - 1)
-        return [
-            *around,
-            2 * tile + 1,
-            row + cores * block,
-            2 * row,
-            *(2 * row + tail for tail in tails),
-            4 * row + block + 1,
-        ]
 
     def _elements_per_step(self, symbol: str, base: Dims) -> int:
         small, large = (largest_tensor_elements(self._family.at({**base, symbol: n})) for n in (2**20, 2**21))
@@ -166,6 +153,14 @@ class Sweep:
         if len(largest) < 2 or elements <= largest[-1][0]:
             return 0
         return elements * min(seconds / size for size, seconds in largest)
+
+
+def _tile_edges(tile: int, cores: int, block: int) -> list[int]:
+    """Around one tile and one tile for each core, then several with a tail in the last core or in all."""
+    row = tile * cores
+    around = [edge + offset for edge in (tile, row) for offset in (-1, 0, 1, block)]
+    several = [2 * row + tail for tail in (0, 1, block, cores * block, row // 2, row - 1)]
+    return [*around, 2 * tile + 1, row + cores * block, *several, 4 * row + block + 1]
 
 
 def _tiles_and_cores(seen: Mapping[int, Trial]) -> list[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """The `tilewright run` command that repeats a case."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -14,10 +15,8 @@ from tilewright.run.cases.specs import TensorSpec
 def run_command(path: Path, case: Case, options: Options, choice: CaseChoice) -> str:
     """`case` has one size for each dimension. `choice` is where it came from."""
     if isinstance(case.reference, MsopstFunction):
-        words = [
-            "--case",
-            f"{choice.file}:{case.name}",
-        ]  # Only its own file makes the function be called msopst's way.
+        # Only its own file makes the function be called msopst's way.
+        words = ["--case", f"{choice.file}:{case.name}"]
     else:
         words = _case_words(case) + ([] if choice.compare else ["--ref", "none"])
     return shlex.join(["tilewright", "run", str(path), *words, *_option_words(options)])
@@ -31,8 +30,8 @@ def _case_words(case: Case) -> list[str]:
         }
         pairs += [(flag, f"{name}={spec}") for name, spec in specs.items()]
     pairs += [("--attr", f"{name}={attribute_text(value)}") for name, value in case.attrs.items()]
-    formulas = " ".join(map(str, [*case.attrs.values(), case.block_dim]))
-    pairs += [("--dim", f"{name}={size}") for name, size in case.sizes.items() if name in formulas]
+    named = re.findall(r"\w+", " ".join(map(str, [*case.attrs.values(), case.block_dim])))
+    pairs += [("--dim", f"{name}={size}") for name, size in case.sizes.items() if name in named]
     pairs += [("--inout", name) for name in case.inout]
     pairs += [("--block-dim", case.block_dim), ("--seed", case.seed), ("--ref", case.reference)]
     pairs += [(f"--{name.replace('_', '-')}", value) for name, value in vars(case.tolerance).items()]
@@ -40,9 +39,12 @@ def _case_words(case: Case) -> list[str]:
 
 
 def _option_words(options: Options) -> list[str]:
-    usual = Options()
+    def unless_usual(field: str) -> object:
+        value: object = getattr(options, field)
+        return None if value == getattr(Options(), field) else value
+
     pairs: list[tuple[str, object]] = [
-        ("--chip", None if options.chip == usual.chip else options.chip),
+        ("--chip", unless_usual("chip")),
         ("--op", options.op),
         ("--kernel", options.kernel),
         ("--harness", options.harness),
@@ -50,14 +52,8 @@ def _option_words(options: Options) -> list[str]:
         *(("-I", folder) for folder in options.include_dirs),
         ("--auto-sync", {True: "on", False: "off", None: None}[options.auto_sync]),
         ("--python", options.python),
-        (
-            "--timeout",
-            None if options.timeout_seconds == usual.timeout_seconds else f"{options.timeout_seconds:g}",
-        ),
-        (
-            "--max-memory",
-            None if options.max_memory_bytes == usual.max_memory_bytes else options.max_memory_bytes,
-        ),
+        ("--timeout", unless_usual("timeout_seconds")),
+        ("--max-memory", unless_usual("max_memory_bytes")),
         ("--blocks", ",".join("last" if block < 0 else str(block) for block in options.blocks) or None),
         *(("--ignore", code) for code in options.ignore),
     ]
