@@ -109,6 +109,24 @@ def test_run_sh_may_wrap_its_commands(tmp_path, command):
     assert described(steps.verifiers, tmp_path) == [("verify_result.py", "output/a.bin", ".")]
 
 
+def test_run_sh_may_have_a_subshell_and_a_default_argument(tmp_path):
+    run_sh = """case "$1" in -v) shift;; esac
+        CASE=$1
+        if [ -z "$CASE" ]; then CASE="small"; fi
+        (
+            cd build
+            ./demo $CASE
+        )
+        python3 verify_result.py"""
+    steps = read_steps(write_tree(tmp_path, {"run.sh": run_sh, "verify_result.py": ""}), "")
+    assert (steps.directory, steps.arguments, steps.default_arguments) == (
+        tmp_path / "build",
+        ("$@",),
+        ("small",),
+    )
+    assert described(steps.verifiers, tmp_path) == [("verify_result.py", ".")]
+
+
 def test_without_run_sh_the_verifiers_files_come_from_the_sources(tmp_path):
     generator = 'x.tofile("./input/x.bin"); z.tofile("./output/golden.bin")'
     write_tree(tmp_path, {"scripts/gen_data.py": generator, "scripts/verify_result.py": "sys.argv[1]"})

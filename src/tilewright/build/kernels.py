@@ -100,7 +100,7 @@ def _glue(source: Path, table: Sequence[Instance], prelude: str, *, debug: bool)
         for each in table
     )
     return (
-        "#define TILEWRIGHT_KERNEL_NAME(name) name##_kernel\n"
+        "#define TILEWRIGHT_KERNELS_ONLY\n#define TILEWRIGHT_KERNEL_NAME(name) name##_kernel\n"
         f'#include "tilewright/entry.h"\n{prelude}#include "{source}"\n'
         'extern "C" const ::tilewright::Entry tilewright_entries[] = {\n'
         f"{rows}    {{}}}};\n"

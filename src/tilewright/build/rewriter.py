@@ -20,6 +20,7 @@ _UB_ARRAY = re.compile(
 )
 _KERNEL_NAME = re.compile(rb"\b__global__\b[^;{}]{0,400}?\bvoid\s+(\w+)\s*\(")
 NARROW_FLOAT = re.compile(rb"__(?:fp16|bf16)\b(?<!\w.{6})")
+_NOT_FOR_CPU = re.compile(rb"#[ \t]*(ifndef[ \t]+(__CCE_KT_TEST__|ASCENDC_CPU_DEBUG))\b([^#]*)#[ \t]*endif")
 _MOST_CONSTRUCT_BYTES = 2048
 # An operator is often named for one of these. The chip has no C library, so there its kernel can be too.
 C_LIBRARY_NAMES = {
@@ -117,6 +118,14 @@ def _kernel_names(code: bytes) -> Iterator[_Edit]:
     for match in _KERNEL_NAME.finditer(code):
         if match[1].decode() in C_LIBRARY_NAMES:
             yield _Edit(match.start(1), match.end(1), b"TILEWRIGHT_KERNEL_NAME(%s)" % match[1])
+
+
+def _host_launchers(code: bytes) -> Iterator[_Edit]:
+    """A build of kernels alone leaves out the function that launches them, which has often gone stale."""
+    for match in _NOT_FOR_CPU.finditer(code):
+        if LAUNCH_OPENING.search(match[3]) and not re.search(rb"__(?:global|aicore)__", match[3]):
+            condition = b"if !defined(%s) && !defined(TILEWRIGHT_KERNELS_ONLY)" % match[2]
+            yield _Edit(match.start(1), match.end(1), condition)
 
 
 def _core_tests(code: bytes) -> Iterator[_Edit]:

@@ -94,6 +94,7 @@ class ProgramProject(Project):
     sources: tuple[Path, ...]
     directory: Path
     arguments: tuple[str, ...] = ()
+    default_arguments: tuple[str, ...] = ()  # What run.sh passes on where its user gives none.
     generators: tuple[Script, ...] = ()
     verifiers: tuple[Script, ...] = ()
     operators: tuple[OperatorProject, ...] = ()

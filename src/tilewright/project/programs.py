@@ -47,6 +47,7 @@ def program_of(main: Source, tree: Tree, *, library_root: Path | None = None) ->
         sources=sources,
         directory=steps.directory,
         arguments=steps.arguments,
+        default_arguments=steps.default_arguments,
         generators=steps.generators,
         verifiers=steps.verifiers,
         checks_itself=bool(_RETURNS_A_VERDICT.search(main.main_body or b"")),

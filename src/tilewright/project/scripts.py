@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tilewright.core.text import read_text
@@ -20,6 +20,8 @@ _LEAD_IN = re.compile(
     r"^(?:[\s({!]|(?:if|then|else|do|time|export|local|exec)\s|\w+=\"?(?:\$\(|`)(?=python))*"
 )
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)")
+# NAME=$1, and a little further on, for when that is empty, NAME=word.
+_DEFAULT_ARGUMENT = re.compile(r"""\b(\w+)="?\$1\b.{0,400}?\b\1=["']?([\w.-]+)""", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{(\w+|[@*])(?::?[-=]([^${}]*))?\}|\$(\w+|[@*])")
 _REDIRECTION = re.compile(r"\s\d?[<>&].*")
 _OWN_FOLDER = re.compile(r"dirname|pwd|PWD|^\$\($")
@@ -38,6 +40,7 @@ class Steps:
     arguments: tuple[str, ...] = ()
     generators: tuple[Script, ...] = ()
     verifiers: tuple[Script, ...] = ()
+    default_arguments: tuple[str, ...] = ()
 
 
 def read_steps(root: Path, main_text: str) -> Steps:
@@ -51,14 +54,15 @@ def read_steps(root: Path, main_text: str) -> Steps:
         for file in _scripts_named(root, re.compile(r"verify_results?\.py"))[:1]
         for arguments in _guessed_arguments(file, generators, main_text)
     )
-    return Steps(steps.directory, steps.arguments, generators, verifiers)
+    return replace(steps, generators=generators, verifiers=verifiers)
 
 
 def _steps_of_run_sh(root: Path) -> Steps:
     generators: list[Script] = []
     verifiers: list[Script] = []
     program = None
-    for directory, words in _commands(_read(root / "run.sh"), root):
+    text = _COMMENT.sub("", _read(root / "run.sh").replace("\\\n", " "))
+    for directory, words in _commands(text, root):
         if _PYTHON.fullmatch(words[0]):
             name, *arguments = [word for word in words[1:] if word not in ("-u", "-B")] or [""]
             file = plain_path(directory / name)
@@ -77,6 +81,7 @@ def _steps_of_run_sh(root: Path) -> Steps:
         program.arguments,
         tuple(dict.fromkeys(generators)),
         tuple(dict.fromkeys(verifiers)),
+        (default[2],) if (default := _DEFAULT_ARGUMENT.search(text)) else (),
     )
 
 
@@ -84,7 +89,14 @@ def _commands(text: str, root: Path) -> Iterator[tuple[Path, list[str]]]:
     """Every command with its folder, as if every branch were taken."""
     variables = {"RUN_MODE": "npu"}
     directory = previous = root
-    for piece in _SEPARATOR.split(_COMMENT.sub("", text.replace("\\\n", " "))):
+    outside: list[Path] = []
+    depth = 0
+    for piece in _SEPARATOR.split(text):
+        # A subshell that ended with the last command takes its `cd` with it.
+        while len(outside) > depth:
+            directory = outside.pop()
+        depth = max(depth + piece.count("(") - piece.count(")"), 0)
+        outside += [directory] * (depth - len(outside))
         command = _LEAD_IN.sub("", piece).strip()
         if assignment := _ASSIGNMENT.fullmatch(command):
             is_own_folder = _OWN_FOLDER.search(assignment[2])

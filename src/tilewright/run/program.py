@@ -65,6 +65,7 @@ def run_program(
     arguments: Sequence[str] = (),
 ) -> ProgramRun:
     """`arguments` go to the program, and to those of its scripts that run.sh passes its own to."""
+    arguments = arguments or project.default_arguments
     with prepared_program(project, options, settings, python=python, arguments=arguments) as prepared:
         with Child(
             prepared.argv, settings, cwd=prepared.directory, environment=prepared.environment

@@ -42,6 +42,12 @@ __global__ __aicore__ void number_blocks(GM_ADDR out) {
 
 extern "C" __global__ __aicore__ void sinh(GM_ADDR out, float x) { Store<float>(out, 0, sinh(x)); }
 
+#ifndef __CCE_KT_TEST__
+void divide_do(void* stream, GM_ADDR out) {
+    divide<<<1, nullptr, stream>>>(out, long_since_renamed);
+}
+#endif
+
 #if 0
 #if 1
 #endif
