@@ -44,7 +44,15 @@ def rewrite(source: bytes) -> bytes:
     """What cannot be made sense of is left for the compiler to complain about."""
     code = code_of(source)
     pieces, done = [], 0
-    rules = (_launches, _core_attributes, _core_tests, _ub_arrays, _kernel_names, _narrow_floats)
+    rules = (
+        _launches,
+        _core_attributes,
+        _core_tests,
+        _ub_arrays,
+        _kernel_names,
+        _host_launchers,
+        _narrow_floats,
+    )
     for edit in sorted(edit for rule in rules for edit in rule(code)):
         if edit.start >= done:
             pieces += [source[done : edit.start], edit.text]

@@ -165,11 +165,11 @@ public:
         return *this;
     }
 
-    // Only the graph compiler calls these functions.
-    Self SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
-    Self SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }
-    Self SetOpSupportInfo(optiling::OP_CHECK_FUNC) { return *this; }
-    Self SetOpSpecInfo(optiling::OP_CHECK_FUNC) { return *this; }
+    // Only the graph compiler calls these functions. Older ones return int32_t.
+    Self SetCheckSupport(auto) { return *this; }
+    Self SetOpSelectFormat(auto) { return *this; }
+    Self SetOpSupportInfo(auto) { return *this; }
+    Self SetOpSpecInfo(auto) { return *this; }
 
 private:
     const char* op_type_;
