@@ -35,6 +35,7 @@ class Timing:
     nd2nz_latency_ns: float
     copy_least_cycles: float
     fixpipe_bytes_per_cycle: float
+    cube_hbm_cost: float
     write_back_cost: float
     same_line_cost: float
     l2_usable_share: float

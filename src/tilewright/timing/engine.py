@@ -44,6 +44,7 @@ class Machine:
     memory_lines: int
     l2_lines: int
     starts_warm: int
+    start_interval_ns: float
     block_start_ns: float
     miss_ns_per_byte: float
     fetch_ns_per_byte: float

@@ -37,6 +37,7 @@ def price(program: Program, chip: AscendChip, what_if: WhatIf) -> Prices:
     _price_cube(instructions, records, chip)
     _price_local_copies(instructions, records, chip)
     transfers, misaligned_ns = _price_transfers(instructions, program, chip, what_if)
+    _overlap_unit_flags(instructions, records)
 
     for name in ("issue_ns", "latency_ns"):
         instructions[name] *= what_if.start_up_scale
@@ -57,13 +58,14 @@ def _machine(program: Program, chip: AscendChip, what_if: WhatIf) -> Machine:
     return Machine(
         block_count=blocks.traced,
         cores_per_block=blocks.cores_each,
-        resident_blocks=min(blocks.traced, blocks.at_once),
+        resident_blocks=blocks.resident,
         queue_depth=QUEUE_DEPTH,
         signal_count=program.signal_count,
         line_bytes=chip.gm_line_bytes,
         memory_lines=program.transfers.memory_lines,
         l2_lines=max(1, int(costs.usable_l2_bytes(chip) * blocks.chip_share / chip.gm_line_bytes)),
         starts_warm=what_if.warm_l2,
+        start_interval_ns=chip.timing.launch_per_core_ns * blocks.cores_each,
         block_start_ns=chip.timing.block_start_ns,
         miss_ns_per_byte=costs.miss_ns(chip, 1),
         fetch_ns_per_byte=fetch_ns_per_byte,
@@ -148,7 +150,8 @@ def _price_transfers(
         transfers[name] = operands[name]
     transfers["address"] = found.addresses
     transfers["l2_ns"] = costs.l2_ns(chip, found.size_bytes) * weight / program.blocks.chip_share
-    transfers["hbm_weight"] = weight
+    is_cube = np.array([core.kind == "cube" for core in records.trace.cores])[records.core_of(numbers)]
+    transfers["hbm_weight"] = weight * np.where(is_cube, timing.cube_hbm_cost, 1)
     spans = span_bytes(operands)
     transfers["uncached_bytes"] = (
         operands["bypasses_l2"] * costs.uncached_bytes(chip, spans) * found.size_bytes / spans
@@ -156,11 +159,22 @@ def _price_transfers(
     return transfers, own_ns * (line_factor - 1)
 
 
+def _waits_for(records: Records, reason: str) -> Array:
+    return np.flatnonzero(records.named("wait") & (records.rows["work"][:, 1] == REASONS.index(reason)))
+
+
+def _overlap_unit_flags(instructions: Array, records: Records) -> None:
+    """Mmad and Fixpipe hand L0C over fractal by fractal, so the later one runs alongside and ends with the earlier."""
+    waits = _waits_for(records, "unit_flag")
+    if len(waits):
+        users = records.instructions_on("M", "FIX")
+        waiters = users[np.minimum(np.searchsorted(users, waits), len(users) - 1)]
+        instructions["hold_ns"][waits] = instructions["hold_ns"][waiters]
+
+
 def _add_buffer(instructions: Array, records: Records, queue: int) -> None:
     """Each wait for a free buffer takes over the cause of the one before it."""
-    work = records.rows["work"]
-    waits = np.flatnonzero(
-        records.named("wait") & (work[:, 1] == REASONS.index("queue_free")) & (work[:, 2] == queue)
-    )
+    waits = _waits_for(records, "queue_free")
+    waits = waits[records.rows["work"][waits, 2] == queue]
     is_first = np.diff(records.core_of(waits), prepend=-1) != 0
     instructions["link"][waits] = np.where(is_first, NO_RECORD, np.roll(instructions["link"][waits], 1))

@@ -25,13 +25,18 @@ class Blocks:
     cores_each: int
 
     @property
-    def cores_in_use(self) -> int:
-        return min(self.launched, self.at_once) * self.cores_each
+    def resident(self) -> int:
+        return min(self.traced, self.at_once)
+
+    @property
+    def untraced_cores(self) -> int:
+        """Those that the launch starts, and the schedule does not."""
+        return (min(self.launched, self.at_once) - self.resident) * self.cores_each
 
     @property
     def chip_share(self) -> float:
         """The part of the shared memory that falls to the traced blocks."""
-        return min(self.traced, self.at_once) / min(self.launched, self.at_once)
+        return self.resident / min(self.launched, self.at_once)
 
     @property
     def wave_scale(self) -> float:

@@ -44,7 +44,7 @@ def schedule_program(program: Program, chip: AscendChip, what_if: WhatIf = AS_IT
         chip=chip,
         program=program,
         predicted_us=_task_ns(program, chip, times) / 1000,
-        launch_us=costs.launch_ns(chip, program.blocks.cores_in_use) / 1000,
+        launch_us=costs.launch_ns(chip, program.blocks.untraced_cores) / 1000,
         cores=_core_times(program, prices, times),
         issue_ns=times.issue_ns,
         start_ns=times.start_ns,
@@ -77,8 +77,10 @@ def _task_ns(program: Program, chip: AscendChip, times: Times) -> float:
     """A place on the chip runs its blocks back to back, so the task lasts as long as the fullest place."""
     blocks = program.blocks
     block_ns = _core_durations_ns(program, times).reshape(-1, blocks.cores_each).max(axis=1)
-    fullest_ns = np.bincount(times.core_place[:: blocks.cores_each], block_ns).max()
-    return float(costs.launch_ns(chip, blocks.cores_in_use) + fullest_ns * blocks.wave_scale)
+    working_ns = np.bincount(times.core_place[:: blocks.cores_each] // blocks.cores_each, block_ns)
+    started_ns = np.arange(1, len(working_ns) + 1) * chip.timing.launch_per_core_ns * blocks.cores_each
+    last_ns = (started_ns + working_ns * blocks.wave_scale).max()
+    return float(costs.launch_ns(chip, blocks.untraced_cores) + last_ns)
 
 
 def _core_times(program: Program, prices: Prices, times: Times) -> tuple[CoreTime, ...]:

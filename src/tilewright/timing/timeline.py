@@ -40,7 +40,7 @@ class CoreTime:
 
 @dataclass(frozen=True)
 class Timeline:
-    """The arrays have an entry for each of `records.rows`. Time 0 is when the first blocks start.
+    """The arrays have an entry for each of `records.rows`. The cores start one by one after time 0.
 
     `issue_ns`: the scalar pipe has handed the record over. `start_ns`: its pipe takes it up. `end_ns`: its
     result is there, or its wait is over. Neighbours on a pipe overlap by their latency; `busy_ns` counts such

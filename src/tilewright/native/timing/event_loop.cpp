@@ -50,14 +50,16 @@ public:
 
     // The number of blocks that came to their end.
     int64_t run() {
-        for (int place = 0; place < machine_.resident_blocks; ++place) free_places_.emplace(0, place);
-        while (take_next_event()) {
+        for (int place = 0; place < machine_.resident_blocks; ++place) {
+            start_block(place, (place + 1) * machine_.start_interval_ns);
+        }
+        do {
             while (!ready_.empty()) {
                 const int place = ready_.back();
                 ready_.pop_back();
                 advance(place);
             }
-        }
+        } while (take_next_event());
         return finished_blocks_;
     }
 
@@ -77,7 +79,7 @@ private:
         if (*first == kNever) return false;
         now_ = std::max(now_, *first);
         switch (first - due.begin()) {
-            case 0: start_block(take(free_places_)); break;
+            case 0: start_block(take(free_places_), now_); break;
             case 1: start_transfer(take(starts_)); break;
             case 2: finish_part(take(own_ends_)); break;
             case 3: finish_part(l2_.finish_next()); break;
@@ -86,7 +88,7 @@ private:
         return true;
     }
 
-    void start_block(int block_place) {
+    void start_block(int block_place, double start) {
         if (next_block_ == machine_.block_count) return;
         for (int member = 0; member < machine_.cores_per_block; ++member) {
             const int place = block_place * machine_.cores_per_block + member;
@@ -95,11 +97,11 @@ private:
             core.next = problem_.first_record[core.index];
             core.last = problem_.first_record[core.index + 1];
             for (Pipe& pipe : core.pipes) {
-                pipe.free_at = pipe.done_at = now_ + machine_.block_start_ns;
+                pipe.free_at = pipe.done_at = start + machine_.block_start_ns;
                 pipe.last_work = kNoRecord;
-                pipe.left_at.assign(machine_.queue_depth, now_);
+                pipe.left_at.assign(machine_.queue_depth, start);
             }
-            problem_.core_start_ns[core.index] = now_;
+            problem_.core_start_ns[core.index] = start;
             problem_.core_place[core.index] = place;
             ready_.push_back(place);
         }
@@ -169,7 +171,7 @@ private:
                 if (instruction.action == Action::signal) send(record);
                 return true;
             case Action::barrier: return hold_until(pipe, record, pipe.last_work);
-            case Action::wait: return hold_until(pipe, record, instruction.link);
+            case Action::wait: return hold_until(pipe, record, instruction.link, instruction.hold_ns);
             case Action::barrier_all:
                 return is_drained(core) && hold_until(pipe, record, last_to_finish(core));
             case Action::await:
@@ -180,9 +182,11 @@ private:
         return false;
     }
 
-    bool hold_until(Pipe& pipe, int32_t record, int32_t cause) {
+    bool hold_until(Pipe& pipe, int32_t record, int32_t cause, double lead_ns = 0) {
         if (cause != kNoRecord && problem_.end_ns[cause] < 0) return false;
-        pipe.free_at = problem_.end_ns[record] = std::max(problem_.start_ns[record], end_of(cause));
+        const double released =
+            lead_ns > 0 ? std::max(problem_.start_ns[cause], end_of(cause) - lead_ns) : end_of(cause);
+        pipe.free_at = problem_.end_ns[record] = std::max(problem_.start_ns[record], released);
         problem_.waited_for[record] = cause;
         return true;
     }

@@ -14,7 +14,7 @@ inline constexpr int32_t kNoRecord = -1;
 
 struct Instruction {
     float issue_ns;    // of the scalar pipe, to hand it to its own
-    float hold_ns;     // until its pipe can start the next
+    float hold_ns;     // until its pipe can start the next; for a wait, how long before its cause it may end
     float latency_ns;  // from then until its result is there
     int32_t link;      // the record that a wait waits for, the number of a signal, or that of a transfer
     uint8_t pipe;
@@ -45,6 +45,7 @@ struct Machine {
     int64_t memory_lines;
     int64_t l2_lines;
     int64_t starts_warm;
+    double start_interval_ns;  // between the first blocks of neighbouring places
     double block_start_ns;
     double miss_ns_per_byte;  // what a miss adds to the core's own time
     double fetch_ns_per_byte;
