@@ -13,34 +13,34 @@ class Timing:
 
     launch_ns: float
     launch_per_core_ns: float
-    load_latency_ns: float
-    store_latency_ns: float
-    core_load_bytes_per_cycle: float
-    core_miss_bytes_per_cycle: float
-    core_store_bytes_per_cycle: float
-    burst_overhead_bytes: float
-    hbm_efficiency: float
-    l2_bytes_per_cycle_per_core: float
-    vector_start_cycles: float
-    mmad_start_cycles: float
-    l0a_bytes_per_cycle: float
-    l0b_bytes_per_cycle: float
-    l0_load_start_cycles: float
     block_start_ns: float
     cross_core_ns: float
     issue_cycles: float
     flag_issue_cycles: float
     scalar_ub_cycles: float
     scalar_gm_cycles: float
+    load_latency_ns: float
     nd2nz_latency_ns: float
+    store_latency_ns: float
     copy_least_cycles: float
+    core_load_bytes_per_cycle: float
+    core_miss_bytes_per_cycle: float
+    core_store_bytes_per_cycle: float
     fixpipe_bytes_per_cycle: float
+    burst_overhead_bytes: float
+    l2_bytes_per_cycle_per_core: float
+    l2_usable_share: float
+    hbm_efficiency: float
     cube_hbm_cost: float
     write_back_cost: float
     same_line_cost: float
-    l2_usable_share: float
+    vector_start_cycles: float
     read_write_conflict_cycles: float
+    mmad_start_cycles: float
     mmad_latency_cycles: float
+    l0a_bytes_per_cycle: float
+    l0b_bytes_per_cycle: float
+    l0_load_start_cycles: float
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What each kind of work costs on an Ascend chip. The constants are in the family files.
 
-The formulas are plain arithmetic, so that a search can pass NumPy arrays for the amounts.
+The formulas are plain arithmetic, so that a search or a trace can pass NumPy arrays for the amounts.
+Most give the time for which work keeps its pipe from starting more; its result comes a latency later.
 """
 
 from typing import Any, TypeAlias
@@ -15,67 +16,16 @@ def cycles_to_ns(chip: AscendChip, cycles: Amount) -> Amount:
 
 
 def launch_ns(chip: AscendChip, cores: Amount) -> Amount:
-    """The part of a task's duration that is spent outside its cores."""
+    """The part of a task's duration that the last of its cores does not see."""
     return chip.timing.launch_ns + cores * chip.timing.launch_per_core_ns
 
 
-def load_ns(
-    chip: AscendChip, size_bytes: Amount, *, copies: Amount = 1, bursts: Amount = 1, miss_share: Amount = 0
-) -> Amount:
-    """One core's time for `copies` reads of GM, with `size_bytes` and `bursts` summed over them."""
-    timing = chip.timing
-    hit_cycles = (1 - miss_share) / timing.core_load_bytes_per_cycle
-    miss_cycles = miss_share / timing.core_miss_bytes_per_cycle
-    cycles = (size_bytes + bursts * timing.burst_overhead_bytes) * (hit_cycles + miss_cycles)
-    return copies * timing.load_latency_ns + cycles_to_ns(chip, cycles)
-
-
-def store_ns(chip: AscendChip, size_bytes: Amount, *, copies: Amount = 1, bursts: Amount = 1) -> Amount:
-    """One core's time for `copies` writes to GM, with `size_bytes` and `bursts` summed over them."""
-    timing = chip.timing
-    cycles = (size_bytes + bursts * timing.burst_overhead_bytes) / timing.core_store_bytes_per_cycle
-    return copies * timing.store_latency_ns + cycles_to_ns(chip, cycles)
-
-
-def hbm_ns(chip: AscendChip, size_bytes: Amount) -> Amount:
-    """The time that all cores together need for bytes that miss L2."""
-    return size_bytes / (chip.hbm_gb_per_s * chip.timing.hbm_efficiency)
-
-
-def evicted_bytes(chip: AscendChip, written_bytes: int) -> int:
-    """Results land in L2, and only what it cannot hold reaches HBM before the task ends."""
-    return max(0, written_bytes - chip.l2_bytes)
-
-
-def l2_ns(chip: AscendChip, size_bytes: Amount) -> Amount:
-    """The time that all cores together need for bytes that pass through L2."""
-    return cycles_to_ns(chip, size_bytes / (chip.timing.l2_bytes_per_cycle_per_core * chip.ai_cores))
-
-
-def vector_cycles(chip: AscendChip, repeats: Amount, *, instructions: Amount = 1) -> Amount:
-    """`repeats` is summed over the instructions, each weighted by its cost and bank conflicts."""
-    return instructions * chip.timing.vector_start_cycles + repeats
-
-
-def cube_depth(element_bytes: float) -> int:
-    """The K that the cube consumes in a cycle, for a 16×16 piece of the result."""
-    return {0.5: 64, 1: 32, 2: 16}.get(element_bytes, 4)
-
-
-def cube_cycles(chip: AscendChip, fractal_steps: Amount, *, instructions: Amount = 1) -> Amount:
-    """`fractal_steps` is ⌈M/16⌉⌈N/16⌉⌈K/depth⌉, summed over the Mmad instructions."""
-    return instructions * chip.timing.mmad_start_cycles + fractal_steps
-
-
-def l0_load_cycles(chip: AscendChip, a_bytes: Amount, b_bytes: Amount, *, loads: Amount = 1) -> Amount:
-    """MTE1's time to fill L0A and L0B from L1."""
-    timing = chip.timing
-    moving = a_bytes / timing.l0a_bytes_per_cycle + b_bytes / timing.l0b_bytes_per_cycle
-    return loads * timing.l0_load_start_cycles + moving
+def empty_task_ns(chip: AscendChip, cores: Amount) -> Amount:
+    return launch_ns(chip, cores) + chip.timing.block_start_ns
 
 
 def read_ns(chip: AscendChip, size_bytes: Amount, bursts: Amount) -> Amount:
-    """How long reads of GM that hit L2 keep one core's MTE2 from starting others."""
+    """One core's time for reads of GM that hit L2."""
     return _moving_ns(chip, size_bytes, bursts, chip.timing.core_load_bytes_per_cycle)
 
 
@@ -87,12 +37,12 @@ def miss_ns(chip: AscendChip, fetched_bytes: Amount) -> Amount:
 
 
 def write_ns(chip: AscendChip, size_bytes: Amount, bursts: Amount) -> Amount:
-    """The same as `read_ns`, for MTE3."""
+    """One vector core's time for writes to GM."""
     return _moving_ns(chip, size_bytes, bursts, chip.timing.core_store_bytes_per_cycle)
 
 
 def fixpipe_ns(chip: AscendChip, size_bytes: Amount, bursts: Amount) -> Amount:
-    """The same for Fixpipe, by the bytes that it writes."""
+    """One cube core's time for writes to GM."""
     return _moving_ns(chip, size_bytes, bursts, chip.timing.fixpipe_bytes_per_cycle)
 
 
@@ -100,8 +50,25 @@ def _moving_ns(chip: AscendChip, size_bytes: Amount, bursts: Amount, bytes_per_c
     return cycles_to_ns(chip, (size_bytes + bursts * chip.timing.burst_overhead_bytes) / bytes_per_cycle)
 
 
+def hbm_ns(chip: AscendChip, fetched_bytes: Amount, written_bytes: Amount = 0) -> Amount:
+    """The time that all vector cores together need for bytes that miss L2, or leave it."""
+    weighted_bytes = fetched_bytes + written_bytes * chip.timing.write_back_cost
+    return weighted_bytes / (chip.hbm_gb_per_s * chip.timing.hbm_efficiency)
+
+
+def l2_ns(chip: AscendChip, size_bytes: Amount) -> Amount:
+    """The time that all cores together need for bytes that pass through L2."""
+    return cycles_to_ns(chip, size_bytes / (chip.timing.l2_bytes_per_cycle_per_core * chip.ai_cores))
+
+
 def usable_l2_bytes(chip: AscendChip) -> float:
     return chip.l2_bytes * chip.timing.l2_usable_share
+
+
+def evicted_bytes(chip: AscendChip, written_bytes: Amount, cached_read_bytes: Amount) -> Amount:
+    """Results land in L2, and only their part of what it cannot hold reaches HBM before the task ends."""
+    kept_share = usable_l2_bytes(chip) / (written_bytes + cached_read_bytes)
+    return written_bytes * (1 - kept_share) * (kept_share < 1)
 
 
 def uncached_bytes(chip: AscendChip, burst_bytes: Amount) -> Amount:
@@ -118,3 +85,23 @@ def same_line_factor(chip: AscendChip, sharers: Amount) -> Amount:
 def scalar_cycles(chip: AscendChip, ub_accesses: Amount, gm_accesses: Amount) -> Amount:
     """GetValue and SetValue, each with its share of the arithmetic around it."""
     return ub_accesses * chip.timing.scalar_ub_cycles + gm_accesses * chip.timing.scalar_gm_cycles
+
+
+def vector_cycles(chip: AscendChip, repeats: Amount, *, instructions: Amount = 1) -> Amount:
+    """Of instructions that wait for each other. Each repeat is weighted by its cost and bank conflicts."""
+    return instructions * chip.timing.vector_start_cycles + repeats
+
+
+def cube_depth(element_bytes: float) -> int:
+    """The K that the cube consumes in a cycle, for a 16×16 piece of the result."""
+    return {0.5: 64, 1: 32, 2: 16}.get(element_bytes, 4)
+
+
+def cube_cycles(chip: AscendChip, fractal_steps: Amount, *, instructions: Amount = 1) -> Amount:
+    """`fractal_steps` is ⌈M/16⌉⌈N/16⌉⌈K/depth⌉, summed over the Mmad instructions."""
+    return instructions * chip.timing.mmad_start_cycles + fractal_steps
+
+
+def l0_load_cycles(chip: AscendChip, a_bytes: Amount, b_bytes: Amount) -> Amount:
+    """MTE1's time to fill L0A and L0B from L1."""
+    return a_bytes / chip.timing.l0a_bytes_per_cycle + b_bytes / chip.timing.l0b_bytes_per_cycle

@@ -1,6 +1,5 @@
 """From the work of the busiest cube core to a task's duration, by the formulas of chips/costs.py."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tilewright.chips import AscendChip, costs
@@ -68,31 +67,39 @@ class CubeTask:
 
     def times_ns(self, chip: AscendChip) -> dict[str, Amount]:
         loads, products, stores = self.loads, self.products, self.stores
-        miss_share = smaller(1, self.hbm_read_bytes / self.gm_read_bytes)
-        l0_cycles = costs.l0_load_cycles(chip, products.a_bytes, products.b_bytes, loads=2 * products.count)
+        missed_bytes = loads.size_bytes * smaller(1, self.hbm_read_bytes / self.gm_read_bytes)
+        evicted_bytes = costs.evicted_bytes(chip, self.result_bytes, self.hbm_read_bytes)
         return {
             "cube": costs.cycles_to_ns(chip, self.cube_cycles(chip)),
             "vector": costs.cycles_to_ns(chip, self.vector_cycles),
-            "l1": costs.cycles_to_ns(chip, l0_cycles),
-            "load": costs.load_ns(
-                chip, loads.size_bytes, copies=loads.count, bursts=loads.bursts, miss_share=miss_share
-            ),
-            "store": costs.store_ns(chip, stores.size_bytes, copies=stores.count, bursts=stores.bursts),
+            "l1": costs.cycles_to_ns(chip, costs.l0_load_cycles(chip, products.a_bytes, products.b_bytes)),
+            "load": costs.read_ns(chip, loads.size_bytes, loads.bursts) + costs.miss_ns(chip, missed_bytes),
+            "store": costs.fixpipe_ns(chip, stores.size_bytes, stores.bursts),
             "l2": costs.l2_ns(chip, self.gm_read_bytes + self.gm_written_bytes),
-            "hbm": costs.hbm_ns(chip, self.hbm_read_bytes + costs.evicted_bytes(chip, self.result_bytes)),
-            "launch": costs.launch_ns(chip, self.cores),
+            "hbm": costs.hbm_ns(chip, self.hbm_read_bytes, evicted_bytes) * chip.timing.cube_hbm_cost,
+            "launch": costs.empty_task_ns(chip, self.cores),
         }
 
-    def duration_ns(self, times_ns: Mapping[str, Amount]) -> Amount:
-        loading = larger(times_ns["load"], times_ns["l2"], times_ns["hbm"])
+    def duration_ns(self, chip: AscendChip) -> Amount:
+        times_ns, timing = self.times_ns(chip), chip.timing
+        loading, store = larger(times_ns["load"], times_ns["l2"], times_ns["hbm"]), times_ns["store"]
+        feed_ns = costs.cycles_to_ns(chip, timing.l0_load_start_cycles + timing.mmad_latency_cycles)
         if self.buffers == 1:
-            return loading + sum(times_ns[part] for part in ("launch", "l1", "cube", "vector", "store"))
+            latencies = self.refills * timing.nd2nz_latency_ns + self.products.count * feed_ns
+            latencies += self.stores.count * timing.store_latency_ns
+            return (
+                loading
+                + latencies
+                + sum(times_ns[part] for part in ("launch", "l1", "cube", "vector", "store"))
+            )
         computing = larger(times_ns["cube"], times_ns["l1"], times_ns["vector"])
+        # A buffer is loaded and then used, with the latencies between, and two take turns.
+        latency = timing.nd2nz_latency_ns + feed_ns
+        turns = (times_ns["load"] + computing + self.refills * latency) / 2 * (1 - 1 / self.refills)
         # The slowest stage sets the pace, and the others show for one refill or one store.
-        store = times_ns["store"]
         shown = loading / self.refills, computing / self.refills, store / self.stores.count
-        hidden = larger(loading - shown[0], computing - shown[1], store - shown[2])
-        return times_ns["launch"] + sum(shown) + hidden
+        hidden = larger(loading - shown[0], computing - shown[1], store - shown[2], turns)
+        return times_ns["launch"] + latency + timing.store_latency_ns + sum(shown) + hidden
 
     def times_us(self, chip: AscendChip) -> dict[str, float]:
         return {resource: ns / 1000 for resource, ns in self.times_ns(chip).items() if ns}

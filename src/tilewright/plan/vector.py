@@ -104,23 +104,30 @@ class VectorPlan:
         if len(work.inputs) > 1:
             repeats *= self.conflict_degree
         cycles = costs.vector_cycles(chip, repeats, instructions=work.instructions * tiles)
+        cached_bytes = 0 if self.bypass_l2 else work.read_bytes
         times_ns = {
-            "load": costs.load_ns(chip, work.read_bytes * part, copies=loads, bursts=loads, miss_share=1),
+            "load": costs.read_ns(chip, work.read_bytes * part, loads)
+            + costs.miss_ns(chip, work.read_bytes * part),
             "vector": costs.cycles_to_ns(chip, cycles),
-            "store": costs.store_ns(chip, work.written_bytes * part, copies=stores, bursts=stores),
-            "hbm": costs.hbm_ns(chip, work.read_bytes + costs.evicted_bytes(chip, work.written_bytes)),
-            "launch": costs.launch_ns(chip, self.block_dim),
+            "store": costs.write_ns(chip, work.written_bytes * part, stores),
+            "hbm": costs.hbm_ns(
+                chip, work.read_bytes, costs.evicted_bytes(chip, work.written_bytes, cached_bytes)
+            ),
+            "launch": costs.empty_task_ns(chip, self.block_dim),
         }
         return {resource: ns / 1000 for resource, ns in times_ns.items()}
 
     @property
     def predicted_us(self) -> float:
-        times = self.times_us
-        stages = (max(times["load"], times["hbm"]), times["vector"], times["store"])
-        # Even with one buffer, the next load overlaps the store: they use different queues.
-        steady = max(stages) if self.buffers == 2 else times["vector"] + max(stages[0], stages[2])
+        times, timing = self.times_us, self.chip.timing
         tiles = ceil_div(self.busiest_length, self.tile_length)
-        return times["launch"] + steady + (sum(stages) - steady) / tiles
+        load_latency, store_latency = timing.load_latency_ns / 1000, timing.store_latency_ns / 1000
+        stages = (max(times["load"], times["hbm"]), times["vector"], times["store"])
+        # A buffer is in use from its copy to the arithmetic. Loads and stores have queues of their own.
+        copying = max(times["load"] + tiles * load_latency, times["store"] + tiles * store_latency)
+        steady = max(*stages, (copying + times["vector"]) / self.buffers)
+        one_tile = sum(stages) / tiles + load_latency + store_latency
+        return times["launch"] + one_tile + steady * (tiles - 1) / tiles
 
 
 def tile_elementwise(

@@ -54,7 +54,7 @@ def price(program: Program, chip: AscendChip, what_if: WhatIf) -> Prices:
 
 def _machine(program: Program, chip: AscendChip, what_if: WhatIf) -> Machine:
     blocks = program.blocks
-    fetch_ns_per_byte = costs.hbm_ns(chip, 1) / blocks.chip_share
+
     return Machine(
         block_count=blocks.traced,
         cores_per_block=blocks.cores_each,
@@ -68,8 +68,8 @@ def _machine(program: Program, chip: AscendChip, what_if: WhatIf) -> Machine:
         start_interval_ns=chip.timing.launch_per_core_ns * blocks.cores_each,
         block_start_ns=chip.timing.block_start_ns,
         miss_ns_per_byte=costs.miss_ns(chip, 1),
-        fetch_ns_per_byte=fetch_ns_per_byte,
-        write_back_ns_per_byte=fetch_ns_per_byte * chip.timing.write_back_cost,
+        fetch_ns_per_byte=costs.hbm_ns(chip, 1) / blocks.chip_share,
+        write_back_ns_per_byte=costs.hbm_ns(chip, 0, 1) / blocks.chip_share,
     )
 
 
@@ -113,12 +113,12 @@ def _price_cube(instructions: Array, records: Records, chip: AscendChip) -> None
 def _price_local_copies(instructions: Array, records: Records, chip: AscendChip) -> None:
     """By what they write. Those that touch GM are priced again afterwards."""
     timing = chip.timing
-    rates = {"L0B": timing.l0b_bytes_per_cycle, "L1": timing.fixpipe_bytes_per_cycle}
-    rates |= dict.fromkeys(("BT", "FB"), _TABLE_BYTES_PER_CYCLE)
-    bytes_per_cycle = np.array([rates.get(space, timing.l0a_bytes_per_cycle) for space in SPACES])
+    per_byte = {"L0A": costs.l0_load_cycles(chip, 1, 0), "L0B": costs.l0_load_cycles(chip, 0, 1)}
+    per_byte |= dict.fromkeys(("BT", "FB"), 1 / _TABLE_BYTES_PER_CYCLE)
+    cycles_per_byte = np.array([per_byte.get(space, 1 / timing.fixpipe_bytes_per_cycle) for space in SPACES])
     numbers = records.instructions_on("MTE1", "MTE2", "MTE3", "FIX")
     targets = records.first_operand[numbers]
-    cycles = records.operand_bytes[targets] / bytes_per_cycle[records.operands["space"][targets]]
+    cycles = records.operand_bytes[targets] * cycles_per_byte[records.operands["space"][targets]]
     instructions["hold_ns"][numbers] = costs.cycles_to_ns(chip, cycles)
     instructions["latency_ns"][numbers] = costs.cycles_to_ns(chip, timing.l0_load_start_cycles)
 
@@ -164,7 +164,7 @@ def _waits_for(records: Records, reason: str) -> Array:
 
 
 def _overlap_unit_flags(instructions: Array, records: Records) -> None:
-    """Mmad and Fixpipe hand L0C over fractal by fractal, so the later one runs alongside and ends with the earlier."""
+    """Mmad and Fixpipe hand L0C over fractal by fractal, so the later one can end with the earlier."""
     waits = _waits_for(records, "unit_flag")
     if len(waits):
         users = records.instructions_on("M", "FIX")

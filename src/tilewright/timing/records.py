@@ -35,7 +35,8 @@ class Records:
     @cached_property
     def first_operand(self) -> Array:
         counts = self.rows["operand_count"]
-        return np.cumsum(counts, dtype=np.int32) - counts
+        firsts: Array = np.cumsum(counts, dtype=np.int32) - counts
+        return firsts
 
     @cached_property
     def record_of_operand(self) -> Array:

@@ -109,8 +109,9 @@ def _core_times(program: Program, prices: Prices, times: Times) -> tuple[CoreTim
 
 def _weights(program: Program, numbers: Array) -> Array:
     """How many records of the whole launch each of these stands for."""
-    weights: Array = program.cut_scale[program.records.core_of(numbers)]
-    return weights * program.blocks.launched / program.blocks.traced
+    by_core = program.cut_scale * program.blocks.launched / program.blocks.traced
+    weights: Array = by_core[program.records.core_of(numbers)]
+    return weights
 
 
 def _total(program: Program, numbers: Array, amounts: Array) -> float:

@@ -134,7 +134,7 @@ def attention_on_cube(work: Attention, chip: AscendChip, request: Request) -> Pl
         for kv_resident in (True, False):
             candidates = CubeAttention(blocks, chip, kv_resident, buffers)
             task = candidates.task()
-            score = Score(task.duration_ns(task.times_ns(chip)), task.hbm_read_bytes, (blocks.steps,))
+            score = Score(task.duration_ns(chip), task.hbm_read_bytes, (blocks.steps,))
             sizes = (blocks.query_block, blocks.key_block, blocks.heads, kv_resident)
             pool.add(buffers, sizes, score, budget_fits(candidates.budget(), chip))
     if not pool:
@@ -164,7 +164,7 @@ def _plan(attention: CubeAttention) -> Plan:
         dram_lower_bound_bytes=attention_lower_bound(blocks.work),
         compute_cycles=round(task.cube_cycles(chip)),
         times_us=task.times_us(chip),
-        predicted_us=task.duration_ns(task.times_ns(chip)) / 1000,
+        predicted_us=task.duration_ns(chip) / 1000,
         layout=Layout(sram={"scores": banks}, format="BNSD"),
         details={
             "stacked_heads": blocks.heads,

@@ -127,7 +127,7 @@ def direct_on_cube(work: Conv, chip: AscendChip, request: Request) -> Plan:
             steps = DirectSteps(schedule, can_use_line_buffer(wide, schedule), count)
             task, budget, _ = _cube_cost(patches, steps, chip)
             ties = (task.gm_read_bytes, task.loads.count)
-            score = Score(task.duration_ns(task.times_ns(chip)), task.hbm_read_bytes, ties)
+            score = Score(task.duration_ns(chip), task.hbm_read_bytes, ties)
             pool.add(steps, list(tile.values()), score, budget_fits(budget, chip))
             if pool:
                 return with_runners_up([_cube_plan(work, chip, *each) for each in pool.best()])
@@ -211,7 +211,7 @@ def _cube_plan(work: Conv, chip: AscendChip, steps: DirectSteps, sizes: tuple[in
         dram_lower_bound_bytes=conv_lower_bound(work),
         compute_cycles=round(task.cube_cycles(chip)),
         times_us=task.times_us(chip),
-        predicted_us=task.duration_ns(task.times_ns(chip)) / 1000,
+        predicted_us=task.duration_ns(chip) / 1000,
         layout=Layout(format=FORMAT),
         details={**details, "block_dim": task.cores, "gm_bytes": task.gm_read_bytes + task.gm_written_bytes},
         notes=notes,

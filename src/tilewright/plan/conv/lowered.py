@@ -74,7 +74,7 @@ def _as_conv(work: Conv, matmul: Plan, copied: bool) -> Plan:
         setup_us = (planes + matrix_rows * work.images) * chip.dma_setup_cycles / chip.clock_mhz
         copy_us = (read + written) / chip.dram_bytes_per_s * 1e6 + setup_us
     else:
-        copy_us = (costs.launch_ns(chip, chip.ai_cores) + costs.hbm_ns(chip, read + written)) / 1000
+        copy_us = (costs.empty_task_ns(chip, chip.ai_cores) + costs.hbm_ns(chip, read, written)) / 1000
     return replace(
         plan,
         traffic={"im2col": read + written, **plan.traffic},

@@ -71,7 +71,7 @@ def _plan(matmul: CubeMatmul) -> Plan:
         dram_lower_bound_bytes=matmul_lower_bound(work, chip),
         compute_cycles=round(task.cube_cycles(chip)),
         times_us=task.times_us(chip),
-        predicted_us=task.duration_ns(task.times_ns(chip)) / 1000,
+        predicted_us=task.duration_ns(chip) / 1000,
         layout=_layout(matmul),
         details={
             "order": steps.schedule.order,

@@ -60,7 +60,7 @@ class CubeSearch:
             matmul = self.matmul(schedule, sizes)
             task = matmul.task()
             ties = (matmul.steps.passes, task.gm_read_bytes, task.products.count, task.loads.count)
-            score = Score(task.duration_ns(task.times_ns(chip)), task.hbm_read_bytes, (*ties, task.cores))
+            score = Score(task.duration_ns(chip), task.hbm_read_bytes, (*ties, task.cores))
             pool.add(schedule, sizes, score, budget_fits(matmul.budget(), chip))
         return pool
 
