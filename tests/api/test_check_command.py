@@ -157,6 +157,13 @@ def test_no_operator_stops_the_others_and_ci_gets_its_files(cli, operators, monk
     assert {test.get("name"): test[0].tag for test in tests} == outcomes
 
 
+def test_a_case_file_beside_the_operator_bounds_the_search_unless_other_sizes_are_asked_for(cli, operators):
+    check = ("check", operators / "a right", "--dtype=float32", "--json")
+    assert cli(*check).json["cases"]["ran"] == 1
+    assert cli(*check, "--dim=N=5..7").json["cases"]["ran"] == 3
+    assert "unknown dimension 'M'; choose from N" in cli(*check, *VECTORS, "--dim=M=5..7").json["message"]
+
+
 def test_a_report_replaces_only_a_report(cli, tmp_path):
     (tmp_path / "notes.xml").write_text("mine")
     assert "is not an earlier report" in cli(*CHECK, "--junit", tmp_path / "notes.xml").err

@@ -18,7 +18,14 @@ class CaseChoice:
 
 
 def case_file_for(choice: CaseChoice, folder: Path | None) -> Path | None:
-    return choice.file or (case_file_beside(folder) if folder and not choice.stated.inputs else None)
+    """A file that is merely found gives way to stated inputs, and to dimensions that it does not have."""
+    if choice.file or choice.stated.inputs or not folder:
+        return choice.file
+    found = case_file_beside(folder)
+    if found and choice.stated.dims:
+        used = {symbol for case in read_cases(found) for symbol in case.overlaid(choice.stated).symbols}
+        return found if used >= choice.stated.dims.keys() else None
+    return found
 
 
 def gives_no_case(choice: CaseChoice, folder: Path) -> bool:

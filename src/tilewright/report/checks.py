@@ -54,6 +54,8 @@ def evidence_text(result: CheckResult, evidence: Evidence) -> str:
     if case := evidence.findings[0].case:
         seen = f"seen in {evidence.cases:,} of {plural(result.cases.ran, 'case')}, of which the smallest is"
         lines += ["", f"{seen} {paint(case_text(case), 'bold')}:"]
+    else:
+        lines += ["", "to repeat it:"]
     return "\n".join([*lines, f"  {evidence.command}"])
 
 

@@ -21,8 +21,9 @@ from tilewright.api.search.source_hints import SourceHints, source_hints
 from tilewright.api.search.summary import summarised
 from tilewright.api.search.trials import Cause, OutOfTime, Trial, Trials
 from tilewright.core.dtypes import DType
-from tilewright.core.errors import InputError, TilewrightError
+from tilewright.core.errors import InputError, TilewrightError, unknown_name
 from tilewright.core.units import format_ranges
+from tilewright.project.includes import shown_path
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import stated_dtype
 from tilewright.run.check_result import CheckResult
@@ -97,6 +98,8 @@ class _Search:
         )
         if not (result.cases.ran or result.message):
             return replace(result, obstacle="error", message=f"no case ran: {self._why_none_ran()}")
+        if choice.file and not self._job.choice.file:
+            self._notes.append(f"the cases are those of {shown_path(choice.file)}")
         if self._trials.keeps_state:
             self._notes.append(
                 "a case failed only after other cases, so the code keeps state between calls, "
@@ -114,8 +117,13 @@ class _Search:
 
     def _families(self) -> Iterator[tuple[Case, list[str]]]:
         """Each with the inputs that it lacks shapes for."""
-        for case in chosen_cases(self._job.choice, self._runner.case_folder):
-            invented = missing_inputs(case, self._prototype) if self._prototype else []
+        cases = chosen_cases(self._job.choice, self._runner.case_folder)
+        lacking = [missing_inputs(case, self._prototype) if self._prototype else [] for case in cases]
+        used = {symbol: None for case in cases for symbol in case.symbols}
+        for name in self._job.choice.stated.dims:
+            if name not in used and not any(lacking):
+                raise unknown_name("dimension", name, used)
+        for case, invented in zip(cases, lacking, strict=True):
             for family in typed_families(case, invented, self._prototype, self._job.dtypes):
                 yield family, invented
 

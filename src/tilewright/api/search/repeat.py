@@ -1,6 +1,5 @@
 """The `tilewright run` command that repeats a case."""
 
-import re
 import shlex
 from pathlib import Path
 
@@ -30,8 +29,7 @@ def _case_words(case: Case) -> list[str]:
         }
         pairs += [(flag, f"{name}={spec}") for name, spec in specs.items()]
     pairs += [("--attr", f"{name}={attribute_text(value)}") for name, value in case.attrs.items()]
-    named = re.findall(r"\w+", " ".join(map(str, [*case.attrs.values(), case.block_dim])))
-    pairs += [("--dim", f"{name}={size}") for name, size in case.sizes.items() if name in named]
+    pairs += [("--dim", f"{name}={case.sizes[name]}") for name in case.formula_dims]
     pairs += [("--inout", name) for name in case.inout]
     pairs += [("--block-dim", case.block_dim), ("--seed", case.seed), ("--ref", case.reference)]
     pairs += [(f"--{name.replace('_', '-')}", value) for name, value in vars(case.tolerance).items()]

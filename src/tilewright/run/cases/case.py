@@ -43,15 +43,21 @@ class Case:
         return {name: sizes[0] for name, sizes in self.dims.items() if len(sizes) == 1}
 
     @property
+    def formula_dims(self) -> tuple[str, ...]:
+        """The dimensions that the attributes or the block count name."""
+        words = re.findall(r"\w+", " ".join(map(str, [*self.attrs.values(), self.block_dim])))
+        return tuple(name for name in self.dims if name in words)
+
+    @property
     def symbols(self) -> tuple[str, ...]:
-        specs = (
-            each for each in (*self.inputs.values(), *self.outputs.values()) if isinstance(each, TensorSpec)
-        )
-        return tuple(dict.fromkeys(symbol for spec in specs for symbol in spec.symbols))
+        """The dimensions in use."""
+        sources = (*self.inputs.values(), *self.outputs.values())
+        in_shapes = (symbol for each in sources if isinstance(each, TensorSpec) for symbol in each.symbols)
+        return tuple(dict.fromkeys((*in_shapes, *self.formula_dims)))
 
     @property
     def free_symbols(self) -> tuple[str, ...]:
-        return tuple(name for name in dict.fromkeys((*self.symbols, *self.dims)) if name not in self.sizes)
+        return tuple(name for name in self.symbols if name not in self.sizes)
 
     @property
     def prefilled_outputs(self) -> dict[str, Source]:
