@@ -121,7 +121,8 @@ class Line:
 class UbLines:
     """`preamble` is C++ to put before the lines, such as includes and helper functions."""
 
-    def __init__(self, preamble=""):
+    def __init__(self, preamble="", *, auto_sync=True):
+        self._auto_sync = auto_sync
         self._preamble = preamble
         self._lines = []
 
@@ -143,7 +144,9 @@ class UbLines:
         return host
 
     def launch(self, arguments, timing_only):
-        self.host.settings = RunSettings(self.host.settings.chip, threads=1, timing_only=timing_only)
+        self.host.settings = RunSettings(
+            self.host.settings.chip, threads=1, timing_only=timing_only, auto_sync=self._auto_sync
+        )
         return self.host.launch(arguments, 1).faults
 
     def _source(self):

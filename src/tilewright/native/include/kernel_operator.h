@@ -8,6 +8,7 @@
 #include "ascendc/cube.h"
 #include "ascendc/debug.h"
 #include "ascendc/events.h"
+#include "ascendc/library.h"
 #include "ascendc/list_tensor.h"
 #include "ascendc/pipe.h"
 #include "ascendc/soc_state.h"

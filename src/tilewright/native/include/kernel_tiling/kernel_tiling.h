@@ -12,4 +12,5 @@
 // reports its fields by name. The host functions that fill it belong in a header of tiling/tiling_api.h.
 #pragma once
 
+#include "ascendc/library/tilings.h"
 #include "tilewright/library_tiling.h"

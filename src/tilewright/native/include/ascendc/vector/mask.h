@@ -51,6 +51,10 @@ struct AscendCUtils {
         AscendC::SetMaskNorm(site);
     }
     static void ResetMask(TILEWRIGHT_SITE) { AscendC::ResetMask(site); }
+    // With 1, halves overflow to infinity.
+    static void SetOverflow(uint64_t overflows) {
+        tilewright::set_saturation(tilewright::Saturation::floats, overflows == 0);
+    }
 
     static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
     static constexpr int32_t GetC0Size() { return 32; }

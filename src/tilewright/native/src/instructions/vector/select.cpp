@@ -117,7 +117,8 @@ void select(const Call& call, SelectMode mode, const Extent& extent, const Strid
     }
     const bool same_bits = tensor && mode == SelectMode::same_bits;
     // These forms pass the scalar, or the address of the bits, through the top of UB.
-    if (!same_bits && bits && src1) step.core.reserve_ub(step);
+    // A high-level API is not held to that, since the vendor's need not select where ours does.
+    if (!same_bits && bits && src1 && !step.core.library_depth) step.core.reserve_ub(step);
 
     const LaneBits& held = step.core.state<CompareRegister>();
     const Operand chooser = bits ? *bits : same_bits ? Operand{} : bits_at(held, dst.operand.ref.address);

@@ -1,0 +1,77 @@
+// What the high-level calls share: a temporary buffer and a count, each of which may be left out.
+#pragma once
+
+#include "ascendc/vector/params.h"
+#include "tilewright/library.h"
+
+namespace tilewright::library {
+
+inline WorkArea work_area(const AscendC::LocalTensor<uint8_t>& buffer) {
+    return {buffer.ref_, buffer.GetLength(), true};
+}
+
+class Count {
+public:
+    constexpr Count() = default;
+    template <typename T>
+        requires requires(T value) { static_cast<uint32_t>(value); }
+    constexpr Count(T value) : value_(static_cast<uint32_t>(value)) {}
+
+    template <typename T>
+    int64_t or_size_of(const AscendC::LocalTensor<T>& tensor) const {
+        return value_ < 0 ? tensor.GetSize() : value_;
+    }
+
+private:
+    int64_t value_ = -1;
+};
+
+// A tensor as it is, and a number as an element of type T.
+template <typename T, typename Value>
+Argument argument(const Value& value) {
+    if constexpr (requires { value.ref_; }) {
+        return {operand(value)};
+    } else {
+        return {{}, element<T>(value)};
+    }
+}
+
+// A parameter that is converted to T rather than used to deduce it.
+template <typename T>
+using Plain = std::type_identity_t<T>;
+
+template <typename Value, typename T>
+concept TensorOrNumber =
+    std::is_same_v<Value, AscendC::LocalTensor<T>> || requires(Value value) { static_cast<float>(value); };
+
+}  // namespace tilewright::library
+
+// Expands DEFINE(TMP, area, ...) twice. TMP() is the parameter sharedTmpBuffer with its comma, and then
+// nothing.
+#define TILEWRIGHT_TMP() const LocalTensor<uint8_t>&sharedTmpBuffer,
+#define TILEWRIGHT_NO_TMP()
+#define TILEWRIGHT_WITH_AND_WITHOUT_TMP(DEFINE, ...)                                                     \
+    DEFINE(TILEWRIGHT_TMP, ::tilewright::library::work_area(sharedTmpBuffer) __VA_OPT__(, ) __VA_ARGS__) \
+    DEFINE(TILEWRIGHT_NO_TMP, ::tilewright::library::WorkArea() __VA_OPT__(, ) __VA_ARGS__)
+
+// Gelu has two switches where the others have isReuseSource. None of them changes our result.
+#define TILEWRIGHT_OF_ONE(TMP, area, Name, function)                                               \
+    template <typename T, bool isReuseSource = false, bool highPerformance = false>                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src,                                \
+              TMP() tilewright::library::Count count = {}, TILEWRIGHT_SITE) {                      \
+        tilewright::library::apply({{#Name, site}, area}, tilewright::library::Function::function, \
+                                   count.or_size_of(src), tilewright::operand(dst),                \
+                                   {tilewright::operand(src)});                                    \
+    }
+#define TILEWRIGHT_OF_TWO(TMP, area, Name, function)                                                        \
+    template <typename T, bool isReuseSource = false>                                                       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,            \
+              TMP() tilewright::library::Count count = {}, TILEWRIGHT_SITE) {                               \
+        using tilewright::operand;                                                                          \
+        tilewright::library::apply({{#Name, site}, area}, tilewright::library::Function::function,          \
+                                   count.or_size_of(src0), operand(dst), {operand(src0)}, {operand(src1)}); \
+    }
+#define TILEWRIGHT_FUNCTION_OF_ONE(Name, function) \
+    TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_OF_ONE, Name, function)
+#define TILEWRIGHT_FUNCTION_OF_TWO(Name, function) \
+    TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_OF_TWO, Name, function)

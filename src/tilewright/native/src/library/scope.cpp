@@ -1,0 +1,119 @@
+#include "library/scope.h"
+
+#include "checks/local_bounds.h"
+#include "instructions/vector/formats.h"
+#include "instructions/vector/vector_step.h"
+#include "tilewright/narrow_float.h"
+#include "tilewright/tensor.h"
+
+namespace tilewright::library {
+
+Operand as(Type type, const Operand& operand) {
+    return {operand.ref, type, static_cast<uint32_t>(bytes_in(1, type))};
+}
+
+Operand advanced(const Operand& operand, int64_t elements) {
+    Operand later = operand;
+    if (is_given(operand)) later.ref.address += elements * bits_of(operand.type) / 8;
+    return later;
+}
+
+Scalar number(Type type, double value) {
+    switch (type) {
+        case Type::f16: return {HalfFormat::encode(value), type};
+        case Type::bf16: return {BFloat16Format::encode(value), type};
+        case Type::f32: return {__builtin_bit_cast(uint32_t, static_cast<float>(value)), type};
+        default: return {static_cast<uint64_t>(static_cast<int64_t>(value)), type};
+    }
+}
+
+double value_of(const Scalar& scalar) {
+    return is_real(scalar.type) ? double{real_of(scalar)} : static_cast<double>(integer_of(scalar));
+}
+
+Scope::Scope(const Request& request) : call(request.call), inside_(call), area_(request.area) {
+    Step step(call, Pipe::S, "setmask");
+    reset_mask_after(step);
+    if (!area_.is_given && step.core.has(Pipe::V)) {
+        area_.ref = free_local_memory(Space::UB);
+        area_.bytes = area_.ref.end - area_.ref.address;
+    }
+    usable_ = area_.bytes / kBlockBytes * kBlockBytes;
+}
+
+// What is left in the work area is not what the vendor's code leaves, so nothing may depend on it.
+Scope::~Scope() {
+    VectorStep step(call, "setmask");
+    reset_mask_after(step);
+    step.leave_scratch(area_.ref.address, most_taken_);
+}
+
+bool Scope::accepts(Type type, TypeSet on_a2) {
+    Step step(call, Pipe::V, "check");
+    return step.runs_here() && step.require_type(type, on_a2);
+}
+
+bool Scope::accepts(Type type, TypeSet on_a2, const Matrix& shape) {
+    if (!accepts(type, on_a2) || shape.rows == 0 || shape.columns == 0) return false;
+    Step step(call, Pipe::V, "check");
+    return step.require_range("the number of rows", shape.rows, 0, INT32_MAX) &&
+           step.require_multiple("the stored row length", shape.columns, kBlockBits / bits_of(type)) &&
+           step.require_range("the valid row length", shape.valid, 1, shape.columns);
+}
+
+bool Scope::require(bool holds, const char* parameter, int64_t value, const char* rule) {
+    return tilewright::require(call, holds, parameter, value, rule);
+}
+
+void Scope::report_overlap(const char* role) {
+    Step step(call, Pipe::V, "check");
+    if (auto* facts = step.fault("overlap.forbidden")) facts->with("role", role);
+}
+
+void Scope::reads(const Operand& operand, const char* role, int64_t bytes, int64_t alignment) {
+    use(operand, role, bytes, alignment, false);
+}
+
+void Scope::writes(const Operand& operand, const char* role, int64_t bytes, int64_t alignment) {
+    use(operand, role, bytes, alignment, true);
+}
+
+void Scope::use(const Operand& operand, const char* role, int64_t bytes, int64_t alignment, bool written) {
+    if (bytes <= 0) return;
+    Step step(call, Pipe::V, "check");
+    if (!step.require_space(operand, role, Space::UB)) step.core.stop();
+    const Effect effect = written ? Effect::write : Effect::read;
+    check_local_access(step.core, step.site, {operand.ref, operand.type, role, effect, alignment, {bytes}});
+    // What lies beyond its buffer has a finding of its own.
+    if (operand.ref.end) bytes = std::min<int64_t>(bytes, operand.ref.end - operand.ref.address);
+    const int64_t start = operand.ref.address - area_.ref.address;
+    const bool is_own = start >= 0 && start < taken_;
+    if (is_own || start + bytes <= 0 || start >= usable_) return;
+    usable_ = std::max(start / kBlockBytes * kBlockBytes, taken_);
+    intruder_ = role;
+}
+
+bool Scope::has_room(int64_t bytes) {
+    if (bytes <= room()) return true;
+    Step step(call, Pipe::V, "check");
+    const char* kind = !area_.is_given ? "library.no-free-ub"
+                       : intruder_     ? "library.work-area-overlaps"
+                                       : "library.work-area-small";
+    if (auto* facts = step.fault(kind)) {
+        facts->with("needed", taken_ + bytes).with("bytes", usable_).with("role", intruder_ ? intruder_ : "");
+    }
+    return false;
+}
+
+Operand Scope::take(int64_t bytes, Type type) {
+    Operand part = as(type, {area_.ref});
+    part.ref.address += taken_;
+    taken_ += round_up(bytes, kBlockBytes);
+    if (taken_ > most_taken_) writes({area_.ref, Type::u8}, "sharedTmpBuffer", taken_);
+    most_taken_ = std::max(most_taken_, taken_);
+    return part;
+}
+
+void Scope::give_back(const Operand& last) { taken_ = last.ref.address - area_.ref.address; }
+
+}  // namespace tilewright::library

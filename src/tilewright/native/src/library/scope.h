@@ -1,0 +1,57 @@
+// One call of a high-level API: its parameter checks, its operands and its work area.
+#pragma once
+
+#include <vector>
+
+#include "road/types.h"
+#include "tilewright/library.h"
+
+namespace tilewright::library {
+
+inline constexpr TypeSet kFloats = {Type::f16, Type::f32};
+
+inline bool is_given(const Operand& operand) { return operand.type != Type::opaque; }
+inline int64_t bytes_in(int64_t count, Type type) { return ceil_div(count * bits_of(type), 8); }
+// The same memory as elements of another type.
+Operand as(Type type, const Operand& operand);
+Operand advanced(const Operand& operand, int64_t elements);
+Scalar number(Type type, double value);
+double value_of(const Scalar& scalar);
+
+// Each check reports what it finds. The mask is full and in normal mode at both ends of the scope.
+class Scope {
+public:
+    explicit Scope(const Request& request);
+    ~Scope();
+
+    // Whether this core has a vector pipe, and A2 has the API for this type.
+    bool accepts(Type type, TypeSet on_a2);
+    // Also that the shape is sound, with rows of whole blocks. An empty one has nothing to do.
+    bool accepts(Type type, TypeSet on_a2, const Matrix& shape);
+    bool require(bool holds, const char* parameter, int64_t value, const char* rule);
+    void report_overlap(const char* role);
+
+    // Checks an operand under the name that the user knows, and keeps the work area clear of it.
+    void reads(const Operand& operand, const char* role, int64_t bytes, int64_t alignment = kBlockBytes);
+    void writes(const Operand& operand, const char* role, int64_t bytes, int64_t alignment = kBlockBytes);
+
+    int64_t room() const { return usable_ - taken_; }
+    bool has_room(int64_t bytes);
+    Operand take(int64_t bytes, Type type);
+    // Gives back all that was taken after `last`, and `last` itself.
+    void give_back(const Operand& last);
+
+    const Call call;
+
+private:
+    void use(const Operand& operand, const char* role, int64_t bytes, int64_t alignment, bool written);
+
+    LibraryCall inside_;
+    WorkArea area_;
+    int64_t usable_;
+    const char* intruder_ = nullptr;  // the operand that lies in the work area, and cuts it short
+    int64_t taken_ = 0;
+    int64_t most_taken_ = 0;
+};
+
+}  // namespace tilewright::library
