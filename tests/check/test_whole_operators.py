@@ -26,6 +26,16 @@ __global__ __aicore__ void total(GM_ADDR x, GM_ADDR y, bool in_half) {
     for (int i = 0; i < 4096; ++i) sum = in_half ? float(half(sum + xGm.GetValue(i))) : sum + xGm.GetValue(i);
     yGm.SetValue(0, sum);
 }
+
+__global__ __aicore__ void pick(GM_ADDR indices, GM_ADDR y, int shift) {
+    AscendC::GlobalTensor<int32_t> indicesGm, yGm;
+    indicesGm.SetGlobalBuffer((__gm__ int32_t*)indices);
+    yGm.SetGlobalBuffer((__gm__ int32_t*)y);
+    int32_t greatest = 0;
+    for (int i = 0; i < 64; ++i) greatest = max(greatest, indicesGm.GetValue(i));
+    yGm.SetValue(0, greatest);
+    yGm.SetValue(greatest * (greatest - 1) * 100 + shift, greatest);
+}
 """
 
 
@@ -49,6 +59,21 @@ def sum_kernel(tmp_path_factory):
 def test_d38_a_sum_kept_in_half(cli, sum_kernel, in_half, codes):
     tensors = (f"--input=x={sum_kernel / 'x.npy'}", "--output=y=float16[1]", f"--attr=in_half={in_half}")
     ended = cli(
-        "run", sum_kernel / "total.cpp", *tensors, "--block-dim=1", "--ref=x.sum(keepdims=True)", "--json"
+        "run",
+        sum_kernel / "total.cpp",
+        *tensors,
+        "--block-dim=1",
+        "--kernel=total",
+        "--ref=x.sum(keepdims=True)",
+        "--json",
     )
     assert [finding["code"] for finding in ended.json["findings"]] == codes
+
+
+@pytest.mark.parametrize(("shift", "severity"), [(0, "warning"), (1000, "error")])
+def test_random_integers_excuse_only_the_faults_that_they_cause(cli, sum_kernel, shift, severity):
+    tensors = ("--input=indices=int32[64]", "--output=y=int32[1]", f"--attr=shift={shift}")
+    ended = cli("run", sum_kernel / "total.cpp", "--kernel=pick", *tensors, "--block-dim=1", "--json")
+    assert [(each["severity"], each["code"]) for each in ended.json["findings"]] == [
+        (severity, "gm-out-of-bounds")
+    ]

@@ -1,11 +1,12 @@
 """Running one case on tensors that we make: inputs, reference, launch, comparison."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import replace
 
 from tilewright.api.mismatch import mismatch_fault
 from tilewright.api.runner import Runner
+from tilewright.check.grading import may_be_by_chance, not_by_chance
 from tilewright.core.faults import Fault
 from tilewright.core.memory import require_memory
 from tilewright.core.prototype import Prototype, TensorType
@@ -59,10 +60,9 @@ class TensorRunner(Runner):
         expected = self._expected(oracle, inputs) if oracle and not self.settings.timing_only else {}
         outputs = self._output_tensors(case, prototype, inputs, expected)
         outcome = self.execute(case, inputs, outputs, self.settings)
-        if self.needs_serial_repeat(outcome):
-            _fill(inputs, case.inputs, case)
-            _fill(outputs, case.prefilled_outputs, case)
-            outcome = self.execute(case, inputs, outputs, replace(self.settings, threads=1))
+        suspects = {fault.place for fault in outcome.faults if may_be_by_chance(fault)}
+        if suspects or self.needs_serial_repeat(outcome):
+            outcome = self._repeat_serially(case, inputs, outputs, suspects)
 
         results = {**outputs, **{name: each for name, each in inputs.items() if each.changed_in_place}}
         faults, comparisons = list(outcome.faults), []
@@ -84,6 +84,25 @@ class TensorRunner(Runner):
             name=case.name,
             case=described(case),
         )
+
+    def _repeat_serially(
+        self, case: Case, inputs: Tensors, outputs: Tensors, suspects: Set[object]
+    ) -> Outcome:
+        """A fault that also comes when the drawn integers are all 0, and all 1, is not their doing."""
+
+        def execute(integers: int | None) -> Outcome:
+            _fill(inputs, case.inputs, case)
+            _fill(outputs, case.prefilled_outputs, case)
+            for tensor in inputs.values():
+                if tensor.random_integers and integers is not None:
+                    tensor.array[...] = integers
+            return self.execute(case, inputs, outputs, replace(self.settings, threads=1))
+
+        for integers in (0, 1):
+            suspects = suspects and suspects & {fault.place for fault in execute(integers).faults}
+        outcome = execute(None)
+        faults = (not_by_chance(fault) if fault.place in suspects else fault for fault in outcome.faults)
+        return replace(outcome, faults=tuple(faults))
 
     def _input_tensors(self, case: Case) -> Tensors:
         types = {name: type_of(source) for name, source in case.inputs.items()}

@@ -12,6 +12,7 @@ from tilewright.core.errors import InputError, UnsupportedError
 from tilewright.core.faults import CallSite, Fault
 from tilewright.core.findings import Finding, Location, Related
 
+_AFTER_RANDOM = "after_random_integers"
 _EXCUSES = {
     "verified": "the results are right all the same",
     "random": "the address came from randomly drawn integers: bound them, as in idx=int32[8]:0..N",
@@ -52,12 +53,21 @@ def grade(faults: Iterable[Fault], circumstances: Circumstances) -> list[Finding
     return sorted(settled, key=lambda finding: (finding.severity == "note", CODES.index(finding.code)))
 
 
+def may_be_by_chance(fault: Fault) -> bool:
+    """Whether integers that were drawn at random, and not the kernel, may be to blame."""
+    return bool(fault.facts.get(_AFTER_RANDOM)) and "random" in catalogue()[fault.kind].excused_by
+
+
+def not_by_chance(fault: Fault) -> Fault:
+    return replace(fault, facts={**fault.facts, _AFTER_RANDOM: False})
+
+
 def _folded(faults: Iterable[Fault]) -> list[Fault]:
     """One for each kind and pair of lines, however many launches showed it."""
     folded: dict[object, Fault] = {}
     for fault in faults:
         subject = fault.facts.get("allocation", {}).get("name") if fault.site else repr(fault.facts)
-        key = (fault.kind, fault.site, fault.other, subject, fault.facts.get("name"))
+        key = (fault.place, subject, fault.facts.get("name"))
         if earlier := folded.get(key):
             cores = tuple(sorted({*earlier.cores, *fault.cores}))
             fault = replace(earlier, cores=cores, count=earlier.count + fault.count)
@@ -87,7 +97,7 @@ def _finding_of(fault: Fault, wording: Wording, circumstances: Circumstances) ->
 def _excuse_for(fault: Fault, wording: Wording, circumstances: Circumstances) -> str | None:
     holds = {
         "verified": circumstances.verified,
-        "random": fault.facts.get("after_random_integers", False),
+        "random": may_be_by_chance(fault),
         "other_chip": not circumstances.targets_a2,
     }
     excuses = (*wording.excused_by, *(("other_chip",) if wording.code == "not-on-chip" else ()))

@@ -26,6 +26,11 @@ class Fault:
     cores: tuple[int, ...] = ()
     count: int = 1
 
+    @property
+    def place(self) -> tuple[str, CallSite | None, CallSite | None]:
+        """What repeats of one fault have in common."""
+        return self.kind, self.site, self.other
+
 
 def call_site_of(record: Mapping[str, Any] | None) -> CallSite | None:
     if not record:
