@@ -231,9 +231,11 @@ def test_an_operator_of_a_library_finds_the_headers_that_all_share(tmp_path):
 
 
 def test_host_code_that_calls_an_undefined_function_names_it(tmp_path):
-    host = "namespace aid { int help(); }\nint x = aid::help();\nREG_OP(Lone).OP_END_FACTORY_REG(Lone)"
+    host = '#include "lone_tiling.h"\nint x = aid::help();\nREG_OP(Lone).OP_END_FACTORY_REG(Lone)'
+    # The header is found too, although another tool has split its name as if it were an acronym.
+    write_tree(tmp_path, {"op_host/l_o_n_e_tiling.h": "namespace aid { int help(); }"})
     write_tree(tmp_path, {"op_host/lone.cpp": host, "op_kernel/lone.cpp": "__global__ void lone() {}"})
-    with host_of(tmp_path) as lone, pytest.raises(InputError, match="aid::help"):
+    with host_of(tmp_path) as lone, pytest.raises(InputError, match="uses aid::help, which none"):
         lone.build()
 
 

@@ -1,13 +1,16 @@
 """Building the two sides of an operator project, with what the vendor's build would generate for them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.user import build_library
 from tilewright.core.dtypes import DType
 from tilewright.project import OperatorProject
+from tilewright.project.includes import included_names, read_source
+from tilewright.project.operators import same_name
 from tilewright.project.sources import Found, Sources, read_sources
 from tilewright.project.structs import Field, Struct
 
@@ -46,14 +49,29 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
     if not sources.search(_REGISTERS_TILING) and (function := find_tiling_function(sources)):
         units = [_registering(function) if unit == function.file else unit for unit in units]
     implied = [header for header, names in _STANDARD_HEADERS.items() if sources.words & set(names.split())]
-    return build_library(
-        units, options.defining({"TILEWRIGHT_HOST_CODE": 1}), forced=[*_ALWAYS_INCLUDED, *implied]
-    )
+    aliases = [
+        Generated(name, f'#include "{path}"\n') for name, path in _respelt_headers(sources.roots).items()
+    ]
+    options = options.defining({"TILEWRIGHT_HOST_CODE": 1})
+    return build_library(units, options, headers=aliases, forced=[*_ALWAYS_INCLUDED, *implied])
+
+
+def _respelt_headers(sources: Sequence[Path]) -> dict[str, Path]:
+    """Tools differ on where an acronym takes underscores: gemm_tiling.h may lie there as g_e_m_m_tiling.h."""
+    return {
+        name: header
+        for source in sources
+        for name in included_names(read_source(source))
+        if name.endswith("_tiling.h") and not (source.parent / name).exists()
+        for header in source.parent.glob("*_tiling.h")
+        if same_name(header.name, name)
+    }
 
 
 def read_host_sources(project: OperatorProject, options: BuildOptions) -> Sources:
     """A host that sets a template's key as a plain number also gets the header that declares the key."""
-    host = read_sources(project.host_sources, options.include_dirs)
+    files = [*project.host_sources, *_respelt_headers(project.host_sources).values()]
+    host = replace(read_sources(files, options.include_dirs), roots=project.host_sources)
     if not project.entry.template_parameters or host.search(_DECLARES_TEMPLATE_KEYS):
         return host
     found = read_sources([project.kernel_source], options.include_dirs).search(_DECLARES_TEMPLATE_KEYS)

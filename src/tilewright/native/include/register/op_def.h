@@ -133,6 +133,8 @@ public:
     OpAICoreConfig() = default;
     explicit OpAICoreConfig(const char*) {}
 
+    Self AsyncFlag(bool) { return *this; }
+    Self RangeLimitValue(const char*) { return *this; }
     Self DynamicCompileStaticFlag(bool) { return *this; }
     Self DynamicFormatFlag(bool) { return *this; }
     Self DynamicRankSupportFlag(bool) { return *this; }
