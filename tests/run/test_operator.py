@@ -68,9 +68,10 @@ def test_inputs_attributes_and_tiling_data_reach_the_kernel(probe, dtype, mode):
     assert outcome.faults == ()
     assert y.dtype == dtype
     assert y.tolist() == [*((X[:4] * 102 + [10, 20, 0, 0]) * 2 - 2**20), 9, 9]
-    assert f"{dtype} 7 -8 0" in outcome.printed
+    assert f"{dtype} 7 -8 0 64" in outcome.printed
     (launch,) = outcome.launches
     assert (launch.kernel, launch.block_dim, launch.tiling_key) == ("probe", 1, 1)
+    assert launch.tiling.pop("softmax")["srcK"] == 64
     assert launch.tiling == {
         "length": 4,
         "scale": 2.0,
@@ -248,13 +249,13 @@ def test_an_aclnn_program_calls_the_operator():
     outcome = run_harness()
     assert outcome.faults == ()
     assert "float32 4 5 0" in outcome.printed
-    assert "y: 114 110 114 9" in outcome.printed
+    assert "y: 115 111 115 9" in outcome.printed
     assert outcome.launches[0].tiling["span"] == {"flag": 0, "step": 100}
 
 
 def test_run_with_no_case_uses_the_operators_own_test_program(cli):
     ended = cli("run", PROJECTS / "probe")
-    assert (ended.exit_code, "y: 114 110 114 9" in ended.out) == (0, True)
+    assert (ended.exit_code, "y: 115 111 115 9" in ended.out) == (0, True)
 
 
 @pytest.mark.parametrize(

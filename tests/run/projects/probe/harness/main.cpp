@@ -21,10 +21,13 @@ int main(int argc, char** argv) {
     const aclTensor* more[] = {TensorOf(values + 1, 3, &address), TensorOf(values + 3, 1, &address)};
     const aclTensor* y = TensorOf(values, 4, &address);
     const int64_t count = 3;
+    const double half = 0.5;
+    const aclScalar* each = aclCreateScalar(&half, ACL_DOUBLE);
+    const aclScalar* bias[] = {each, each, each};
 
     uint64_t bytes;
     aclOpExecutor* executor;
-    aclnnProbeGetWorkspaceSize(x, nullptr, aclCreateTensorList(more, 2), aclCreateIntArray(&count, 1), mode, 2.0, nullptr,
+    aclnnProbeGetWorkspaceSize(x, aclCreateScalarList(bias, 3), aclCreateTensorList(more, 2), aclCreateIntArray(&count, 1), mode, 2.0, nullptr,
                                false, 100, y, &bytes, &executor);
     void* workspace = nullptr;
     if (strcmp(mode, "no workspace") != 0) aclrtMalloc(&workspace, bytes, ACL_MEM_MALLOC_HUGE_FIRST);

@@ -36,6 +36,7 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
     for (size_t i = 0; i < attrs.GetListInt(2)->GetSize(); ++i) tiling.get_dims()[i] = attrs.GetListInt(2)->GetData()[i];
     tiling.span.set_flag(*attrs.GetBool(3));
     tiling.span.set_step(*attrs.GetInt(4));
+    tiling.softmax.set_srcK(64);
     tiling.set_scratchIndex(mode == "overrun" ? 64 : 15);
     gert::TilingData& data = *context->GetRawTilingData();
     if (mode != "unsaved" && mode != "in place") tiling.SaveToBuffer(data.GetData(), data.GetCapacity());
@@ -59,7 +60,7 @@ class Probe : public OpDef {
 public:
     explicit Probe(const char* name) : OpDef(name) {
         Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT, ge::DT_INT32}).FormatList({ge::FORMAT_ND});
-        Input("bias").ParamType(OPTIONAL).Follow("x");
+        Input("bias").ParamType(OPTIONAL).Follow("x").ScalarList();
         Input("more").ParamType(DYNAMIC).Follow("x", FollowType::DTYPE);
         Input("count").DataTypeList({ge::DT_INT64}).ValueDepend(REQUIRED);
         Output("y").Follow("x", FollowType::DTYPE).InitValue({ScalarType::INT32, 9});

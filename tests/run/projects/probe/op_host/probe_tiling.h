@@ -1,5 +1,6 @@
 #pragma once
 #include "register/tilingdata_base.h"
+#include "tiling/tiling_api.h"
 
 namespace optiling {
 BEGIN_TILING_DATA_DEF(Span)
@@ -15,6 +16,7 @@ TILING_DATA_FIELD_DEF(float, scale);
 TILING_DATA_FIELD_DEF_ARR(int16_t, kDims, dims);
 TILING_DATA_FIELD_DEF_STRUCT(Span, span);
 TILING_DATA_FIELD_DEF(uint32_t, scratchIndex);
+TILING_DATA_FIELD_DEF_STRUCT(SoftMaxTiling, softmax);
 TILING_DATA_FIELD_DEF(uint32_t, spare);
 END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Probe, ProbeTiling)

@@ -21,7 +21,7 @@ extern "C" __global__ __aicore__ void probe(GM_ADDR x, GM_ADDR bias, GM_ADDR mor
                                             GM_ADDR workspace, GM_ADDR tiling) {
     GET_TILING_DATA(data, tiling);
     if (TILING_KEY_IS(1)) {
-        printf("%s %d %d %d\n", DTYPE_NAME, data.dims[0], data.dims[1], data.span.flag);
+        printf("%s %d %d %d %d\n", DTYPE_NAME, data.dims[0], data.dims[1], data.span.flag, data.softmax.srcK);
     } else if (TILING_KEY_IS(WITH_SPARE)) {
         printf("second key\n");
     }
