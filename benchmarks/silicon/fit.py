@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from rows import FOLDER, STAND_INS, Row, read_rows
+from rows import LEFT_OUT_FILE, STAND_INS, Row, read_rows
 from traces import timeline_of
 
 from tilewright.chips import load_ascend_chip
@@ -41,15 +41,15 @@ PRIORS = {
     "read_write_conflict_cycles": 1,
     "mmad_start_cycles": 4,
     "mmad_latency_cycles": 40,
-    "l0_load_start_cycles": 30,
 }
 PRIOR_WEIGHT = 0.03
 # A copy pipe's busy time includes waiting for others, and stand-ins differ by 30% from run to run.
-BUSY_WEIGHTS = {"vec": 1, "mac": 1, "mte1": 0.1, "mte2": 0.1, "mte3": 0.1}
+BUSY_WEIGHTS = {"vec": 1, "mac": 1, "mte1": 0, "mte2": 0.1, "mte3": 0.1}
 STAND_IN_WEIGHT = 0.25
 HUBER_LIMIT = 0.05
 PROBE = 0.05
-LEFT_OUT_FILE = FOLDER / "left_out.json"
+# Shortens the steps of the fit, whose slopes hold only nearby. Leaving a row out takes a whole step.
+DAMPING = 0.1
 
 
 def predicted_us(row: Row, timeline) -> float:
@@ -75,15 +75,16 @@ def linearised(row: Row, logs, traces: Path):
     return here, np.array(slopes).T
 
 
-def solve(equations, logs):
+def solve(equations, logs, damping: float = 0):
     """The logarithms at which the linearised rows have the least loss."""
     errors, slopes = (np.concatenate(part) for part in zip(*equations, strict=True))
     pull = PRIOR_WEIGHT * (logs - np.log(list(PRIORS.values())))
-    step = np.zeros(len(logs))
+    step, units = np.zeros(len(logs)), np.eye(len(logs))
     for _ in range(30):
         weights = np.sqrt(HUBER_LIMIT / np.maximum(np.abs(errors + slopes @ step), HUBER_LIMIT))
-        matrix = np.vstack([weights[:, None] * slopes, PRIOR_WEIGHT * np.eye(len(logs))])
-        step = np.linalg.lstsq(matrix, -np.concatenate([weights * errors, pull]), rcond=None)[0]
+        matrix = np.vstack([weights[:, None] * slopes, PRIOR_WEIGHT * units, damping * units])
+        wanted = -np.concatenate([weights * errors, pull, np.zeros(len(logs))])
+        step = np.linalg.lstsq(matrix, wanted, rcond=None)[0]
     return logs + step
 
 
@@ -119,7 +120,7 @@ def main() -> None:
     for _ in range(max(1, options.steps)):
         logs = fitted
         equations = [linearised(row, logs, options.traces) for row in rows]
-        fitted = solve(equations, logs)
+        fitted = solve(equations, logs, DAMPING)
         print(" ".join(f"{name}={value:.3g}" for name, value in constants_of(fitted).items()), flush=True)
     if options.write:
         write_family(constants_of(fitted))

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+LEFT_OUT_FILE = FOLDER / "left_out.json"
 PIPES = ("vec", "mac", "mte1", "mte2", "mte3")
 # The rows of this family are built-in operators with an unpublished tiling. They pin the cost of a launch.
 STAND_INS = "small"
@@ -24,6 +25,7 @@ _SOURCES_AND_TENSORS = {
     "nd2nz": ("nd2nz.cpp", "--input x=float16[{m},{n}] --output z=float16[{n}//16,{m},16]"),
     "scale": ("elementwise.cpp", "--input x=float32[{n}] --output z=float32[{n}]"),
     "widen": ("elementwise.cpp", "--input x=float16[{n}] --output z=float32[{n}]"),
+    "matmul_api": ("matmul.cpp", _FACTORS + " --output c=float16[{m},{n}]"),
     "mmad": ("mmad.cpp", _FACTORS + " --output c=float16[{m},{n}]"),
     "mmad_to_float": ("mmad.cpp", _FACTORS + " --output c=float32[{m},{n}]"),
     "conv": (

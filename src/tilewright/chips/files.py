@@ -77,7 +77,7 @@ class _AscendFile(_File):
     l2_bytes: Size | None = None
     hbm_bytes: Size | None = None
     hbm_gb_per_s: Positive | None = None
-    timing: dict[str, Positive] = {}
+    timing: dict[str, Annotated[float, Field(ge=0.001, le=10**6)]] = {}
 
 
 Model = TypeVar("Model", bound=_Table)

@@ -9,7 +9,7 @@ from tilewright.chips.ascend import FRACTAL
 from tilewright.core.trace import EFFECTS, PIPES, REASONS, SPACES
 from tilewright.timing.engine import ACTIONS, INSTRUCTION, NO_RECORD, TRANSFER, Machine
 from tilewright.timing.program import Program
-from tilewright.timing.records import TYPE_BYTES, Array, Records
+from tilewright.timing.records import Array, Records
 from tilewright.timing.transfers import span_bytes
 from tilewright.timing.what_if import WhatIf
 
@@ -100,7 +100,7 @@ def _price_vector(instructions: Array, program: Program, chip: AscendChip, what_
 def _price_cube(instructions: Array, records: Records, chip: AscendChip) -> None:
     numbers = records.instructions_on("M")
     m, k, n = records.rows["work"][numbers, :3].astype(np.int64).T
-    element_bytes = TYPE_BYTES[records.operands["type"][records.first_operand[numbers] + 1]]
+    element_bytes = records.source_element_bytes(numbers)
     depth = np.zeros(len(numbers), np.int64)
     for size in np.unique(element_bytes):
         depth[element_bytes == size] = costs.cube_depth(size)

@@ -77,7 +77,10 @@ def read_program(trace: Trace, chip: AscendChip) -> Program:
     links = np.full(len(records), NO_RECORD, np.int32)
     links[transfers.records] = np.arange(len(transfers.records))
     waits = np.flatnonzero(actions == ACTIONS.index("wait"))
-    links[waits] = records.first_of_core[records.core_of(waits)] + work[waits, 0]
+    causes = records.first_of_core[records.core_of(waits)] + work[waits, 0]
+    if np.any(causes >= waits):
+        raise RuntimeError("a wait in the trace names a later record")
+    links[waits] = causes
     crossing = np.flatnonzero(records.named("signal", "await"))
     signals, links[crossing] = group_alike(work[crossing, part] for part in range(3))
     return Program(records, blocks, actions, links, len(signals), price_vector(records, chip), transfers)

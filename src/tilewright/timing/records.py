@@ -13,7 +13,7 @@ from tilewright.core.trace import OPERAND, PIPES, RECORD, TYPES, Trace
 Array: TypeAlias = NDArray[Any]
 
 _ODD_TYPE_BYTES = {"opaque": 1, "bfloat16": 2, "int4": 0.5}
-TYPE_BYTES = np.array([_ODD_TYPE_BYTES.get(name) or np.dtype(name).itemsize for name in TYPES])
+_TYPE_BYTES = np.array([_ODD_TYPE_BYTES.get(name) or np.dtype(name).itemsize for name in TYPES])
 SYNC_OPCODES = ("set", "wait", "barrier", "barrier_all", "signal", "await")
 
 
@@ -48,6 +48,15 @@ class Records:
         sizes: Array = (
             operands["bytes"].astype(np.float64) * operands["inner_count"] * operands["outer_count"]
         )
+        return sizes
+
+    def source_of(self, numbers: Array) -> Array:
+        """Each instruction's first operand after its destination, or its only one."""
+        sources: Array = self.first_operand[numbers] + (self.rows["operand_count"][numbers] > 1)
+        return sources
+
+    def source_element_bytes(self, numbers: Array) -> Array:
+        sizes: Array = _TYPE_BYTES[self.operands["type"][self.source_of(numbers)]]
         return sizes
 
     def core_of(self, numbers: Array) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tilewright.chips import AscendChip
-from tilewright.core.trace import SPACES
+from tilewright.core.trace import PIPES, SPACES
 from tilewright.timing.records import Array, Records, group_alike
 
 
@@ -29,6 +29,8 @@ class Transfers:
 
 def find_transfers(records: Records, chip: AscendChip, resident_cores: int) -> Transfers:
     in_global = np.flatnonzero(records.operands["space"] == SPACES.index("GM"))
+    # What the scalar pipe reads and writes goes through its own cache.
+    in_global = in_global[records.rows["pipe"][records.record_of_operand[in_global]] != PIPES.index("S")]
     numbers, operands = records.record_of_operand[in_global], records.operands[in_global]
     line_bytes = chip.gm_line_bytes
     lines = np.zeros(max([0, *records.trace.allocations]) + 1, np.int64)

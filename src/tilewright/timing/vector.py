@@ -9,7 +9,7 @@ from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
 from tilewright.chips.vector_rates import cycles_per_repeat
 from tilewright.core.trace import EFFECTS
 from tilewright.timing.banks import BLOCKS_PER_REPEAT, Stream, bank_cycles
-from tilewright.timing.records import TYPE_BYTES, Array, Records, group_alike
+from tilewright.timing.records import Array, Records, group_alike
 
 # These find their addresses in data or in lists, which the trace does not hold.
 _UNKNOWN_ADDRESSES = ("gather", "gatherb", "gathermask", "bitsort", "mrgsort", "transpose", "trans5hd")
@@ -35,13 +35,12 @@ def price_vector(records: Records, chip: AscendChip) -> VectorWork:
     # Where an instruction has fewer operands, its last stands in.
     counts = rows["operand_count"].astype(np.int32)
     places = [first + np.minimum(place, counts - 1) for place in range(counts.max(initial=1))]
-    data = np.minimum(first + 1, first + counts - 1)
     stated = rows["work"][:, 0].astype(np.int64)
     moved = -(-records.operand_bytes[first].astype(np.int64) // REPEAT_BYTES)
     repeats = np.where(stated > 0, stated, moved)
 
     opcodes = records.trace.opcodes
-    element_bytes = TYPE_BYTES[records.operands["type"][data]]
+    element_bytes = records.source_element_bytes(numbers)
     rates = np.array([[cycles_per_repeat(name, size) for size in (2, 4)] for name in opcodes]).reshape(-1, 2)
     rate = rates[rows["opcode"], (element_bytes >= 4).astype(int)]
     banked = (stated > 0) & ~records.named(*_UNKNOWN_ADDRESSES)[numbers]
@@ -52,7 +51,7 @@ def price_vector(records: Records, chip: AscendChip) -> VectorWork:
         records=numbers,
         cycles=repeats * rate,
         conflict_cycles=repeats * np.maximum(served - rate, 0),
-        operations=computes * records.operand_bytes[data] / element_bytes,
+        operations=computes * records.operand_bytes[records.source_of(numbers)] / element_bytes,
         is_overwritten_next=targets == np.append(targets[1:], -1),
     )
 

@@ -1,0 +1,136 @@
+"""Run `tilewright profile` on every row of measurements.csv, and compare.
+
+    python benchmarks/silicon/accuracy.py [--write]
+
+--write puts the tables into docs/accuracy.md and draws its chart. The exit code is 1 if a target is missed.
+"""
+
+import itertools
+import json
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from statistics import median
+
+from chart import scatter_svg
+from rows import FOLDER, LEFT_OUT_FILE, PIPES, STAND_INS, Row, read_rows
+
+DOCS = FOLDER.parents[1] / "docs"
+# Variants that differ by less on the chip have no order to get right.
+CLEAR_RATIO = 1.1
+
+
+@dataclass(frozen=True)
+class Prediction:
+    row: Row
+    us: float
+    left_out_us: float
+    busy_us: dict[str, float]
+
+    @property
+    def error(self) -> float:
+        return self.us / self.row.measured_us - 1
+
+    @property
+    def left_out_error(self) -> float:
+        return self.left_out_us / self.row.measured_us - 1
+
+
+def predict(row: Row, left_out_us: float) -> Prediction:
+    command = [sys.executable, "-m", "tilewright", *row.profile_words(), "--json"]
+    answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
+    if "message" in answer:
+        sys.exit(f"{row.id}: {answer['message']}")
+    (launch,) = answer["launches"]
+    return Prediction(
+        row, launch["loop_us" if row.is_loop else "predicted_us"], left_out_us, launch["busy_us"]
+    )
+
+
+def spread(errors) -> tuple[int, float, float, float]:
+    """The count, the median, the share within 20%, and the worst."""
+    sizes = [abs(error) for error in errors]
+    return len(sizes), median(sizes), sum(size <= 0.2 for size in sizes) / len(sizes), max(sizes)
+
+
+def busy_errors(predictions, pipe: str) -> list[float]:
+    return [
+        each.busy_us[pipe] / each.row.busy_us[pipe] - 1 for each in predictions if pipe in each.row.busy_us
+    ]
+
+
+def ordered_pairs(predictions) -> list[bool]:
+    return [
+        slow.us > fast.us
+        for slow, fast in itertools.permutations(predictions, 2)
+        if slow.row.family == fast.row.family and slow.row.measured_us > CLEAR_RATIO * fast.row.measured_us
+    ]
+
+
+def summary(kernels, stand_ins) -> list[str]:
+    groups = {
+        "Kernels: duration": [each.error for each in kernels],
+        "Kernels: duration, each left out of the fit": [each.left_out_error for each in kernels],
+        **{f"Kernels: `{pipe}` busy time": busy_errors(kernels, pipe) for pipe in PIPES},
+        "Small operators: duration": [each.error for each in stand_ins],
+    }
+    lines = ["| | Rows | Median error | Within 20% | Worst |", "|---|---|---|---|---|"]
+    lines += [
+        "| {} | {} | {:.1%} | {:.0%} | {:.0%} |".format(name, *spread(errors))
+        for name, errors in groups.items()
+    ]
+    pairs = ordered_pairs(kernels)
+    order = f"Of {len(pairs)} pairs of variants that differ by over 10%, {sum(pairs)} are in the right order."
+    return [*lines, "", order]
+
+
+def table(predictions) -> list[str]:
+    sources = list(dict.fromkeys(each.row.source for each in predictions))
+    lines = [
+        "| Row | Chip | Measured µs | Predicted µs | Error | Left out | Source |",
+        "|---|---|--:|--:|--:|--:|---|",
+    ]
+    lines += [
+        f"| {each.row.id} | {each.row.chip.removeprefix('Ascend')} | {each.row.measured_us:,.1f} "
+        f"| {each.us:,.1f} | {each.error:+.1%} | {each.left_out_error:+.1%} "
+        f"| {sources.index(each.row.source) + 1} |"
+        for each in predictions
+    ]
+    return [*lines, "", *(f"{number}. `{source}`" for number, source in enumerate(sources, 1))]
+
+
+def meets_targets(kernels) -> bool:
+    _, middle, close, worst = spread(each.error for each in kernels)
+    busy = max(spread(busy_errors(kernels, pipe))[1] for pipe in ("vec", "mac"))
+    return middle <= 0.05 and close >= 0.85 and worst <= 0.4 and busy <= 0.02 and all(ordered_pairs(kernels))
+
+
+def write_docs(parts: dict[str, list[str]], kernels, stand_ins) -> None:
+    page = DOCS / "accuracy.md"
+    text = page.read_text(encoding="utf-8")
+    for name, lines in parts.items():
+        before, _, after = re.split(rf"(?s)(<!-- {name} -->.*<!-- /{name} -->)", text)
+        text = "\n".join([f"{before}<!-- {name} -->", *lines, "", f"<!-- /{name} -->{after}"])
+    page.write_text(text, encoding="utf-8")
+    series = {"Kernels": kernels, "Small operators (tiling not published)": stand_ins}
+    points = {
+        name: [(each.row.id, each.row.measured_us, each.us) for each in some] for name, some in series.items()
+    }
+    (DOCS / "accuracy.svg").write_text(scatter_svg(points), encoding="utf-8")
+
+
+def main() -> int:
+    left_out = json.loads(LEFT_OUT_FILE.read_text(encoding="utf-8"))
+    predictions = [predict(row, left_out[row.id]) for row in read_rows()]
+    kernels = [each for each in predictions if each.row.family != STAND_INS]
+    stand_ins = [each for each in predictions if each.row.family == STAND_INS]
+    parts = {"summary": summary(kernels, stand_ins), "rows": table(predictions)}
+    print(*parts["rows"], "", *parts["summary"], sep="\n")
+    if "--write" in sys.argv:
+        write_docs(parts, kernels, stand_ins)
+    return 0 if meets_targets(kernels) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,119 @@
+"""Real traces, through `profile` and its API."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from tilewright.api.options import Options
+from tilewright.api.profile import open_tracing_runner, profile_of
+from tilewright.timing import WhatIf, retimed_us
+
+SOURCE = """
+#include "kernel_operator.h"
+using namespace AscendC;
+enum Mood { kPlain, kRacing, kStuck, kPeeking, kMeeting };
+
+extern "C" __global__ __aicore__ void staged(GM_ADDR x, int tiles, int buffers, int mood) {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
+    TPipe pipe;
+    TQue<TPosition::VECIN, 1> queue;
+    pipe.InitBuffer(queue, buffers, 16384);
+    GlobalTensor<float> from;
+    from.SetGlobalBuffer((__gm__ float*)x);
+    if (mood == kStuck) WaitFlag<HardEvent::V_MTE3>(0);
+    for (int tile = 0; tile < tiles * (mood == kMeeting ? GetBlockIdx() : 1); ++tile) {
+        LocalTensor<float> data = queue.AllocTensor<float>();
+        DataCopy(data, from, 4096);
+        if (mood == kRacing) Abs(data, data, 4096);
+        queue.EnQue(data);
+        data = queue.DeQue<float>();
+        for (int i = 0; i < 4; ++i) Exp(data, data, 4096);
+        PipeBarrier<PIPE_V>();
+        if (mood == kPeeking && data.GetValue(0) < 0) break;
+        queue.FreeTensor(data);
+    }
+    if (mood == kMeeting) SyncAll();
+}
+"""
+PLAIN, RACING, STUCK, PEEKING, MEETING = range(5)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("timing") / "staged.cpp"
+    path.write_text(SOURCE)
+    return path
+
+
+@pytest.fixture
+def profile(cli, source):
+    def run(*words, mood=PLAIN, blocks=2):
+        attributes = ("--attr", "tiles=20", "--attr", "buffers=2", "--attr", f"mood={mood}")
+        return cli(
+            "profile", source, "--input", "x=float32[4096]", *attributes, "--block-dim", blocks, *words
+        )
+
+    return run
+
+
+def timeline_of(source, *arguments, blocks=1, **limits):
+    with open_tracing_runner(source, Options(), **limits) as runner:
+        result = runner.launch([np.zeros(4096, np.float32), *arguments], blocks)
+        (timeline,) = profile_of(result, runner.setup.chip).timelines
+        assert not list(runner.options.trace_directory.iterdir())
+    return timeline
+
+
+def test_json_has_the_times_and_timing_only_gives_the_same(profile):
+    full, quick = (profile("--json", *words).json for words in ((), ("--timing-only",)))
+    (launch,) = full["launches"]
+    assert (full["status"], full["calibrated"], launch["extrapolated"]) == ("ok", True, False)
+    assert set(launch["busy_us"]) == {"scalar", "vec", "mac", "mte1", "mte2", "mte3", "fix"}
+    # An Exp of 64 repeats takes 22 + 2 x 64 cycles at 1850 MHz.
+    assert launch["busy_us"]["vec"] == approx(20 * 4 * 150 / 1850)
+    assert quick["launches"][0]["predicted_us"] == launch["predicted_us"]
+
+
+def test_a_run_with_errors_is_timed_if_it_reaches_its_end(profile):
+    racing, stuck = (profile("--json", mood=mood) for mood in (RACING, STUCK))
+    assert (racing.exit_code, stuck.exit_code) == (1, 1)
+    assert racing.json["launches"][0]["predicted_us"] > 20 * 4 * 150 / 1850
+    assert stuck.json["launches"][0]["predicted_us"] is None
+
+
+def test_timing_only_refuses_to_guess_at_computed_values(profile):
+    ended = profile("--timing-only", mood=PEEKING)
+    assert ended.exit_code == 3
+    assert "without --timing-only" in ended.err
+
+
+def test_a_chip_without_measurements_says_so(profile):
+    assert "uncalibrated" in profile("--chip", "Ascend310P3").out
+    assert profile("--chip", "Ascend310P3", "--json").json["calibrated"] is False
+    assert "uncalibrated" not in profile().out
+
+
+def test_a_sample_of_the_blocks_is_close_to_all_of_them(profile):
+    whole, sample = (
+        profile("--json", *words, blocks=144).json["launches"][0] for words in ((), ("--blocks", "0,last"))
+    )
+    assert sample["extrapolated"] and sample["notes"]
+    assert sample["predicted_us"] == approx(whole["predicted_us"], rel=0.1)
+
+
+def test_retiming_foresees_a_second_buffer(source):
+    single, double = (timeline_of(source, 20, buffers, PLAIN) for buffers in (1, 2))
+    (buffer,) = single.cores[0].trace.buffers
+    assert double.predicted_us < 0.75 * single.predicted_us
+    assert retimed_us(single, WhatIf(one_more_buffer=[buffer.queue])) == approx(double.predicted_us, rel=0.01)
+
+
+def test_a_trace_at_its_limit_is_extrapolated(source):
+    whole, cut = (timeline_of(source, 1000, 2, PLAIN, max_records=limit) for limit in (10**6, 3000))
+    assert (whole.extrapolated, cut.extrapolated) == (False, True)
+    assert cut.predicted_us == approx(whole.predicted_us, rel=0.02)
+
+
+def test_cores_leave_sync_all_together(source):
+    ends = [core.end_ns for core in timeline_of(source, 5, 2, MEETING, blocks=4).cores]
+    assert min(ends) == approx(max(ends)) and min(ends) > 15 * 4 * 150 / 1.85
