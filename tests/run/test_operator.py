@@ -253,6 +253,21 @@ def test_an_aclnn_program_calls_the_operator():
     assert outcome.launches[0].tiling["span"] == {"flag": 0, "step": 100}
 
 
+def test_an_aclnn_program_is_judged_by_its_operators_settings(cli, tmp_path):
+    findings = cli("run", PROJECTS / "probe", "--chip", "Ascend910_9391", "--json", "--", "late").json[
+        "findings"
+    ]
+    assert [(each["code"], each["file"]) for each in findings] == [
+        ("tiling-mismatch", "op_host/probe.cpp"),
+        ("not-on-chip", None),
+    ]
+    shutil.copytree(PROJECTS / "probe", tmp_path, dirs_exist_ok=True)
+    write_tree(
+        tmp_path, {"op_kernel/CMakeLists.txt": "add_ops_compile_options(ALL OPTIONS --cce-auto-sync=off)"}
+    )
+    assert discover(tmp_path, harness="harness").auto_sync is False
+
+
 def test_run_with_no_case_uses_the_operators_own_test_program(cli):
     ended = cli("run", PROJECTS / "probe")
     assert (ended.exit_code, "y: 115 111 115 9" in ended.out) == (0, True)

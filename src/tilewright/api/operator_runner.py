@@ -1,23 +1,18 @@
 """Running an operator project: its own tiling function, then its kernel."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from tilewright.api.options import Options
 from tilewright.api.tensor_runner import TensorRunner, Tensors
 from tilewright.core.errors import InputError
-from tilewright.core.faults import Fault
-from tilewright.core.findings import Finding
 from tilewright.core.prototype import Prototype, TensorType
 from tilewright.project import OperatorProject
 from tilewright.run.cases.case import Case, parameter_of
 from tilewright.run.cases.contents import stated_dtype
-from tilewright.run.definition import config_name
 from tilewright.run.launching import Writer
 from tilewright.run.operator import OperatorHost, TilingDeclined
 from tilewright.run.outcome import Outcome
 from tilewright.run.settings import RunSettings
-
-_A2_CONFIGS = {"ascend910b", "ascend910_93"}
 
 
 class OperatorRunner(TensorRunner):
@@ -53,18 +48,5 @@ class OperatorRunner(TensorRunner):
     def last_writer(self, name: str, index: int) -> Writer | None:
         return self._host.last_writer(name, index)
 
-    def findings(
-        self, faults: Iterable[Fault], *, verified: bool, targets_a2: bool = True
-    ) -> tuple[Finding, ...]:
-        registered = [name.lower() for name in self.prototype.chips]
-        chip = self.setup.chip
-        config = config_name(chip)
-        if registered and config not in registered:
-            facts = {"operator": self.prototype.name, "config": config, "chip": chip.name}
-            faults = [
-                *faults,
-                Fault("operator.chip_not_registered", facts=facts | {"registered": ", ".join(registered)}),
-            ]
-        return super().findings(
-            faults, verified=verified, targets_a2=not registered or bool(_A2_CONFIGS & set(registered))
-        )
+    def called_operators(self) -> Sequence[Prototype]:
+        return [self.prototype]

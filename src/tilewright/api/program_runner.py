@@ -1,11 +1,15 @@
 """Running a project that has its own `main`, data and check."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from tilewright.api.options import Options
 from tilewright.api.runner import Runner
 from tilewright.build.program import build_project_program
 from tilewright.core.errors import InputError
+from tilewright.core.prototype import Prototype
 from tilewright.project import ProgramProject
 from tilewright.run.aclnn import CalledOperators
 from tilewright.run.cases.case import Case
@@ -19,6 +23,10 @@ class ProgramRunner(Runner):
         name = project.sources[0].name if project.sources[0].stem != "main" else project.root.name
         super().__init__(project, name, options)
         self._project = project
+        self._prototypes: Sequence[Prototype] = ()
+        # Findings name the files of a harness and of its operators from the folder that holds both.
+        roots = [each.root for each in (project, *project.operators)]
+        self.setup = replace(self.setup, root=Path(os.path.commonpath(roots)))
 
     def close(self) -> None:
         """Each run has a process of its own, so nothing is left to end."""
@@ -37,12 +45,16 @@ class ProgramRunner(Runner):
         ran = self._run(self.settings)
         if self.needs_serial_repeat(ran.outcome):
             ran = self._run(replace(self.settings, threads=1))
+        self._prototypes = ran.prototypes
         return Result(
             findings=self.findings(ran.outcome.faults, verified=bool(ran.passed)),
             launches=ran.outcome.launches,
             compared="none" if ran.passed is None else "verifier",
             printed=ran.outcome.printed,
         )
+
+    def called_operators(self) -> Sequence[Prototype]:
+        return self._prototypes
 
     def _run(self, settings: RunSettings) -> ProgramRun:
         options = self.options

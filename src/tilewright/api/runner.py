@@ -1,22 +1,26 @@
 """What the three kinds of project have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from tilewright.api.options import Options
 from tilewright.build import BuildOptions
 from tilewright.check import Circumstances, grade, known_code
-from tilewright.chips import load_ascend_chip
+from tilewright.chips import AscendChip, load_ascend_chip
 from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.core.findings import Finding, Location
+from tilewright.core.prototype import Prototype
 from tilewright.project import AnyProject, OperatorProject, ProgramProject
 from tilewright.run.cases.case import Case
+from tilewright.run.definition import config_name
 from tilewright.run.outcome import Outcome
 from tilewright.run.result import Result, Setup
 from tilewright.run.settings import RunSettings
+
+_A2_CONFIGS = {"ascend910b", "ascend910_93"}
 
 SomeRunner = TypeVar("SomeRunner", bound="Runner")
 
@@ -71,9 +75,15 @@ class Runner(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def findings(
-        self, faults: Iterable[Fault], *, verified: bool, targets_a2: bool = True
-    ) -> tuple[Finding, ...]:
+    def called_operators(self) -> Sequence[Prototype]:
+        """The chips that they register bear on how a fault is graded."""
+        return ()
+
+    def findings(self, faults: Iterable[Fault], *, verified: bool) -> tuple[Finding, ...]:
+        prototypes = self.called_operators()
+        registered = {name.lower() for each in prototypes for name in each.chips}
+        targets_a2 = not registered or bool(_A2_CONFIGS & registered)
+        faults = [*faults, *(fault for each in prototypes for fault in _unregistered(each, self.setup.chip))]
         circumstances = Circumstances(self.setup.root, verified, targets_a2, self.setup.auto_sync)
         kept = (finding for finding in grade(faults, circumstances) if finding.code not in self._ignored)
         return tuple(
@@ -87,6 +97,13 @@ class Runner(ABC):
         """Cores that race give other results each time, unless one thread runs them in order."""
         is_serial = self.settings.threads == 1 or self.options.debug
         return not is_serial and any(fault.kind.startswith("core.") for fault in outcome.faults)
+
+
+def _unregistered(prototype: Prototype, chip: AscendChip) -> Iterator[Fault]:
+    registered, config = [name.lower() for name in prototype.chips], config_name(chip)
+    if registered and config not in registered:
+        facts = {"operator": prototype.name, "config": config, "chip": chip.name}
+        yield Fault("operator.chip_not_registered", facts=facts | {"registered": ", ".join(registered)})
 
 
 def _entries(project: AnyProject) -> tuple[Location, ...]:

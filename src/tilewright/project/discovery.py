@@ -144,7 +144,8 @@ def _harness(top: Path, folder: Path, op: str | None) -> ProgramProject:
     projects = find_projects(top)
     operators = _with_op_type(projects, op) if op else [p for p in projects if isinstance(p, OperatorProject)]
     if operators:
-        return replace(program, operators=tuple(operators))
+        # It is the operator's build, not the harness's, that compiles the kernel.
+        return replace(program, operators=tuple(operators), auto_sync=operators[0].auto_sync)
     return program_of(Source(program.sources[0]), survey(top), library_root=top)
 
 

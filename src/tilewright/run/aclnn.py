@@ -15,7 +15,7 @@ from tilewright.build.options import BuildOptions, Generated
 from tilewright.core.dtypes import dtype_of_ge_code
 from tilewright.core.errors import InputError, UnsupportedError
 from tilewright.core.faults import Fault
-from tilewright.core.prototype import Attribute, TensorType
+from tilewright.core.prototype import Attribute, Prototype, TensorType
 from tilewright.project import ProgramProject
 from tilewright.project.includes import included_names, read_with_includes, shown_path
 from tilewright.project.operators import same_name
@@ -53,6 +53,10 @@ class CalledOperators:
                 with OperatorHost(operator, options, settings) as host:
                     self._hosts[host.prototype.name] = host
                 self.headers.append(Generated(header, aclnn_header(host.steps.definition)))
+
+    @property
+    def prototypes(self) -> tuple[Prototype, ...]:
+        return tuple(host.prototype for host in self._hosts.values())
 
     def build_kernels(self) -> None:
         for host in self._hosts.values():

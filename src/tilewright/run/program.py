@@ -12,6 +12,7 @@ from tilewright.build import BuildOptions
 from tilewright.build.program import BuiltProgram, build_project_program
 from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
+from tilewright.core.prototype import Prototype
 from tilewright.project import Entry, KernelKind, ProgramProject
 from tilewright.project.model import USER_ARGUMENTS
 from tilewright.run.aclnn import CalledOperators
@@ -42,6 +43,7 @@ class ProgramRun:
 
     outcome: Outcome
     passed: bool | None
+    prototypes: tuple[Prototype, ...] = ()  # Of the operators that it calls through aclnn.
 
 
 @dataclass(frozen=True)
@@ -72,11 +74,11 @@ def run_program(
         ) as child:
             outcome = prepared.operators.serve(child)
         if _was_cut_short(outcome):
-            return ProgramRun(outcome, None)
+            return ProgramRun(outcome, None, prepared.operators.prototypes)
         failures = list(_own_failures(child.exit_code, outcome))
         # A sample of the blocks leaves the outputs incomplete, whatever the kernel does.
         if any(launch.partial for launch in outcome.launches) or settings.timing_only:
-            return ProgramRun(outcome, None)
+            return ProgramRun(outcome, None, prepared.operators.prototypes)
         printed = prepared.remark + outcome.printed
         for script in () if failures else project.verifiers:
             end = run_script(script, prepared.scratch, find_python(python), settings, arguments)
@@ -91,7 +93,11 @@ def run_program(
             passed = filecmp.cmp(*pair, shallow=False) or None
             facts = {"output": pair[0].name, "golden": pair[1].name}
             failures += [] if passed else [Fault("program.differs", facts=facts)]
-    return ProgramRun(replace(outcome, faults=(*outcome.faults, *failures), printed=printed), passed)
+    return ProgramRun(
+        replace(outcome, faults=(*outcome.faults, *failures), printed=printed),
+        passed,
+        prepared.operators.prototypes,
+    )
 
 
 @contextmanager
