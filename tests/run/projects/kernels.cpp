@@ -7,7 +7,7 @@ struct Line {
     float slope;
     int64_t offset;
 };
-enum class Sign : int8_t { minus = -1, plus = 1 };
+enum class Direction : int8_t { minus = -1, plus = 1 };
 
 template <typename T>
 __aicore__ inline void Store(GM_ADDR address, int64_t index, T value) {
@@ -16,7 +16,7 @@ __aicore__ inline void Store(GM_ADDR address, int64_t index, T value) {
     tensor.SetValue(index, value);  // [put]
 }
 
-__global__ __aicore__ void scalars(GM_ADDR out, int8_t a, uint64_t b, half c, bfloat16_t d, double e, bool f, Sign g) {
+__global__ __aicore__ void scalars(GM_ADDR out, int8_t a, uint64_t b, half c, bfloat16_t d, double e, bool f, Direction g) {
     const double values[] = {double(a), double(b), float(c), float(d), e, double(f), double(g)};
     for (int i = 0; i < 7; ++i) Store(out, i, values[i]);
 }
