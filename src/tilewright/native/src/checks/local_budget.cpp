@@ -10,6 +10,17 @@ namespace {
 constexpr int64_t kReserveBytes = 8 << 10;
 constexpr size_t kMaxClaimsKept = 256;
 
+// As where a kernel sets up scratch for all its dtypes, and this one needs none.
+bool only_idle_scratch_overflows(const Core& core, Space space) {
+    bool any = false;
+    for (const Buffer& buffer : core.buffers.all) {
+        if (buffer.space != space || buffer.offset + buffer.bytes <= capacity_of(space)) continue;
+        if (buffer.state != Buffer::State::plain || buffer.changed_at) return false;
+        any = true;
+    }
+    return any;
+}
+
 }  // namespace
 
 void LocalBudget::claim(Space space, int64_t count, int64_t bytes, int64_t end, SiteId site) {
@@ -47,7 +58,8 @@ void LocalBudget::finish(Core& core) const {
         const int64_t capacity = capacity_of(space), used = uses_[index].high_water;
         if (!core.memory.has(space)) continue;
         if (used > capacity) {
-            report(core, "local.full", space, capacity, 0);
+            const bool idle = only_idle_scratch_overflows(core, space);
+            report(core, idle ? "local.full-but-idle" : "local.full", space, capacity, 0);
         } else if (space == Space::UB && reserved_at_ && used > capacity - kReserveBytes) {
             report(core, "local.reserve-taken", space, capacity - kReserveBytes, reserved_at_);
         }

@@ -88,8 +88,12 @@ Ref allocate_tensor(const Call& call, Queue& queue, const QueueKind& kind) {
     Core& core = current_core();
     const SiteId site = begin_sync(core, call);
     // A TBuf that was never given memory is a fault only when its tensor is used.
-    if (kind.depth < 0) return queue.first ? ref_of(core, first_buffer(core, site, queue)) : Ref{};
-    const Buffer& first = first_buffer(core, site, queue);
+    if (kind.depth < 0 && !queue.first) return {};
+    Buffer& first = first_buffer(core, site, queue);
+    if (kind.depth < 0) {
+        first.changed_at = site;
+        return ref_of(core, first);
+    }
     for (int tried = 0; tried < queue.count; ++tried) {
         Buffer& buffer = *core.buffers.find(queue.first + queue.next);
         queue.next = (queue.next + 1) % queue.count;
