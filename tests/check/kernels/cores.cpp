@@ -66,6 +66,18 @@ __global__ __aicore__ void order_passes_from_core_to_core(GM_ADDR x, GM_ADDR y, 
     if (r.core == 2) DataCopy(r.b, r.y, 64);  // error[core-race]
 }
 
+// D33 blocks=4
+__global__ __aicore__ void one_group_waits_for_another(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    GroupBarrier<PipeMode::MTE3_MODE> barrier(x, 2, 2);
+    r.Load();
+    if (r.core < 2 && faulty) barrier.Arrive(r.core);
+    if (r.core < 2) DataCopy(r.y[r.core * 32], r.a, 32);
+    if (r.core < 2 && !faulty) barrier.Arrive(r.core);
+    if (r.core >= 2) barrier.Wait(r.core - 2);
+    if (r.core >= 2) DataCopy(r.b, r.y, 64);  // error[core-race]
+}
+
 // D33 blocks=2
 __global__ __aicore__ void waiting_by_polling(GM_ADDR x, GM_ADDR y, bool faulty) {
     Rig r(x, y);

@@ -203,6 +203,11 @@ def test_integer_functions():
     assert list(ARANGE.run(z=blank(301, "int32_t"), n=301)["z"]) == list(range(7, 30100000, 100000))
 
 
+def test_arange_counts_past_the_last_exact_half():
+    ran = OTHER_LINES["ArithProgression(z, -3, 0.25, n)", "half"].run(z=blank(5001, "half"), n=5001)
+    np.testing.assert_array_equal(ran["z"], (np.arange(5001) / 4 - 3).astype("f2"))
+
+
 ONES = np.ones(512, "f4")
 MISTAKES = {
     "Tanh(z, x, TMP, n)": "library.work-area-small",

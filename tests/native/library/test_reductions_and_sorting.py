@@ -42,6 +42,11 @@ def test_sum_and_mean(name, c_type, shape):
         assert ran.undefined("z")[len(x) :].all()
 
 
+def test_one_row_needs_no_padding():
+    ran = ROW_LINES["Sum", "float"].run(x=np.ones(70, "f4"), k=70, n=70)
+    assert_close(ran, "z", np.float32(70))
+
+
 PATTERNS = [
     ("Sum", "float", "false"),
     ("Sum", "float", "true"),

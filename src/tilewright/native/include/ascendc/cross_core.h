@@ -61,6 +61,33 @@ inline void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t
     tilewright::wait_for_previous_core({"WaitPreBlock", site});
 }
 
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
+
+template <PipeMode mode>
+class GroupBarrier {
+    static_assert(mode == PipeMode::MTE3_MODE, "Atlas A2 has only MTE3_MODE");
+
+public:
+    GroupBarrier(uint8_t* workspace, uint32_t arriveSize, uint32_t waitSize)
+        : groups_{workspace, arriveSize, waitSize} {}
+
+    void Arrive(uint32_t index, TILEWRIGHT_SITE) {
+        tilewright::arrive_at_barrier({"Arrive", site}, groups_, index);
+    }
+    void Wait(uint32_t index, TILEWRIGHT_SITE) {
+        tilewright::wait_at_barrier({"Wait", site}, groups_, index);
+    }
+    uint64_t GetWorkspaceLen() const {
+        return 512 * (groups_.arriving > groups_.waiting ? groups_.arriving : groups_.waiting);
+    }
+
+private:
+    tilewright::Groups groups_;
+};
+
+// Keeps the compiler from moving memory accesses across it. It orders no pipes.
+inline void Barrier() { asm volatile("" ::: "memory"); }
+
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 

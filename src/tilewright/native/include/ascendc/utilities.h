@@ -19,12 +19,18 @@ constexpr bool SupportType() {
 }
 
 namespace Std {
+using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_volatile, std::add_volatile_t;
+using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference,
+    std::add_rvalue_reference_t;
+using std::add_pointer, std::add_pointer_t, std::remove_pointer, std::remove_pointer_t;
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t;
+using std::is_array, std::is_const, std::is_pointer, std::is_reference, std::is_void;
 using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v, std::is_same,
     std::is_same_v;
 using std::is_floating_point, std::is_floating_point_v, std::is_integral, std::is_integral_v;
 using std::remove_const, std::remove_cv, std::remove_cv_t, std::remove_reference, std::remove_reference_t;
+using std::remove_const_t, std::remove_volatile, std::remove_volatile_t;
 using tilewright_builtins::max, tilewright_builtins::min;
 }  // namespace Std
 

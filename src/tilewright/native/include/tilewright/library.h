@@ -126,8 +126,9 @@ struct Totals {
     bool of_rows = true;
     bool widens = false;
     bool may_overwrite = false;
+    bool is_by_pattern = false;
 };
-void reduce(const Request& request, const Totals& totals, const Operand& dst, const Operand& src);
+void reduce(const Request& request, Totals totals, const Operand& dst, const Operand& src);
 void reduce_xor_sum(const Request& request, const Operand& dst, const Operand& src0, const Operand& src1,
                     int64_t count);
 void running_sum(const Request& request, const Matrix& shape, bool along_rows, const Operand& dst,

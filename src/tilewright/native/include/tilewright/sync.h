@@ -26,5 +26,13 @@ void wait_for_block(const Call& call, int64_t block, int64_t event);
 // Each vector core to the next.
 void notify_next_core(const Call& call);
 void wait_for_previous_core(const Call& call);
+// Some vector cores to some others. Its place in GM tells one such barrier from another.
+struct Groups {
+    const uint8_t* workspace;
+    int64_t arriving;
+    int64_t waiting;
+};
+void arrive_at_barrier(const Call& call, const Groups& groups, int64_t index);
+void wait_at_barrier(const Call& call, const Groups& groups, int64_t index);
 
 }  // namespace tilewright

@@ -1,6 +1,7 @@
 #include "instructions/cross_core.h"
 
 #include <cstring>
+#include <numeric>
 
 #include "checks/global_bounds.h"
 #include "checks/undefined.h"
@@ -84,6 +85,14 @@ void check_counters(Core& core, SiteId site, const Operand& workspace, int64_t c
 
 uint32_t post_channel(int64_t block, int64_t event) {
     return kFirstBlockPost + (block << 16 | (event & 0xFFFF));
+}
+
+// These channels count down from the last, one for each 512 B of each allocation.
+uint32_t barrier_channel(const Groups& groups) {
+    const Ref place = locate(groups.workspace);
+    const Allocation* allocation = allocation_of(place);
+    return ~static_cast<uint32_t>(allocation ? place.owner << 20 | (place.address - allocation->data()) >> 9
+                                             : 0);
 }
 
 // For the syncs that only vector cores take part in. False on a cube core.
@@ -197,6 +206,24 @@ void wait_for_previous_core(const Call& call) {
     if (begin_vector_sync(core, call) && !cores_of(*core.launch, CoreKind::vector, 0, core.index).empty()) {
         receive(core, core.site_of(call), kNextCore, core.index);
     }
+}
+
+void arrive_at_barrier(const Call& call, const Groups& groups, int64_t index) {
+    Core& core = current_core();
+    if (core.kind == CoreKind::cube) return;
+    const SiteId site = begin_sync(core, call);
+    require(call, index < groups.arriving, "arriveIndex", index, "less than the number of arriving cores");
+    require_resident(core, site);
+    std::vector<int64_t> waiters(std::min(groups.waiting, core.launch->core_count()));
+    std::iota(waiters.begin(), waiters.end(), 0);
+    send(core, Pipe::MTE3, site, {barrier_channel(groups), 0, groups.arriving, waiters, false});
+}
+
+void wait_at_barrier(const Call& call, const Groups& groups, int64_t index) {
+    Core& core = current_core();
+    if (core.kind == CoreKind::cube) return;
+    if (require(call, index < groups.waiting, "waitIndex", index, "less than the number of waiting cores"))
+        receive(core, begin_sync(core, call), barrier_channel(groups), index);
 }
 
 void check_signals_taken(LaunchState& launch) {

@@ -5,6 +5,8 @@ namespace tilewright::library {
 namespace {
 
 constexpr int kMagnitudeBits = 31;
+// Halves hold every whole number up to this.
+constexpr int64_t kExactHalves = 2048;
 
 TypeSet types_on_a2(Function function) {
     switch (function) {
@@ -176,8 +178,7 @@ void arange(const Request& request, const Operand& dst, Scalar first, Scalar ste
     Scope scope(request);
     if (!scope.accepts(dst.type, {Type::f16, Type::f32, Type::i16, Type::i32})) return;
     if (!scope.require(count >= 0, "count", count, "at least 0")) return;
-    // Halves count only to 2048.
-    const bool widens = dst.type == Type::f16 && scope.room() >= kRepeatSize;
+    const bool widens = dst.type == Type::f16 && count > kExactHalves;
     Formula formula({1, count});
     formula.write(dst, "dst",
                   formula.index(widens ? Type::f32 : dst.type) * value_of(step) + value_of(first));

@@ -16,9 +16,10 @@ Operation operation_for(Total total) {
     return total == Total::product ? Operation::mul : kByReduction[static_cast<int>(reduction_for(total))];
 }
 
-TypeSet types_on_a2(Total total) {
-    if (total == Total::any || total == Total::all) return {Type::u8, Type::f32};
-    return total == Total::product ? TypeSet{Type::f32} : kFloats;
+TypeSet types_on_a2(const Totals& totals) {
+    if (totals.total == Total::any || totals.total == Total::all) return {Type::u8, Type::f32};
+    const bool compares = totals.total == Total::max || totals.total == Total::min;
+    return compares || !totals.is_by_pattern ? kFloats : TypeSet{Type::f32};
 }
 
 int64_t repeat_lanes(const Operand& operand) { return kRepeatSize / operand.element_bytes; }
@@ -63,8 +64,8 @@ Value finished(Value total, const Totals& totals, int64_t count) {
 }
 
 void reduce_rows_as_floats(Scope& scope, const Totals& totals, const Operand& dst, const Operand& src) {
-    Formula formula(totals.shape);
-    const Value x = formula.read(src, "src");
+    Formula formula({totals.shape.rows, totals.shape.valid});
+    const Value x = formula.read(src, "src", {.pitch = totals.shape.columns});
     const Value total = totals.total == Total::any   ? row_max(x)
                         : totals.total == Total::all ? row_min(x)
                                                      : row_sum(x);
@@ -147,9 +148,11 @@ void sum_down_columns(Scope& scope, const Matrix& shape, const View& dst, const 
 
 }  // namespace
 
-void reduce(const Request& request, const Totals& totals, const Operand& dst, const Operand& src) {
+void reduce(const Request& request, Totals totals, const Operand& dst, const Operand& src) {
     Scope scope(request);
-    if (!scope.accepts(src.type, types_on_a2(totals.total), totals.shape)) return;
+    // With one row the stored length is never used, and public kernels do not round it up.
+    if (totals.shape.rows == 1) totals.shape.columns = round_up(totals.shape.valid, kBlockBytes);
+    if (!scope.accepts(src.type, types_on_a2(totals), totals.shape)) return;
     if (!totals.of_rows) return reduce_columns(scope, totals, dst, src);
     if (totals.total == Total::product) return multiply_rows(scope, totals.shape, dst, src);
     if (src.type == Type::u8) return reduce_rows_of_bytes(scope, totals, dst, src);

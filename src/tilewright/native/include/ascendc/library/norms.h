@@ -181,6 +181,7 @@ struct WelfordFinalizePara {
     uint32_t tailCountLength;
     float abRec;
     float rRec;
+    float rRecWithCorrection;  // not used on A2
 };
 
 #define TILEWRIGHT_WELFORD_UPDATE(TMP, area)                                                              \

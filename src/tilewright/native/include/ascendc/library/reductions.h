@@ -58,7 +58,8 @@ struct RA {
                          {srcShape[0], stored, srcShape[1]},                                         \
                          pattern::value == ReducePattern::AR,                                        \
                          false,                                                                      \
-                         isReuseSource},                                                             \
+                         isReuseSource,                                                              \
+                         true},                                                                      \
                         operand(dst), operand(src));                                                 \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_BY_PATTERN, ReduceSum, sum)
