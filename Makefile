@@ -24,6 +24,7 @@ format: $(VENV)/.installed-dev
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CXX_FILES) </dev/null
+	$(BIN)/python docs/supported.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

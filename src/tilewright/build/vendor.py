@@ -26,7 +26,11 @@ def is_missing_name(name: str, scope: str = "") -> bool:
     """`scope` is the class or namespace that the compiler searched, if the code named one."""
     if scope and scope != "::" and not _NAMESPACES.match(scope):
         return False
-    return name not in _provided_names() and (name in _vendor_names() or bool(_NAME_FAMILY.fullmatch(name)))
+    return name not in _provided_names() and is_vendor_name(name)
+
+
+def is_vendor_name(name: str) -> bool:
+    return name in _vendor_names() or bool(_NAME_FAMILY.fullmatch(name))
 
 
 def is_missing_header(name: str) -> bool:
