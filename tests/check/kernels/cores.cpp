@@ -33,6 +33,17 @@ __global__ __aicore__ void clearing_races_with_atomics(GM_ADDR x, GM_ADDR y, boo
     SetAtomicNone();
 }
 
+// D03 blocks=2
+__global__ __aicore__ void padding_added_onto_a_neighbour(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    DataCopyPad(r.a, r.x, Floats(5), {true, 0, 3, faulty ? 1.0f : 0.0f});
+    PipeBarrier<PIPE_ALL>();
+    if (r.core == 0) return DataCopyPad(r.y[5], r.a, Floats(5));
+    SetAtomicAdd<float>();
+    DataCopy(r.y, r.a, 8);  // error[core-race]
+    SetAtomicNone();
+}
+
 // D33 blocks=2
 __global__ __aicore__ void neighbour_read_without_a_barrier(GM_ADDR x, GM_ADDR y, bool faulty) {
     Rig r(x, y);

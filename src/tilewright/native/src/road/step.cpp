@@ -162,7 +162,9 @@ void Step::record_accesses(Stamp stamp, bool timing_only) {
         }
         for_each_shared_rows(access, [&](const Allocation& allocation, const Rows& rows) {
             remember_copy(core, pipe, allocation.id, rows, access.effect, stamp);
-            if (!timing_only) log_global(core, allocation, rows, pipe, access.effect, stamp);
+            // An atomic update is logged once its values are known.
+            if (timing_only || access.effect == Effect::atomic) return;
+            log_global(core, allocation, rows, pipe, access.effect, stamp);
         });
     }
 }

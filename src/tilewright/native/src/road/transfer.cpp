@@ -42,6 +42,40 @@ Origin fetch(uint8_t* data, const Operand& global, int64_t offset, int64_t bytes
         [&](int64_t first, int64_t last, Origin origin) { visit(first - span.begin, last - first, origin); });
 }
 
+// Kernels pad an unaligned tail with zeros and add it onto their neighbour's bytes, which changes none.
+void trim_zeros(int64_t& begin, int64_t& end, const uint8_t*& values, int64_t element_bytes) {
+    const auto is_zero = [&](const uint8_t* element) {
+        return std::all_of(element, element + element_bytes, [](uint8_t byte) { return byte == 0; });
+    };
+    for (; end - begin >= element_bytes && is_zero(values); values += element_bytes) begin += element_bytes;
+    while (end - begin >= element_bytes && is_zero(values + (end - begin) - element_bytes))
+        end -= element_bytes;
+}
+
+void update_atomically(Step& step, Allocation& allocation, int64_t begin, int64_t end, const uint8_t* values,
+                       Origin origin) {
+    Core& core = step.core;
+    const AtomicMode& mode = core.state<AtomicMode>();
+    // What is added in the slack reaches nobody.
+    if (origin && begin < allocation.bytes)
+        report_undefined(core, "undefined.atomic-source", step.site, origin);
+    if (mode.operation == AtomicOperation::add) trim_zeros(begin, end, values, bits_of(mode.type) / 8);
+    if (begin == end) return;
+
+    await_turn(core);
+    const int64_t real_end = std::min(end, allocation.bytes);
+    if (begin < real_end && !allocation.plainly_defined(begin, real_end) &&
+        global_origin(allocation, begin, real_end, step.site)) {
+        if (JsonObject* facts = step.fault("undefined.atomic-target"))
+            facts->with("allocation", allocation.describe());
+    }
+    const int64_t number = number_of(core.order.after(step.pipe)[index_of(step.pipe)]);
+    core.global.add(allocation.id, {begin, end - begin}, step.pipe, Effect::atomic,
+                    number << kStampSiteBits | step.site);
+    allocation.note_atomic(begin, end);
+    mode.combine(allocation.data() + begin, values, end - begin);
+}
+
 }  // namespace
 
 void Step::load(uint8_t* local, const Operand& global, int64_t offset, int64_t bytes) {
@@ -81,17 +115,7 @@ void Step::store_raw(const Operand& global, int64_t offset, const void* data, in
         if (origin) allocation.note_taint({span.low, span.high, origin, site, core.block_index});
         return;
     }
-    await_turn(core);
-    // What is added in the slack reaches nobody.
-    const int64_t end = std::min(span.high, allocation.bytes);
-    if (origin && span.low < end) report_undefined(core, "undefined.atomic-source", site, origin);
-    if (span.low < end && !allocation.plainly_defined(span.low, end) &&
-        global_origin(allocation, span.low, end, site)) {
-        if (JsonObject* facts = fault("undefined.atomic-target"))
-            facts->with("allocation", allocation.describe());
-    }
-    allocation.note_atomic(span.low, span.high);
-    core.state<AtomicMode>().combine(allocation.data() + span.low, values, span.high - span.low);
+    update_atomically(*this, allocation, span.low, span.high, values, origin);
 }
 
 }  // namespace tilewright
