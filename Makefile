@@ -12,7 +12,7 @@ demo: $(VENV)/.installed
 	$(BIN)/tilewright demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
