@@ -4,6 +4,7 @@
 #include "ascendc/positions.h"
 #include "ascendc/shape_info.h"
 #include "ascendc/types.h"
+#include "tilewright/input_reads.h"
 #include "tilewright/system.h"
 #include "tilewright/tensor.h"
 
@@ -175,7 +176,16 @@ public:
         ref_.end = ref_.address + tilewright::bytes_of<PrimType>(count);
     }
 
-    PrimType GetValue(uint64_t index, TILEWRIGHT_SITE) const {
+    [[gnu::always_inline]] PrimType GetValue(uint64_t index, TILEWRIGHT_SITE) const {
+        constexpr tilewright::Type type = tilewright::kTypeOf<PrimType>;
+        if constexpr (type != tilewright::Type::opaque && type != tilewright::Type::i4) {
+            const uint8_t* address = ref_.address + index * sizeof(PrimType);
+            if (tilewright::input_reads().take(ref_, type, address, address + sizeof(PrimType))) [[likely]] {
+                std::remove_cv_t<PrimType> value;
+                __builtin_memcpy(&value, address, sizeof value);
+                return value;
+            }
+        }
         return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::elements<PrimType>(ref_),
                                                   index);
     }

@@ -85,6 +85,13 @@ void check_defined(Core& core, const Allocation& allocation, int64_t begin, int6
     if (origin && end <= allocation.usable_bytes) report_undefined(core, "undefined.scalar", site, origin);
 }
 
+void allow_quick_reads(Core& core, const Allocation& input, int64_t element_bytes) {
+    if (!input.plainly_defined(0, input.bytes)) return;
+    core.trace.input_reads.allow(input.id, input.type, input.data(),
+                                 input.data() + input.bytes - element_bytes,
+                                 core.trace.scalar_count(Trace::global_read));
+}
+
 template <Use use>
 uint8_t* touch_global(Core& core, Elements tensor, int64_t offset, const void* value, SiteId site) {
     constexpr Effect effect = use == Use::write ? Effect::write : Effect::read;
@@ -115,6 +122,8 @@ uint8_t* touch_global(Core& core, Elements tensor, int64_t offset, const void* v
     if (use == Use::read && (!allocation->plainly_defined(begin, end) ||
                              allocation->skipped_at.load(std::memory_order_relaxed))) {
         check_defined(core, *allocation, begin, end, site);
+    } else if (use == Use::read && !shared && tensor.type == allocation->type) {
+        allow_quick_reads(core, *allocation, bytes);
     }
     return address;
 }
@@ -151,6 +160,11 @@ void settle_oldest(Core& core) {
 }
 
 }  // namespace
+
+InputReads& input_reads() noexcept {
+    static InputReads outside_kernel;
+    return running_core ? running_core->trace.input_reads : outside_kernel;
+}
 
 void settle_references(Core& core) {
     while (core.open_references) settle_oldest(core);

@@ -8,6 +8,7 @@
 
 #include "road/sites.h"
 #include "road/types.h"
+#include "tilewright/input_reads.h"
 
 namespace tilewright {
 
@@ -52,6 +53,7 @@ public:
         first_ = next_;
         room_ = most_records;
         scalar_counts_ = nullptr;
+        input_reads = {};
         kept = {};
     }
 
@@ -59,6 +61,7 @@ public:
         keeps_latest_ = room_-- > 0;
         if (keeps_latest_) kept.records.push_back({opcode, site % kMaxSites, pipe, 0, work});
         scalar_counts_ = nullptr;
+        input_reads.suspend();
         return next_++;
     }
 
@@ -70,13 +73,17 @@ public:
 
     // A run of scalar accesses is one record, whose number this returns.
     int64_t count_scalar(ScalarAccess access, SiteId site) {
-        if (!scalar_counts_) [[unlikely]] {
+        if (!scalar_counts_ || (*scalar_counts_)[access] >= InputReads::kMostCounted) [[unlikely]] {
             append("scalar", Pipe::S, site);
+            uncounted_ = {};
             scalar_counts_ = keeps_latest_ ? &kept.records.back().work : &uncounted_;
         }
         ++(*scalar_counts_)[access];
         return next_ - 1;
     }
+
+    // Of the run that count_scalar() has just added to.
+    uint32_t& scalar_count(ScalarAccess access) { return (*scalar_counts_)[access]; }
 
     void uncount_scalar(ScalarAccess access) {
         if (scalar_counts_ && (*scalar_counts_)[access]) --(*scalar_counts_)[access];
@@ -87,6 +94,7 @@ public:
     int64_t issued() const { return next_ - first_; }
 
     CoreTrace kept;
+    InputReads input_reads;
 
 private:
     int64_t first_ = 1;
