@@ -2,6 +2,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.library import LEAST, MOST, REALS, ROOMS, assert_close, library_lines, normal
 from support.ub import DTYPES, blank
 
@@ -114,6 +116,15 @@ def test_the_least_buffer_gives_the_same_lanes_and_no_others(name, c_type):
         assert roomy.kinds == tight.kinds == []
         np.testing.assert_array_equal(tight["z"][:count], roomy["z"][:count])
         assert list(tight.undefined("z")) == [False] * count + [True] * (400 - count)
+
+
+@settings(max_examples=150)
+@given(key=st.sampled_from(list(OF_ONE)), count=st.integers(1, 3000), room=st.integers(1024, 9000))
+def test_the_result_does_not_depend_on_the_room(key, count, room):
+    values = {"x": normal(count, key[1]), "z": blank(count, key[1]), "n": count}
+    roomy, tight = OF_ONE[key].run(**values), OF_ONE[key].run(**values, room=room)
+    assert tight.kinds == []
+    np.testing.assert_array_equal(tight["z"], roomy["z"])
 
 
 GELU = "GetGeluMaxMinTmpSize(shape(n), sizeof({T}), most, least)"

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.library import MOST, REALS, ROOMS, assert_close, library_lines, normal, padded
 from support.ub import DTYPES, blank
 
@@ -27,7 +29,7 @@ def add_each(code, names, floats=""):
     }
 
 
-def run(line, x, room, **given):
+def run(line, x, room, **values):
     """The tensors that are not given are blank, and large enough for any result of their name."""
     rows, valid = x.shape
     stored = padded(x)
@@ -39,7 +41,7 @@ def run(line, x, room, **given):
         for name, value in line.values.items()
         if isinstance(value, np.ndarray)
     }
-    return line.run(**blanks | {"x": stored} | given, m=rows, k=stored.shape[1], n=valid, room=room)
+    return line.run(**blanks | {"x": stored} | values, m=rows, k=stored.shape[1], n=valid, room=room)
 
 
 def blocks(column, c_type):
@@ -88,8 +90,18 @@ def test_softmax(c_type, shape, room):
     assert_close(ran, "top", blocks(top, c_type), steps=0)
     assert_close(ran, "sum", blocks(total, c_type))
     assert_rows(run(LOGARITHM[c_type], x, room), np.log10(powers / total))
-    given = {"sum": blocks(total, "float").astype("f4"), "top": blocks(top, "float").astype("f4")}
-    assert_rows(run(SIMPLE[c_type], x, room, **given), powers / total)
+    values = {"sum": blocks(total, "float").astype("f4"), "top": blocks(top, "float").astype("f4")}
+    assert_rows(run(SIMPLE[c_type], x, room, **values), powers / total)
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(REALS), st.integers(1, 40), st.integers(1, 300), st.integers(4096, 40000))
+def test_softmax_in_any_room(c_type, rows, columns, room):
+    x = normal((rows, columns), c_type)
+    _, powers, total = statistics(x)
+    ran = run(SOFTMAX[c_type], x, room)
+    assert_rows(ran, powers / total)
+    assert_close(ran, "sum", blocks(total, c_type))
 
 
 @pytest.mark.parametrize(("line", "shape"), [(BY_TILING, (5, 72)), (BY_TENSOR, (5, 67))])
@@ -141,8 +153,8 @@ def test_flash_softmax(c_type, shape, room):
     own, (top, powers, total) = top, statistics(x, old_top)
     scale = np.exp(old_top - top)
     total += scale * old_total
-    given = {"sum": blocks(old_total, "float").astype("f4"), "top": blocks(old_top, "float").astype("f4")}
-    ran = run(UPDATE[c_type], x, room, **given)
+    values = {"sum": blocks(old_total, "float").astype("f4"), "top": blocks(old_top, "float").astype("f4")}
+    ran = run(UPDATE[c_type], x, room, **values)
     assert_rows(ran, powers, "x")
     assert_close(ran, "scale", blocks(scale, c_type))
     assert_close(ran, "sum", blocks(total, "float"))
@@ -154,7 +166,7 @@ def test_flash_softmax(c_type, shape, room):
         assert_close(ran, name, expected)
     assert ran.undefined("own")[len(x) :].all()
 
-    ran = run(FIRST_FLASH[c_type], x, room, **given)
+    ran = run(FIRST_FLASH[c_type], x, room, **values)
     assert_rows(ran, powers / total)
     assert_close(ran, "scale", blocks(scale * old_total / total, c_type))
 
