@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from tilewright.api.choice import CaseChoice
 from tilewright.api.loading import open_runner
 from tilewright.api.options import Options
 from tilewright.api.runner import Runner
@@ -29,12 +30,16 @@ class Profile:
 
 @contextmanager
 def open_tracing_runner(
-    path: str | os.PathLike[str], options: Options, *, max_records: int = MAX_TRACE_RECORDS
+    path: str | os.PathLike[str],
+    options: Options,
+    choice: CaseChoice | None = None,
+    *,
+    max_records: int = MAX_TRACE_RECORDS,
 ) -> Iterator[Runner]:
     """A runner whose results `profile_of` can time, for as long as it is open."""
     with TemporaryDirectory(prefix="tilewright-trace-") as folder:
         tracing = replace(options, trace_directory=Path(folder), max_trace_records=max_records)
-        with open_runner(path, tracing) as runner:
+        with open_runner(path, tracing, choice) as runner:
             yield runner
 
 

@@ -30,6 +30,7 @@ class Runner(ABC):
 
     def __init__(self, project: AnyProject, name: str, options: Options) -> None:
         chip = load_ascend_chip(options.chip)
+        self.project = project
         self.options = options
         # Files beside a lone source may belong to any of its neighbours.
         self.case_folder = project.root if isinstance(project, OperatorProject) else None

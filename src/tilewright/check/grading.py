@@ -9,8 +9,8 @@ from tilewright.check.catalogue import Wording, catalogue
 from tilewright.check.codes import CODES
 from tilewright.check.phrases import Vocabulary
 from tilewright.core.errors import InputError, UnsupportedError
-from tilewright.core.faults import CallSite, Fault
-from tilewright.core.findings import Finding, Location, Related
+from tilewright.core.faults import Fault, location_of
+from tilewright.core.findings import Finding, Related
 
 _AFTER_RANDOM = "after_random_integers"
 _EXCUSES = {
@@ -79,7 +79,7 @@ def _finding_of(fault: Fault, wording: Wording, circumstances: Circumstances) ->
     words = Vocabulary(fault)
     # A signal's own frames are exact. The last call of the API is only near.
     site = site_of_frames(fault.facts.get("frames", ())) or fault.site
-    other = _location_of(fault.other, circumstances.root)
+    other = location_of(fault.other, circumstances.root) if fault.other else None
     excuse = _excuse_for(fault, wording, circumstances) if wording.severity == "error" else None
     return Finding(
         code=wording.code,
@@ -87,7 +87,7 @@ def _finding_of(fault: Fault, wording: Wording, circumstances: Circumstances) ->
         message=wording.message.format_map(words),
         why="\n".join(filter(None, (wording.why.format_map(words), excuse))),
         hint=wording.hint.format_map(words),
-        location=_location_of(site, circumstances.root),
+        location=location_of(site, circumstances.root) if site else None,
         related=(Related(other, wording.other.format_map(words)),) if other and wording.other else (),
         cores=fault.cores,
         count=fault.count,
@@ -102,11 +102,3 @@ def _excuse_for(fault: Fault, wording: Wording, circumstances: Circumstances) ->
     }
     excuses = (*wording.excused_by, *(("other_chip",) if wording.code == "not-on-chip" else ()))
     return next((_EXCUSES[name] for name in excuses if holds[name]), None)
-
-
-def _location_of(site: CallSite | None, root: Path) -> Location | None:
-    if not site:
-        return None
-    path = Path(site.file)
-    file = path.relative_to(root) if path.is_relative_to(root) else path
-    return Location(str(file), site.line, site.function)

@@ -31,6 +31,12 @@ PathArgument = Annotated[
     Path,
     typer.Argument(metavar="PATH", help="An operator project, a sample folder, or one .asc or .cpp file."),
 ]
+ProgramArguments = Annotated[
+    Words, typer.Argument(metavar="[-- ARG...]", help="For a program with its own main.")
+]
+TimingOnlyOption = Annotated[
+    bool, typer.Option("--timing-only", help="Skip arithmetic, data checks and comparison.")
+]
 BuildOnlyOption = Annotated[bool, typer.Option("--build-only", help="Compile, and run no kernel.")]
 
 

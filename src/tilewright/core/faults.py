@@ -2,7 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
+
+from tilewright.core.findings import Location
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ def call_site_of(record: Mapping[str, Any] | None) -> CallSite | None:
     if not record:
         return None
     return CallSite(record["file"], record["line"], record["function"], record["call"])
+
+
+def location_of(site: CallSite, root: Path) -> Location:
+    path = Path(site.file)
+    file = path.relative_to(root) if path.is_relative_to(root) else path
+    return Location(str(file), site.line, site.function)
 
 
 def fault_of(event: Mapping[str, Any]) -> Fault:

@@ -41,11 +41,11 @@ def finding_text(finding: Finding, root: Path, notes: Sequence[str] = ()) -> str
         paint(f"{finding.severity}[{finding.code}]", finding.severity) + paint(f": {finding.message}", "bold")
     ]
     if finding.location:
-        lines += _excerpt(finding.location, _extent(finding), root, width)
+        lines += excerpt(finding.location, _extent(finding), root, width)
     elif extent := _extent(finding):
         notes = [extent.removeprefix(", "), *notes]
     for other in finding.related:
-        lines += _excerpt(other.location, f": {other.label}", root, width)
+        lines += excerpt(other.location, f": {other.label}", root, width)
     for note in (finding.why, finding.hint and f"help: {finding.hint}", *notes):
         if note:
             lines.append(
@@ -66,18 +66,18 @@ def _extent(finding: Finding) -> str:
     return (cores if finding.cores else "") + (f", {finding.count:,} times" if finding.count > 1 else "")
 
 
-def _excerpt(location: Location, remark: str, root: Path, width: int) -> list[str]:
+def excerpt(location: Location, remark: str, root: Path, width: int) -> list[str]:
     function = f" in {location.function}" if location.function else ""
     lines = [f"{'':{width}}{paint('-->', 'frame')} {location}{function}{remark}"]
-    if source := _source_line(root / location.file, location.line):
+    if source := source_line(root / location.file, location.line):
         lines.append(f"{paint(f'{location.line:{width}} |', 'frame')}     {source}")
     return lines
 
 
-def _source_line(path: Path, number: int) -> str:
+def source_line(path: Path, number: int, most_characters: int = _MOST_SOURCE_CHARACTERS) -> str:
     try:
         line = path.read_bytes().splitlines()[number - 1] if number > 0 else b""
     except (OSError, IndexError):
         return ""
     text = re.sub(r"[\x00-\x1f\x7f]", " ", line.decode("utf-8-sig", errors="replace")).strip()
-    return text if len(text) <= _MOST_SOURCE_CHARACTERS else f"{text[:_MOST_SOURCE_CHARACTERS]}…"
+    return text if len(text) <= most_characters else f"{text[:most_characters]}…"

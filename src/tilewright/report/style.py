@@ -23,3 +23,9 @@ def paint(text: str, style: Style) -> str:
     """Styled if standard output is a terminal that wants colour."""
     wants_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if wants_colour else text
+
+
+def bar(share: float, width: int = 24) -> str:
+    """Anything above nothing shows."""
+    filled = min(max(round(share * width), share > 0), width)
+    return paint("█" * filled, "frame") + paint("·" * (width - filled), "dim")

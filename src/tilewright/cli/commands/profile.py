@@ -1,58 +1,74 @@
 """`tilewright profile`."""
 
-import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tilewright.api.choice import CaseChoice, runnable_cases
 from tilewright.api.options import Options
-from tilewright.api.profile import open_tracing_runner, profile_of
+from tilewright.api.profile import open_tracing_runner
+from tilewright.api.profiler import Profiler
 from tilewright.api.running import run_cases
+from tilewright.cli.cases import print_cases
 from tilewright.cli.common import JsonOption, new_app, print_json
-from tilewright.cli.run_options import PathArgument, with_option_groups
-from tilewright.core.errors import EXIT_CODES
-from tilewright.report.profile import profile_json, timeline_json, timeline_text
-from tilewright.report.results import result_text, setup_text, status_of, verdict_text
-from tilewright.run.result import Result
+from tilewright.cli.quick_command import QuickCommand
+from tilewright.cli.run_options import (
+    PathArgument,
+    ProgramArguments,
+    TimingOnlyOption,
+    option,
+    with_option_groups,
+)
+from tilewright.core.errors import EXIT_CODES, InputError
+from tilewright.report.profile.folder import ProfileFolder
+from tilewright.report.profile.json import profile_json
+from tilewright.report.profile.text import files_text, launches_text
+from tilewright.report.results import status_of, verdict_text
 
 app = new_app()
 
 
-@app.command()
+@app.command(cls=QuickCommand)
 @with_option_groups
 def profile(
     path: PathArgument,
     choice: CaseChoice,
     options: Options,
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[-- ARG...]", help="For a program with its own main.")
+    arguments: ProgramArguments = None,
+    timing_only: TimingOnlyOption = False,
+    out: Annotated[
+        Path | None, option("--out", "DIR", "Write an HTML report, a Chrome trace and CSV files there.")
     ] = None,
-    timing_only: Annotated[
-        bool, typer.Option("--timing-only", help="Skip arithmetic, data checks and comparison.")
-    ] = False,
+    launch: Annotated[
+        int | None, option("--launch", "N", "The launch that --out shows, from 1.  [default: the longest]")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --out replace files it did not write.")] = False,
     as_json: JsonOption = False,
 ) -> int:
-    """Run Ascend C as `run` does, and predict its time on the chip."""
+    """Run Ascend C as `run` does, predict its time on the chip, and say how to shorten it."""
+    if launch is not None and launch < 1:
+        raise InputError(f"--launch counts from 1, so {launch} is none")
+    folder = ProfileFolder(out, overwrite=force) if out else None
     options = replace(options, arguments=tuple(arguments or ()), timing_only=timing_only)
-    results: list[Result] = []
-    times: list[dict[str, object]] = []
-    with open_tracing_runner(path, options) as runner:
-        setup = runner.setup
-        for result in run_cases(runner, runnable_cases(choice, runner.case_folder)):
-            timelines = profile_of(result, setup.chip).timelines
-            if not (as_json or results):
-                print(setup_text(setup))
-            if result.printed:
-                print(result.printed.removesuffix("\n"), file=sys.stderr if as_json else sys.stdout)
-            if not as_json:
-                parts = [result_text(setup, result), *(timeline_text(each) for each in timelines if each)]
-                print(*parts, sep="\n\n", end="\n\n", flush=True)
-            results.append(result)
-            times += map(timeline_json, timelines)
+    with open_tracing_runner(path, options, choice) as runner:
+        setup, profiler = runner.setup, Profiler(runner, launch)
+        results = print_cases(
+            setup,
+            run_cases(runner, runnable_cases(choice, runner.case_folder)),
+            as_json=as_json,
+            describe_more=lambda result: launches_text(setup, profiler.add(result)),
+        )
+    if launch is not None and launch > len(profiler.launches):
+        raise InputError(f"there is no --launch {launch}: the last is number {len(profiler.launches)}")
+    files = (
+        folder.save(setup, results, profiler.launches, *profiler.featured)
+        if folder and profiler.featured
+        else []
+    )
     if as_json:
-        print_json(status_of(results), profile_json(setup, results, times))
+        print_json(status_of(results), profile_json(setup, results, profiler.launches, files))
     else:
-        print(verdict_text(results))
+        print((files_text(files) if folder else "") + verdict_text(results))
     return EXIT_CODES[status_of(results)]

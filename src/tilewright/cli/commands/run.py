@@ -1,6 +1,5 @@
 """`tilewright run`."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -11,18 +10,23 @@ from tilewright.api.choice import CaseChoice, runnable_cases
 from tilewright.api.loading import open_runner
 from tilewright.api.options import Options
 from tilewright.api.running import run_cases
+from tilewright.cli.cases import print_cases
 from tilewright.cli.common import JsonOption, new_app, print_json
 from tilewright.cli.quick_command import QuickCommand
-from tilewright.cli.run_options import BuildOnlyOption, PathArgument, option, with_option_groups
+from tilewright.cli.run_options import (
+    BuildOnlyOption,
+    PathArgument,
+    ProgramArguments,
+    option,
+    with_option_groups,
+)
 from tilewright.core.errors import EXIT_CODES
 from tilewright.report.results import (
-    result_text,
     results_json,
     setup_text,
     status_of,
     verdict_text,
 )
-from tilewright.run.result import Result
 
 app = new_app()
 
@@ -33,9 +37,7 @@ def run(
     path: PathArgument,
     choice: CaseChoice,
     options: Options,
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[-- ARG...]", help="For a program with its own main.")
-    ] = None,
+    arguments: ProgramArguments = None,
     build_only: BuildOnlyOption = False,
     save: Annotated[Path | None, option("--save", "DIR", "Write each output there, as NAME.npy.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Let --save replace files.")] = False,
@@ -55,17 +57,8 @@ def run(
             else:
                 print(f"{setup_text(setup)}\n\nok: it builds; nothing was run")
             return 0
-        results: list[Result] = []
-        for result in run_cases(
-            runner, runnable_cases(choice, runner.case_folder), save_in=save, overwrite=force
-        ):
-            if not (as_json or results):
-                print(setup_text(setup))
-            if result.printed:
-                print(result.printed.removesuffix("\n"), file=sys.stderr if as_json else sys.stdout)
-            if not as_json:
-                print(result_text(setup, result), end="\n\n", flush=True)
-            results.append(result)
+        cases = runnable_cases(choice, runner.case_folder)
+        results = print_cases(setup, run_cases(runner, cases, save_in=save, overwrite=force), as_json=as_json)
     if as_json:
         print_json(status_of(results), results_json(setup, results))
     else:

@@ -1,0 +1,77 @@
+"""Summing up the launches of a run, and advising on them."""
+
+from dataclasses import replace
+
+from tilewright.api.profile import profile_of
+from tilewright.api.runner import Runner
+from tilewright.core.faults import CallSite
+from tilewright.project import AnyProject, OperatorProject, ProgramProject
+from tilewright.project.includes import read_source
+from tilewright.project.lexing import code_of, line_at
+from tilewright.run.result import Result
+from tilewright.timing import Timeline
+from tilewright.timing.advice import Advice, advise
+from tilewright.timing.launch_profile import LaunchProfile
+from tilewright.timing.summary import Summary, summarise
+
+
+class Profiler:
+    """Timelines are large, so only one is kept, as `featured`: that of launch `wanted`, or of the longest."""
+
+    def __init__(self, runner: Runner, wanted: int | None = None) -> None:
+        self.launches: list[LaunchProfile] = []
+        self.featured: tuple[LaunchProfile, Timeline] | None = None
+        self._runner, self._wanted = runner, wanted
+
+    def add(self, result: Result) -> list[LaunchProfile]:
+        """The profiles of one more case."""
+        timelines = profile_of(result, self._runner.setup.chip).timelines
+        by_time = sorted(filter(None, timelines), key=lambda timeline: timeline.predicted_us)
+        longest = {timeline.trace.kernel: timeline for timeline in by_time}
+        first = len(self.launches)
+        for number, (launch, timeline) in enumerate(zip(result.launches, timelines, strict=True), first + 1):
+            summary = summarise(timeline) if timeline else None
+            profile = LaunchProfile(number, launch, result.name, summary)
+            if (
+                timeline
+                and summary
+                and (longest[timeline.trace.kernel] is timeline or number == self._wanted)
+            ):
+                profile = replace(profile, advice=self._advice(timeline, summary))
+                if self._is_to_be_featured(number, timeline):
+                    self.featured = profile, timeline
+            self.launches.append(profile)
+        return self.launches[first:]
+
+    def _is_to_be_featured(self, number: int, timeline: Timeline) -> bool:
+        if self._wanted is not None:
+            return number == self._wanted
+        return not self.featured or timeline.predicted_us > self.featured[1].predicted_us
+
+    def _advice(self, timeline: Timeline, summary: Summary) -> tuple[Advice, ...]:
+        def placed(advice: Advice) -> Advice:
+            sites = advice.change.sites or _launch_sites(self._runner.project, timeline.trace.kernel)
+            return replace(advice, change=replace(advice.change, sites=sites))
+
+        return tuple(map(placed, advise(timeline, summary)))
+
+
+def _launch_sites(project: AnyProject, kernel: str) -> tuple[CallSite, ...]:
+    """The line that chooses the number of blocks if there is just one such, or else the kernel's first."""
+    operators = project.operators if isinstance(project, ProgramProject) else ()
+    if isinstance(project, OperatorProject):
+        operators = (project,)
+    name = kernel.partition("<")[0].rpartition("::")[2]
+    sources = [path for each in operators if each.entry.name == name for path in each.host_sources]
+    marks = [(path, b"SetBlockDim") for path in sources]
+    marks += [(path, b"<<<") for path in (project.sources if isinstance(project, ProgramProject) else ())]
+    choices = []
+    for path, mark in marks:
+        code = code_of(read_source(path))
+        choices += (
+            [CallSite(str(path), line_at(code, code.find(mark)))] * code.count(mark) if mark in code else []
+        )
+    if len(choices) == 1:
+        return tuple(choices)
+    entries = (*project.entries, *(each.entry for each in operators))
+    return tuple(CallSite(str(each.file), each.line, name) for each in entries if each.name == name)[:1]

@@ -1,0 +1,1 @@
+"""What `profile` shows: in the terminal, as JSON, and in the files of `--out`."""

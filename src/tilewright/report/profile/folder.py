@@ -1,0 +1,73 @@
+"""The folder of `--out`. A file in it is replaced only if it is as an earlier profile left it."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from tilewright.core.errors import InputError
+from tilewright.report.files import save_text
+from tilewright.run.result import Result, Setup
+from tilewright.timing import Timeline
+from tilewright.timing.launch_profile import LaunchProfile
+
+FILE_NAMES = ("report.html", "trace.json", "op_summary.csv", "PipeUtilization.csv")
+CHECKSUMS_NAME = ".tilewright-profile.sha256"
+
+
+class ProfileFolder:
+    """Making one checks the folder, so that a long run does not end with nowhere to go."""
+
+    def __init__(self, path: Path, *, overwrite: bool) -> None:
+        self._path, self._overwrite = path, overwrite
+        self._check()
+
+    def save(
+        self,
+        setup: Setup,
+        results: Sequence[Result],
+        launches: Sequence[LaunchProfile],
+        featured: LaunchProfile,
+        timeline: Timeline,
+    ) -> list[Path]:
+        from tilewright.report.profile.chrome_trace import chrome_trace
+        from tilewright.report.profile.msprof import op_summary_csv, pipe_utilization_csv
+        from tilewright.report.profile.page import profile_page
+
+        texts = (
+            profile_page(setup, results, launches, featured, timeline),
+            chrome_trace(timeline, setup.root),
+            op_summary_csv(launches, setup.chip),
+            pipe_utilization_csv(timeline),
+        )
+        self._check()
+        self._path.mkdir(parents=True, exist_ok=True)
+        # A path that is not UTF-8 must not stop the report.
+        files = {name: text.encode(errors="replace") for name, text in zip(FILE_NAMES, texts, strict=True)}
+        checksums = [_checksum_line(name, data) for name, data in files.items()]
+        # Until all are written, both the old and the new files are ours.
+        self._save_checksums([*self._checksums(), *checksums])
+        for name, data in files.items():
+            save_text(self._path / name, data.decode())
+        self._save_checksums(checksums)
+        return [self._path / name for name in files]
+
+    def _check(self) -> None:
+        nearest = next(each for each in (self._path, *self._path.absolute().parents) if each.exists())
+        if not nearest.is_dir():
+            raise InputError(f"--out takes a folder, and {nearest} is a file")
+        for path in filter(Path.exists, (self._path / name for name in FILE_NAMES)):
+            if not path.is_file():
+                raise InputError(f"{path} is in the way, and is not a file; choose another folder")
+            if not (self._overwrite or _checksum_line(path.name, path.read_bytes()) in self._checksums()):
+                raise InputError(f"{path} is not as a profile left it; choose another folder, or add --force")
+
+    def _checksums(self) -> list[str]:
+        path = self._path / CHECKSUMS_NAME
+        return path.read_text("utf-8", errors="replace").splitlines() if path.is_file() else []
+
+    def _save_checksums(self, lines: Sequence[str]) -> None:
+        save_text(self._path / CHECKSUMS_NAME, "".join(f"{line}\n" for line in lines))
+
+
+def _checksum_line(name: str, data: bytes) -> str:
+    return f"{sha256(data).hexdigest()}  {name}"

@@ -1,0 +1,106 @@
+"""A profile as one offline page."""
+
+from collections.abc import Sequence
+
+from tilewright.chips import costs
+from tilewright.chips.ascend import FRACTAL, REPEAT_BYTES
+from tilewright.report.html import render_page
+from tilewright.report.profile import words
+from tilewright.report.profile.page_memory import memory_maps
+from tilewright.report.profile.page_source import Sources
+from tilewright.report.profile.page_timeline import timeline_data
+from tilewright.report.results import case_text
+from tilewright.report.roofline import Mark, Roofline, roofline
+from tilewright.run.result import Result, Setup
+from tilewright.timing import Timeline
+from tilewright.timing.launch_profile import LaunchProfile
+from tilewright.timing.records import TYPE_BYTES
+
+_MOST_LAUNCHES_LISTED = 20
+
+
+def profile_page(
+    setup: Setup,
+    results: Sequence[Result],
+    launches: Sequence[LaunchProfile],
+    featured: LaunchProfile,
+    timeline: Timeline,
+) -> str:
+    chip, summary, advice = setup.chip, featured.summary, featured.advice or ()
+    assert summary
+    result = next(each for each in results if any(launch is featured.launch for launch in each.launches))
+    sites = [line.site for line in summary.lines] + [site for each in advice for site in each.change.sites]
+    sites += [buffer.site for core in timeline.cores for buffer in core.trace.buffers if buffer.site]
+    sources, known = Sources(sites, setup.root), set(sites)
+    lines = {(site.file, site.line) for site in known}
+    places = [
+        [sources.anchor(site), sources.place(site), sources.text(site).strip()]
+        if site and (site.file, site.line) in lines
+        else None
+        for site in timeline.trace.sites
+    ]
+    timed = [(each, each.summary) for each in launches if each.summary]
+    longest = sorted(timed, key=lambda pair: -pair[1].predicted_us)[:_MOST_LAUNCHES_LISTED]
+    return render_page(
+        "profile.html.j2",
+        title=f"{featured.launch.kernel} on {chip.name}",
+        figures=[
+            (f"Predicted time{words.calibration_label(chip)}", words.format_us(summary.predicted_us)),
+            ("Bound by", words.bound_name(summary)),
+            ("Overlap", "none" if summary.overlap is None else f"{summary.overlap:.0%}"),
+            ("Cores", f"{summary.cores_used} of {summary.cores_available}"),
+            ("HBM traffic", f"{summary.hbm_bytes / summary.predicted_us / 1000:,.0f} GB/s"),
+        ],
+        words=words,
+        chip=chip,
+        summary=summary,
+        advice=advice,
+        facts=_facts(featured, result),
+        notes=[*summary.notes, *words.chip_notes(chip)],
+        findings=[each for each in result.findings if each.severity != "note"],
+        launches=[
+            (
+                each.number,
+                each.launch.kernel,
+                each.case_name,
+                words.bound_name(its),
+                words.format_us(its.predicted_us),
+            )
+            for each, its in longest
+        ],
+        sources=sources,
+        memories=memory_maps(timeline, sources),
+        chart=_roofline(timeline, summary.hbm_bytes),
+        timeline=timeline_data(timeline) | {"places": places, "calibration": words.calibration_label(chip)},
+    )
+
+
+def _facts(featured: LaunchProfile, result: Result) -> list[tuple[str, str]]:
+    summary, launch = featured.summary, featured.launch
+    assert summary
+    facts = {
+        "Bound": words.bound_text(summary),
+        "Overlap": words.overlap_text(summary),
+        "Balance": words.balance_text(summary),
+        "Case": " ".join(filter(None, [result.name, case_text(result.case)])),
+        "Tiling": case_text(launch.tiling)[:400],
+    }
+    return [(label, text) for label, text in facts.items() if text]
+
+
+def _roofline(timeline: Timeline, hbm_bytes: float) -> Roofline | None:
+    """The roof is that of the cube if the kernel uses it, for the narrowest type that it computes on."""
+    chip, records = timeline.chip, timeline.records
+    on_cube = timeline.cube_operations > 0
+    operations = timeline.cube_operations if on_cube else timeline.vector_operations
+    if not (operations and hbm_bytes):
+        return None
+    first_operands = records.first_operand[records.instructions_on("M" if on_cube else "V")]
+    element_bytes = TYPE_BYTES[records.operands["type"][first_operands + on_cube]].min()
+    if on_cube:
+        per_cycle = 2 * chip.cube_cores * FRACTAL**2 * costs.cube_depth(element_bytes)
+    else:
+        # Narrower operands are masks, and no arithmetic has more lanes than that on halves.
+        per_cycle = chip.vector_cores * REPEAT_BYTES / max(element_bytes, 2)
+    mark = Mark("this launch", operations / hbm_bytes, operations / timeline.predicted_us * 1e6)
+    return roofline(per_cycle * chip.clock_mhz * 1e6, chip.hbm_gb_per_s * 1e9, [mark])

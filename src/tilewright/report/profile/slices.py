@@ -1,0 +1,139 @@
+"""A timeline as slices on a lane for each core and pipe, for the page and the Chrome trace.
+
+Slices of one lane never overlap: time in which two instructions do belongs to the earlier.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tilewright.core.trace import PIPES, REASONS, SPACES
+from tilewright.core.units import format_bytes, plural
+from tilewright.timing import BUSY_KEYS, Timeline
+from tilewright.timing.engine import NO_RECORD
+from tilewright.timing.records import Array
+from tilewright.timing.summary import WAITING_OPCODES, PhysicalCore, physical_cores
+
+WORK, WAIT, ISSUE = range(3)
+_WAITS = {
+    "flag": "wait for a flag",
+    "queue_ready": "wait for a tile",
+    "queue_free": "wait for a free buffer",
+    "auto_sync": "wait (auto-sync)",
+    "unit_flag": "wait for the unit flag",
+    "barrier_all": "wait for all pipes",
+    "await": "wait for other cores",
+}
+
+
+@dataclass(frozen=True)
+class Lane:
+    """In order of time. `roles` are WORK, WAIT, or ISSUE: the scalar pipe hands an instruction over."""
+
+    pipe: str
+    records: Array
+    roles: Array
+    start_ns: Array
+    end_ns: Array
+
+
+@dataclass(frozen=True)
+class CoreSlices:
+    """If the core is thinned, its lanes are whole only up to `cut_ns`."""
+
+    core: PhysicalCore
+    lanes: tuple[Lane, ...]
+    cut_ns: float | None
+
+
+def slice_cores(timeline: Timeline, most_records: int) -> list[CoreSlices]:
+    """Where there are too many records, each core keeps its first, and the slowest block's keep more."""
+    cores = physical_cores(timeline)
+    quotas = [most_records] * len(cores)
+    if len(timeline.records) > most_records:
+        each = timeline.program.blocks.cores_each
+        first = slowest_of(cores) // each * each
+        quotas = [most_records // 2 // len(cores)] * len(cores)
+        quotas[first : first + each] = [quotas[0] + most_records // 2 // each] * each
+    is_wait = timeline.records.named(*WAITING_OPCODES)
+    return [_slice_core(timeline, core, quota, is_wait) for core, quota in zip(cores, quotas, strict=True)]
+
+
+def slowest_of(cores: Sequence[PhysicalCore]) -> int:
+    return int(np.argmax([core.working_ns for core in cores]))
+
+
+def records_of(core: PhysicalCore) -> Array:
+    return np.concatenate([np.arange(turn.records.start, turn.records.stop) for turn in core.turns])
+
+
+def _slice_core(timeline: Timeline, core: PhysicalCore, quota: int, is_wait: Array) -> CoreSlices:
+    every = records_of(core)
+    numbers, left_out = every[:quota], every[quota:]
+    rows = timeline.records.rows[numbers]
+    lanes = []
+    for index, pipe in enumerate(PIPES):
+        own = numbers[(rows["pipe"] == index) & (is_wait[numbers] | (timeline.busy_ns[numbers] > 0))]
+        issued = numbers[rows["operand_count"] > 0] if pipe == "S" else numbers[:0]
+        roles = np.append(np.where(is_wait[own], WAIT, WORK), np.full(len(issued), ISSUE))
+        starts = np.append(timeline.start_ns[own], timeline.issue_ns[issued] - timeline.issue_cost_ns[issued])
+        ends = np.append(timeline.end_ns[own], timeline.issue_ns[issued])
+        records = np.append(own, issued)
+        order = np.lexsort((-roles, records))
+        ends = np.maximum.accumulate(ends[order])
+        starts = np.maximum(starts[order], np.append(0, ends[:-1]))
+        kept = ends > starts
+        if kept.any() or core.busy_ns(BUSY_KEYS[pipe]):
+            lanes.append(
+                Lane(BUSY_KEYS[pipe], records[order][kept], roles[order][kept], starts[kept], ends[kept])
+            )
+    working = left_out[timeline.busy_ns[left_out] > 0]
+    return CoreSlices(core, tuple(lanes), float(timeline.start_ns[working].min()) if len(working) else None)
+
+
+def thinning_note(cores: Sequence[CoreSlices]) -> str | None:
+    count = sum(core.cut_ns is not None for core in cores)
+    return f"thinned: only the first instructions of {plural(count, 'core')} are shown" if count else None
+
+
+def causes_of(timeline: Timeline, lane: Lane) -> Array:
+    """For each wait, the instruction whose end released it, past any flag between them; else NO_RECORD."""
+    causes = np.where(lane.roles == WAIT, timeline.waited_for[lane.records], NO_RECORD)
+    is_flag = (causes != NO_RECORD) & (timeline.busy_ns[causes] == 0)
+    return np.where(is_flag, timeline.waited_for[causes], causes)
+
+
+@dataclass(frozen=True)
+class Label:
+    """`site` is a place in `trace.sites`."""
+
+    name: str
+    detail: str
+    site: int
+
+
+def label_of(timeline: Timeline, number: int, role: int) -> Label:
+    records, trace = timeline.records, timeline.trace
+    site, opcode_number, _, operand_count, work = records.rows[number].item()
+    opcode, called = trace.opcodes[opcode_number], trace.sites[site]
+    name = called.call if called and called.call else opcode
+    if role == ISSUE:
+        return Label(f"issue {name}", "", site)
+    if role == WAIT:
+        return Label(_WAITS.get(REASONS[work[1]] if opcode == "wait" else opcode, "wait"), f"in {name}", site)
+    if opcode == "scalar":
+        return Label("scalar accesses", f"{sum(work[:2]):,} in UB, {sum(work[2:]):,} in GM", site)
+    if not operand_count:
+        return Label(name, "", site)
+    first = records.first_operand[number]
+    operands = records.operands[first : first + operand_count]
+    target, *sources = (SPACES[space] for space in operands["space"])
+    details = [opcode, format_bytes(int(records.operand_bytes[first : first + operand_count].max()))]
+    if sources and sources[0] != target:
+        details.append(f"{sources[0]} to {target}")
+    if conflicts := round(float(timeline.conflict_cycles[number])):
+        details.append(f"{conflicts:,} cycles of bank conflicts")
+    for allocation in operands["allocation"][operands["space"] == SPACES.index("GM")]:
+        name += f" {trace.allocations[allocation].name}" if allocation in trace.allocations else ""
+    return Label(name.strip(), ", ".join(details), site)

@@ -1,0 +1,108 @@
+"""Advice on UB's banks: where a gap between buffers ends conflicts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
+from tilewright.core.trace import SPACES, CoreTrace
+from tilewright.core.units import format_bytes
+from tilewright.timing.advice.proposal import Change, Proposal, call_sites, costliest_at, costliest_sites
+from tilewright.timing.local_memory import used_bytes
+from tilewright.timing.records import Array, Records, flatten
+from tilewright.timing.schedule import retimed_us
+from tilewright.timing.summary import Summary
+from tilewright.timing.timeline import Timeline
+from tilewright.timing.vector import price_vector
+from tilewright.timing.what_if import AS_IT_IS, WhatIf
+
+_MOST_RECORDS_SEARCHED = 4096
+_WORTHWHILE_SHARE = 0.1  # Of the conflicts, for a gap to be proposed.
+
+
+def bank_conflicts(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    lost_us = sum(line.conflict_us for line in summary.lines)
+    if not lost_us:
+        return
+    work = timeline.program.vector
+    sites = costliest_sites(timeline, work.records, work.conflict_cycles)
+    worst = costliest_at(timeline, sites[0], timeline.conflict_cycles)
+    core = timeline.cores[int(timeline.records.core_of(np.array(worst)))].trace
+    why = (
+        f"conflicts between UB's banks take {lost_us / summary.busy_us['vec']:.0%} of the vector pipe's time"
+    )
+    most_gain_us = lost_us / summary.balance
+    operands = _operands_of(timeline.records, worst)
+    if gap := _best_gap(timeline, core, operands["offset"].tolist()):
+        change = _move(timeline, core, sites[0], *gap, why)
+        yield Proposal(change, most_gain_us, partial(_retimed_with_gap, timeline, *gap))
+    elif (operands["inner_count"] > 1).any():
+        change = Change(
+            "pad-rows",
+            "pad the rows that this instruction strides over",
+            f"{why}: its blocks lie a multiple of {BLOCK_BYTES * 2} B apart, and so in few banks",
+            f"make the block stride odd, with {BLOCK_BYTES} B of padding after each row in UB",
+            call_sites(timeline, sites[:1]),
+            is_best_case=True,
+        )
+        yield Proposal(change, most_gain_us, partial(retimed_us, timeline, WhatIf(no_conflicts_at=sites[:1])))
+
+
+def _move(timeline: Timeline, core: CoreTrace, site: int, address: int, size: int, why: str) -> Change:
+    made_at = [
+        each.site for each in core.buffers if (each.space, each.offset) == ("UB", address) and each.site
+    ]
+    gap = format_bytes(size)
+    if made_at:
+        message = f"move this buffer {gap} further into UB"
+        how = f"give a spare TBuf {gap} just before this InitBuffer"
+    else:
+        message = f"move the tensor at byte {address:,} of UB {gap} further"
+        how = f"add {size:,} to its address, and to that of every tensor above it"
+    return Change("move-buffer", message, why, how, (*made_at[:1], *call_sites(timeline, [site])))
+
+
+def _operands_of(records: Records, number: int) -> Array:
+    first = records.first_operand[number]
+    return records.operands[first : first + records.rows["operand_count"][number]]
+
+
+def _best_gap(timeline: Timeline, core: CoreTrace, addresses: list[int]) -> tuple[int, int] | None:
+    """The address and size of the gap before one of these operands that leaves the fewest conflicts."""
+    chip = timeline.chip
+    rows = core.records[:_MOST_RECORDS_SEARCHED]
+    sample = replace(core, records=rows, operands=core.operands[: rows["operand_count"].sum()])
+    records = flatten(replace(timeline.trace, cores=(sample,)))
+
+    def conflicts_with(gap: tuple[int, int]) -> float:
+        return float(price_vector(_with_gap(records, *gap), chip).conflict_cycles.sum())
+
+    room, row_bytes = chip.ub_bytes - used_bytes(core, "UB"), chip.ub_bank_groups * chip.ub_bank_bytes
+    gaps = [
+        (start, size)
+        for start in sorted({_queue_start(core, address) for address in addresses} - {0})
+        for size in (REPEAT_BYTES, -start % row_bytes, -start % row_bytes + REPEAT_BYTES)
+        if 0 < size <= room
+    ]
+    best = min(sorted(gaps, key=lambda gap: gap[1]), key=conflicts_with, default=None)
+    return best if best and conflicts_with(best) <= conflicts_with((0, 0)) * (1 - _WORTHWHILE_SHARE) else None
+
+
+def _queue_start(core: CoreTrace, address: int) -> int:
+    """The buffers of one InitBuffer can only move together."""
+    in_ub = [buffer for buffer in core.buffers if buffer.space == "UB"]
+    queues = {each.queue for each in in_ub if each.offset <= address < each.offset + each.bytes}
+    return min((each.offset for each in in_ub if each.queue in queues), default=address)
+
+
+def _with_gap(records: Records, address: int, size: int) -> Records:
+    operands = records.operands.copy()
+    operands["offset"][(operands["space"] == SPACES.index("UB")) & (operands["offset"] >= address)] += size
+    return replace(records, operands=operands)
+
+
+def _retimed_with_gap(timeline: Timeline, address: int, size: int) -> float:
+    vector = price_vector(_with_gap(timeline.records, address, size), timeline.chip)
+    return retimed_us(replace(timeline, program=replace(timeline.program, vector=vector)), AS_IT_IS)

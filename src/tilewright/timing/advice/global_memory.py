@@ -1,0 +1,61 @@
+"""Advice on copies to and from GM: how they lie on its lines, and who reads along."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from tilewright.core.units import round_up
+from tilewright.timing.advice.proposal import Change, Proposal, call_sites, costliest_at, costliest_sites
+from tilewright.timing.schedule import retimed_us
+from tilewright.timing.summary import Summary
+from tilewright.timing.timeline import Timeline
+from tilewright.timing.what_if import WhatIf
+
+
+def align_copies(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    transfers, line = timeline.program.transfers, timeline.chip.gm_line_bytes
+    sites = costliest_sites(timeline, transfers.records, timeline.misaligned_cycles[transfers.records])
+    if not sites:
+        return
+    worst = np.searchsorted(transfers.records, costliest_at(timeline, sites[0], timeline.misaligned_cycles))
+    operand = transfers.operands[worst]
+    pitches = [
+        int(operand[f"{level}_stride"]) for level in ("inner", "outer") if operand[f"{level}_count"] > 1
+    ]
+    if pitch := next((each for each in pitches if each % line and each > operand["bytes"]), None):
+        message = f"align this pitch to {line} B"
+        cause = f"its rows are {pitch:,} B apart"
+        how = f"pad each row in GM to {round_up(pitch, line):,} B"
+    else:
+        message = f"start this copy on a multiple of {line} B"
+        cause = f"it starts {operand['offset'] % line} B into a line"
+        how = f"make each core's share, each tile and each row a multiple of {line} B"
+    why = f"GM is read and written in lines of {line} B; {cause}, so it touches up to "
+    why += f"{transfers.line_factor[worst] - 1:.0%} more of them"
+    extra_share = np.average(1 - 1 / transfers.line_factor, weights=transfers.size_bytes)
+    yield Proposal(
+        Change("align-copy", message, why, how, call_sites(timeline, sites)),
+        # Reads alone may be what counts, and they are at least half of most kernels' bytes.
+        2 * float(extra_share) * summary.predicted_us,
+        partial(retimed_us, timeline, WhatIf(aligned_at=sites)),
+    )
+
+
+def stagger_copies(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    """For vector kernels alone: cube cores share the tiles of a matrix on purpose, to find them in L2."""
+    transfers = timeline.program.transfers
+    shared_bytes = transfers.size_bytes * (transfers.sharers > 1)
+    sites = costliest_sites(timeline, transfers.records, shared_bytes)
+    if not (sites and summary.kind.startswith("vector")):
+        return
+    change = Change(
+        "stagger-copy",
+        "let the cores take these tiles in different orders",
+        f"up to {transfers.sharers.max()} cores ask for the same line of GM at once, and are served in turn",
+        "start each core's loop at another tile, such as (i + GetBlockIdx()) % tileCount",
+        call_sites(timeline, sites),
+        is_best_case=True,
+    )
+    most_gain_us = summary.predicted_us * float(shared_bytes.sum() / transfers.size_bytes.sum())
+    yield Proposal(change, most_gain_us, partial(retimed_us, timeline, WhatIf(staggered_at=sites)))

@@ -1,0 +1,37 @@
+"""Asking every adviser, and keeping the changes that pay."""
+
+from tilewright.timing.advice.buffering import double_buffer, larger_tile
+from tilewright.timing.advice.conflicts import bank_conflicts
+from tilewright.timing.advice.global_memory import align_copies, stagger_copies
+from tilewright.timing.advice.proposal import Advice
+from tilewright.timing.advice.work import core_count, scalar_loop
+from tilewright.timing.summary import Summary
+from tilewright.timing.timeline import Timeline
+
+# Repeated measurements on a chip differ by about as much.
+LEAST_GAIN_SHARE = 0.03
+LEAST_GAIN_US = 0.2
+
+_ADVISERS = (
+    scalar_loop,
+    core_count,
+    double_buffer,
+    larger_tile,
+    bank_conflicts,
+    align_copies,
+    stagger_copies,
+)
+
+
+def advise(timeline: Timeline, summary: Summary) -> tuple[Advice, ...]:
+    """The largest gain first. Each is of that change alone, so gains do not add up."""
+    least_us = max(LEAST_GAIN_SHARE * timeline.predicted_us, LEAST_GAIN_US)
+    advice = []
+    for adviser in _ADVISERS:
+        for proposal in adviser(timeline, summary):
+            if proposal.most_gain_us >= least_us:
+                predicted_us = proposal.retime()
+                advice.append(Advice(proposal.change, predicted_us, timeline.predicted_us - predicted_us))
+    return tuple(
+        sorted((each for each in advice if each.gain_us >= least_us), key=lambda each: -each.gain_us)
+    )

@@ -1,0 +1,88 @@
+"""Advice on who does the work: how many cores, and which pipe."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from math import sqrt
+
+import numpy as np
+
+from tilewright.chips import costs
+from tilewright.chips.ascend import REPEAT_BYTES
+from tilewright.timing.advice.proposal import (
+    Change,
+    Proposal,
+    call_sites,
+    costliest_sites,
+    slowest_core,
+    tile_count,
+)
+from tilewright.timing.schedule import retimed_us
+from tilewright.timing.summary import Summary
+from tilewright.timing.timeline import Timeline
+from tilewright.timing.what_if import WhatIf
+
+_LEAST_LOOP_ACCESSES = 16  # In a row, with no instruction between them.
+_FLOAT_LANES = REPEAT_BYTES // 4
+
+
+def core_count(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    """Each core that starts delays the end, so the best count grows with the root of the work."""
+    blocks, timing = timeline.program.blocks, timeline.chip.timing
+    if blocks.launched > blocks.at_once or blocks.traced < blocks.launched:
+        return
+    work_ns = (slowest_core(timeline).duration_ns - timing.block_start_ns) * blocks.launched
+    start_ns = timing.launch_per_core_ns * blocks.cores_each
+    best = blocks.at_once if not start_ns else min(round(sqrt(max(work_ns, 0) / start_ns)), blocks.at_once)
+    if best <= blocks.launched:
+        return
+    change = Change(
+        "more-cores",
+        f"use {best} blocks instead of {blocks.launched}",
+        f"only {summary.cores_used} of the chip's {summary.cores_available} cores have work",
+        f"launch {best} blocks, and share the work evenly among them by GetBlockIdx()",
+    )
+    yield Proposal(change, summary.predicted_us, partial(_retimed_with_blocks, timeline, best))
+
+
+def _retimed_with_blocks(timeline: Timeline, count: int) -> float:
+    """In slow motion: each traced core plays `factor` new ones in turn, with one's share of the memory."""
+    chip, timing = timeline.chip, timeline.chip.timing
+    factor = count / timeline.program.blocks.launched
+    slowed = replace(
+        timing,
+        launch_ns=timing.launch_ns * factor,
+        launch_per_core_ns=timing.launch_per_core_ns * factor**2,
+        block_start_ns=timing.block_start_ns * factor,
+        hbm_efficiency=timing.hbm_efficiency / factor,
+        l2_bytes_per_cycle_per_core=timing.l2_bytes_per_cycle_per_core / factor,
+    )
+    # Where there are too few tiles to go round, they get smaller and their start-up stays.
+    start_up_scale = max(1, factor / max(tile_count(timeline, slowest_core(timeline)), 1))
+    slow_motion = replace(timeline, chip=replace(chip, timing=slowed))
+    return retimed_us(slow_motion, WhatIf(start_up_scale=start_up_scale)) / factor
+
+
+def scalar_loop(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    records, chip = timeline.records, timeline.chip
+    runs = np.flatnonzero(records.named("scalar"))
+    accesses = records.rows["work"][runs].sum(axis=1, dtype=np.float64)
+    runs, accesses = runs[accesses >= _LEAST_LOOP_ACCESSES], accesses[accesses >= _LEAST_LOOP_ACCESSES]
+    sites = costliest_sites(timeline, runs, timeline.busy_ns[runs])
+    if not sites:
+        return
+    vector_cycles = costs.vector_cycles(chip, accesses.sum() / _FLOAT_LANES, instructions=len(runs))
+    scale = float(costs.cycles_to_ns(chip, vector_cycles) / timeline.busy_ns[runs].sum())
+    in_global = records.rows["work"][runs, 2:].any()
+    change = Change(
+        "scalar-loop",
+        "replace this scalar loop with vector instructions",
+        f"it makes {accesses.mean():,.0f} calls of GetValue and SetValue in a row, an element at a time, "
+        f"where a vector instruction takes {_FLOAT_LANES} floats in a cycle",
+        ("move whole tiles between GM and UB with DataCopyPad, and " if in_global else "")
+        + "work on whole tensors, with calls such as Add, Select, Gather or ReduceSum",
+        call_sites(timeline, sites),
+        is_best_case=True,
+    )
+    what_if = WhatIf(scaled_at=dict.fromkeys(sites, scale))
+    yield Proposal(change, summary.predicted_us, partial(retimed_us, timeline, what_if))
