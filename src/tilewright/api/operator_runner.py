@@ -16,9 +16,10 @@ from tilewright.run.settings import RunSettings
 
 
 class OperatorRunner(TensorRunner):
+    project: OperatorProject
+
     def __init__(self, project: OperatorProject, options: Options) -> None:
         super().__init__(project, project.op_type or project.entry.name, options)
-        self.project = project
         self._host = OperatorHost(project, self.build_options, self.settings)
 
     @property

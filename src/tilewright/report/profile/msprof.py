@@ -1,6 +1,6 @@
 """Tables with the column names of msprof's op_summary and PipeUtilization files.
 
-Only the columns that the model can fill are there, and one more, `Source`, which says that they are predicted.
+Only the columns that the model can fill are there, and `Source`, which says that they are predicted.
 """
 
 import csv

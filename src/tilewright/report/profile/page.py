@@ -14,7 +14,6 @@ from tilewright.report.roofline import Mark, Roofline, roofline
 from tilewright.run.result import Result, Setup
 from tilewright.timing import Timeline
 from tilewright.timing.launch_profile import LaunchProfile
-from tilewright.timing.records import TYPE_BYTES
 
 _MOST_LAUNCHES_LISTED = 20
 
@@ -31,8 +30,8 @@ def profile_page(
     result = next(each for each in results if any(launch is featured.launch for launch in each.launches))
     sites = [line.site for line in summary.lines] + [site for each in advice for site in each.change.sites]
     sites += [buffer.site for core in timeline.cores for buffer in core.trace.buffers if buffer.site]
-    sources, known = Sources(sites, setup.root), set(sites)
-    lines = {(site.file, site.line) for site in known}
+    sources = Sources(sites, setup.root)
+    lines = {(site.file, site.line) for site in sites}
     places = [
         [sources.anchor(site), sources.place(site), sources.text(site).strip()]
         if site and (site.file, site.line) in lines
@@ -95,12 +94,11 @@ def _roofline(timeline: Timeline, hbm_bytes: float) -> Roofline | None:
     operations = timeline.cube_operations if on_cube else timeline.vector_operations
     if not (operations and hbm_bytes):
         return None
-    first_operands = records.first_operand[records.instructions_on("M" if on_cube else "V")]
-    element_bytes = TYPE_BYTES[records.operands["type"][first_operands + on_cube]].min()
+    element_bytes = records.source_element_bytes(records.instructions_on("M" if on_cube else "V")).min()
     if on_cube:
         per_cycle = 2 * chip.cube_cores * FRACTAL**2 * costs.cube_depth(element_bytes)
     else:
         # Narrower operands are masks, and no arithmetic has more lanes than that on halves.
-        per_cycle = chip.vector_cores * REPEAT_BYTES / max(element_bytes, 2)
+        per_cycle = chip.vector_cores * REPEAT_BYTES // max(int(element_bytes), 2)
     mark = Mark("this launch", operations / hbm_bytes, operations / timeline.predicted_us * 1e6)
     return roofline(per_cycle * chip.clock_mhz * 1e6, chip.hbm_gb_per_s * 1e9, [mark])

@@ -1,0 +1,25 @@
+"""Command lines for the kernels of tests/timing/tunable.cpp."""
+
+from pathlib import Path
+
+TUNABLE = Path(__file__).parent.parent / "timing" / "tunable.cpp"
+
+
+def launch_of(kernel, blocks, *tensors, **attributes):
+    scalars = (f"--attr={name}={value}" for name, value in attributes.items())
+    return [TUNABLE, f"--kernel={kernel}", f"--block-dim={blocks}", *tensors, *scalars]
+
+
+def add(length, *, blocks, tile, buffers=2, gap=0, rounds=1, scalar=0):
+    tensors = (
+        f"--input=x=float32[{length}]",
+        f"--input=y=float32[{length}]",
+        f"--output=z=float32[{length}]:=0",
+    )
+    attributes = {"tile": tile, "buffers": buffers, "gap": gap, "rounds": rounds, "scalar": scalar}
+    return launch_of("add", blocks, *tensors, length=length, **attributes)
+
+
+def read_rows(*, pitch=512, tiles=8, shared=0, turn=0):
+    tensor = f"--input=x=uint8[{(1 if shared else 48) * tiles * 64 * pitch}]"
+    return launch_of("read_rows", 48, tensor, pitch=pitch, tiles=tiles, shared=shared, turn=turn)
