@@ -48,8 +48,9 @@ TILEWRIGHT_PLAIN_COPIES(GlobalTensor, LocalTensor)
 TILEWRIGHT_PLAIN_COPIES(LocalTensor, LocalTensor)
 #undef TILEWRIGHT_PLAIN_COPIES
 
-template <typename T>
-void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& p, TILEWRIGHT_SITE) {
+// The source is in GM, or for a vector core that uses Matmul, in UB.
+template <typename T, template <typename> class Tensor>
+void DataCopy(const LocalTensor<T>& dst, const Tensor<T>& src, const Nd2NzParams& p, TILEWRIGHT_SITE) {
     tilewright::copy_nd_to_nz({"DataCopy", site}, tilewright::operand(dst), tilewright::operand(src),
                               {p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride, p.srcDValue, p.dstNzC0Stride,
                                p.dstNzNStride, p.dstNzMatrixStride});

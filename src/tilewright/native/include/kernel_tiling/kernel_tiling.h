@@ -13,4 +13,5 @@
 #pragma once
 
 #include "ascendc/library/tilings.h"
+#include "kernel_tiling/cube_tiling.h"
 #include "tilewright/library_tiling.h"

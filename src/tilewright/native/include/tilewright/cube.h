@@ -56,6 +56,8 @@ void set_window_repeat(const WindowRepeat& repeat);
 void set_window_boundary(int64_t bytes);
 void load_windows(const Call& call, const Operand& dst, const Operand& src, const WindowLoad& load);
 
+inline constexpr int64_t kKeepsUnitFlag = 2, kTurnsUnitFlag = 3;
+
 enum class Addend : uint8_t { zero, result, bias };
 
 struct Product {
@@ -70,7 +72,8 @@ struct Product {
 void multiply(const Call& call, const Operand& c, const Operand& a, const Operand& b, const Operand* bias,
               const Product& product);
 void set_hf32(bool enabled);
-void set_hf32_ties_to_zero(bool to_zero);
+enum class Ties : uint8_t { to_even, to_zero, away_from_zero };
+void set_hf32_ties(Ties ties);
 
 struct MatrixBatch {
     int64_t count = 1, source_stride = 0, destination_stride = 0;

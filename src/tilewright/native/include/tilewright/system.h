@@ -20,6 +20,8 @@ int64_t cores_of_kind_in_block();
 // Marks the moment in the trace, and returns a count that rises with the core's work.
 int64_t read_system_clock(const Call& call);
 
+// The Python side has the same figure.
+inline constexpr int64_t kSystemWorkspaceBytes = 16 << 20;
 uint8_t* system_workspace();
 void set_system_workspace(uint8_t* workspace);
 uint8_t* user_workspace(uint8_t* workspace);

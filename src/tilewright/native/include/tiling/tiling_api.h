@@ -12,4 +12,5 @@
 #include "tiling/library/norms.h"
 #include "tiling/library/reductions.h"
 #include "tiling/library/softmax.h"
+#include "tiling/matmul_tiling.h"
 #include "tiling/platform/platform_ascendc.h"

@@ -4,13 +4,11 @@
 #include "link/settings.h"
 #include "log/log.h"
 #include "tilewright/operand.h"
+#include "tilewright/system.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace tilewright {
 namespace {
-
-// run/host_call.py has the same figure.
-constexpr uint32_t kSystemWorkspaceBytes = 16 * 1024 * 1024;
 
 fe::PlatFormInfos shared_info;
 platform_ascendc::PlatformAscendC shared_platform(&shared_info);

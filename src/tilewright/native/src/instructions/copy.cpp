@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "instructions/copy_route.h"
+#include "library/matmul/service.h"
 #include "machine/allocation.h"
 #include "tilewright/cube.h"
 
@@ -118,6 +119,10 @@ void store_unpadded(CopyStep& step, const Bursts& bursts) {
 }  // namespace
 
 void copy_elements(const Call& call, const Operand& dst, const Operand& src, int64_t count) {
+    if (is_for_the_cube(dst))
+        return copy_to_cube(call, dst, src, [&](const Operand& to, const Operand& from) {
+            copy_elements(call, to, from, count);
+        });
     if (is_table(dst.ref.space)) {
         const int64_t units = ceil_div(count * src.element_bytes & -kBlockBytes, alignment_of(dst.ref.space));
         return copy_to_table(call, dst, src, {1, units, 0, 0});
@@ -134,6 +139,10 @@ void copy_elements(const Call& call, const Operand& dst, const Operand& src, int
 }
 
 void copy_blocks(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts) {
+    if (is_for_the_cube(dst))
+        return copy_to_cube(call, dst, src, [&](const Operand& to, const Operand& from) {
+            copy_blocks(call, to, from, bursts);
+        });
     if (is_table(dst.ref.space)) return copy_to_table(call, dst, src, bursts);
     CopyStep step(call, "copy", dst, src);
     if (!step.runs_here()) return;

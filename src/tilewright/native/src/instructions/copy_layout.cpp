@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "instructions/copy_route.h"
+#include "library/matmul/service.h"
 #include "tilewright/copy.h"
 
 namespace tilewright {
@@ -33,6 +34,10 @@ std::vector<int64_t> burst_offsets(const Slice* slices, int64_t rank, int64_t el
 }  // namespace
 
 void copy_nd_to_nz(const Call& call, const Operand& dst, const Operand& src, const NdToNz& shape) {
+    if (is_for_the_cube(dst))
+        return copy_to_cube(call, dst, src, [&](const Operand& to, const Operand& from) {
+            copy_nd_to_nz(call, to, from, shape);
+        });
     CopyStep step(call, "copy_nd2nz", dst, src);
     if (!step.runs_here()) return;
     const bool several = shape.matrices > 1;

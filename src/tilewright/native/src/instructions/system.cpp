@@ -7,8 +7,6 @@
 namespace tilewright {
 namespace {
 
-constexpr int64_t kSystemWorkspaceBytes = 16 << 20;
-
 struct WorkspaceRegister {
     uint8_t* system = nullptr;
 };

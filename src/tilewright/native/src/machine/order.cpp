@@ -29,10 +29,10 @@ void Order::wait(Pipe pipe, const Token& token, SiteId site, Reason reason, uint
     learn(pipe, token.clock);
 }
 
-void Order::wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site, Reason reason) {
+void Order::wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site) {
     Token token{{}, number_of(earlier)};
     token.clock[index_of(earlier_pipe)] = earlier | kStampSiteMask;
-    wait(pipe, token, site, reason);
+    wait(pipe, token, site, Reason::library);
 }
 
 void Order::barrier(Pipe pipe, SiteId site, Reason reason) {

@@ -53,13 +53,15 @@ public:
     // The same, with all work issued to `pipe` so far.
     Clock after(Pipe pipe) const;
 
+    // For a wait on the latest instruction of `pipe` itself, with no set in between.
+    Token latest(Pipe pipe) const { return {after(pipe), number_of(issued_[index_of(pipe)])}; }
     Token set(Pipe pipe, SiteId site, Reason reason);
     void wait(Pipe pipe, const Token& token, SiteId site, Reason reason, uint32_t queue = 0);
     void event(Pipe from, Pipe to, SiteId site, Reason reason) {
         wait(to, set(from, site, reason), site, reason);
     }
     // Waits for one earlier instruction, and not for all that its pipe has been given since.
-    void wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site, Reason reason = Reason::library);
+    void wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site);
     void barrier(Pipe pipe, SiteId site, Reason reason);
     void barrier_all(SiteId site);
     // The scalar pipe has waited for this, and so it holds for all that is issued from now on.

@@ -76,7 +76,9 @@ enum class HF32TransMode : uint8_t { NEAREST_EVEN, NEAREST_ZERO };
 
 inline void SetHF32Mode(bool enabled) { tilewright::set_hf32(enabled); }
 inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
-inline void SetHF32TransMode(bool to_zero) { tilewright::set_hf32_ties_to_zero(to_zero); }
+inline void SetHF32TransMode(bool to_zero) {
+    tilewright::set_hf32_ties(to_zero ? tilewright::Ties::to_zero : tilewright::Ties::to_even);
+}
 inline void SetHF32TransMode(HF32TransMode mode) { SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO); }
 
 // The order in which Mmad finishes its fractals, which changes no result.

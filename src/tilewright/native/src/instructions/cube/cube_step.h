@@ -35,8 +35,7 @@ private:
     struct Unit {
         bool is_full = false;
         SiteId filled_at = 0;
-        Stamp written = 0;
-        Stamp read = 0;
+        Token written, read;
     };
 
     template <typename Visit>

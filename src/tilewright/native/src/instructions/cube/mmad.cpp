@@ -10,14 +10,15 @@ constexpr int64_t kMaxExtent = 4095;
 
 struct Hf32Register {
     bool enabled = false;
-    bool ties_to_zero = false;
+    Ties ties = Ties::to_even;
 
     // HF32 keeps 11 of a float's 23 bits of fraction.
     void round(float* values, int64_t count) const {
         constexpr uint32_t kDropped = (1u << 12) - 1;
         for (int64_t i = 0; i < count; ++i) {
             const auto bits = __builtin_bit_cast(uint32_t, values[i]);
-            const uint32_t up = kDropped / 2 + (ties_to_zero ? 0 : bits >> 12 & 1);
+            const uint32_t up =
+                kDropped / 2 + (ties == Ties::to_even ? bits >> 12 & 1 : ties == Ties::away_from_zero);
             values[i] =
                 values[i] != values[i] ? values[i] : __builtin_bit_cast(float, (bits + up) & ~kDropped);
         }
@@ -244,7 +245,7 @@ bool require_valid(Step& step, const Operand& c, const Operand& a, const Operand
 }  // namespace
 
 void set_hf32(bool enabled) { current_core().state<Hf32Register>().enabled = enabled; }
-void set_hf32_ties_to_zero(bool to_zero) { current_core().state<Hf32Register>().ties_to_zero = to_zero; }
+void set_hf32_ties(Ties ties) { current_core().state<Hf32Register>().ties = ties; }
 
 void multiply(const Call& call, const Operand& c, const Operand& a, const Operand& b, const Operand* bias,
               const Product& product) {

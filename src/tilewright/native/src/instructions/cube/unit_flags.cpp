@@ -1,11 +1,6 @@
 #include "instructions/cube/cube_step.h"
 
 namespace tilewright {
-namespace {
-
-constexpr int64_t kKeepsFlag = 2, kTurnsFlag = 3;
-
-}  // namespace
 
 template <typename Visit>
 void UnitFlags::for_each_unit(const Core& core, const Operand& result, const Footprint& footprint,
@@ -22,29 +17,31 @@ void UnitFlags::for_each_unit(const Core& core, const Operand& result, const Foo
 
 bool UnitFlags::acquire(Step& step, int64_t mode, const Operand& result, const Footprint& footprint) {
     if (mode == 0) return true;
-    if (!step.require(mode == kKeepsFlag || mode == kTurnsFlag, "unitFlag", mode, "0, 2 or 3")) return false;
+    if (!step.require(mode == kKeepsUnitFlag || mode == kTurnsUnitFlag, "unitFlag", mode, "0, 2 or 3"))
+        return false;
     const bool writes = step.pipe == Pipe::M;
-    Stamp awaited = 0;
+    Token awaited;
     const Unit* blocked = nullptr;
     for_each_unit(step.core, result, footprint, [&](const Unit& unit) {
-        awaited = std::max(awaited, writes ? unit.read : unit.written);
+        const Token& turn = writes ? unit.read : unit.written;
+        if (turn.number > awaited.number) awaited = turn;
         if (unit.is_full == writes) blocked = &unit;
     });
     if (blocked)
         step.fault(writes ? "cube.unit-flag-full" : "cube.unit-flag-empty", writes ? blocked->filled_at : 0);
     const Pipe other = writes ? Pipe::FIX : Pipe::M;
-    if (awaited > step.core.order.before(step.pipe)[index_of(other)])
-        step.core.order.wait_for(step.pipe, other, awaited, step.site, Reason::unit_flag);
+    if (awaited.number > number_of(step.core.order.before(step.pipe)[index_of(other)]))
+        step.core.order.wait(step.pipe, awaited, step.site, Reason::unit_flag);
     return true;
 }
 
 void UnitFlags::release(Step& step, int64_t mode, const Operand& result, const Footprint& footprint) {
     if (mode == 0) return;
     const bool writes = step.pipe == Pipe::M;
-    const Stamp stamp = step.core.order.after(step.pipe)[index_of(step.pipe)];
+    const Token done = step.core.order.latest(step.pipe);
     for_each_unit(step.core, result, footprint, [&](Unit& unit) {
-        (writes ? unit.written : unit.read) = stamp;
-        if (mode == kTurnsFlag) unit.is_full = writes;
+        (writes ? unit.written : unit.read) = done;
+        if (mode == kTurnsUnitFlag) unit.is_full = writes;
         if (writes) unit.filled_at = step.site;
     });
 }

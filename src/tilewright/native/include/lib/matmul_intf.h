@@ -1,0 +1,6 @@
+// The kernel side of the Matmul API.
+#pragma once
+
+#include "kernel_operator.h"
+
+#include "ascendc/matmul/object.h"

@@ -1,0 +1,154 @@
+// The host's tiling classes, which only collect wishes.
+#include "road/types.h"
+#include "tiling/matmul_tiling.h"
+
+namespace matmul_tiling {
+namespace {
+
+using Axis = tilewright::TilingWish::Axis;
+
+int32_t set_axes(tilewright::TilingWish& wish, int32_t Axis::* field, int32_t m, int32_t n, int32_t k) {
+    wish.m.*field = m;
+    wish.n.*field = n;
+    wish.k.*field = k;
+    return 0;
+}
+
+template <typename T>
+int32_t set(T& field, const T& value) {
+    field = value;
+    return 0;
+}
+
+int32_t set_all(std::initializer_list<int32_t*> fields, std::initializer_list<int32_t> values) {
+    const int32_t* value = values.begin();
+    for (int32_t* field : fields) *field = *value++;
+    return 0;
+}
+
+}  // namespace
+
+MatmulApiTilingBase::MatmulApiTilingBase(const platform_ascendc::PlatformAscendC& platform) {
+    using platform_ascendc::CoreMemType;
+    platform.GetCoreMemSize(CoreMemType::L1, wish_.room.l1Size);
+    platform.GetCoreMemSize(CoreMemType::L0_A, wish_.room.l0ASize);
+    platform.GetCoreMemSize(CoreMemType::L0_B, wish_.room.l0BSize);
+    platform.GetCoreMemSize(CoreMemType::L0_C, wish_.room.l0CSize);
+    platform.GetCoreMemSize(CoreMemType::UB, wish_.room.ubSize);
+}
+
+int32_t MatmulApiTilingBase::SetAType(TPosition position, CubeFormat format, DataType type,
+                                      bool isTransposed) {
+    return set(wish_.a, {position, format, type, isTransposed});
+}
+
+int32_t MatmulApiTilingBase::SetBType(TPosition position, CubeFormat format, DataType type,
+                                      bool isTransposed) {
+    return set(wish_.b, {position, format, type, isTransposed});
+}
+
+int32_t MatmulApiTilingBase::SetCType(TPosition position, CubeFormat format, DataType type) {
+    return set(wish_.c, {position, format, type});
+}
+
+int32_t MatmulApiTilingBase::SetBiasType(TPosition position, CubeFormat format, DataType type) {
+    return set(wish_.bias, {position, format, type});
+}
+
+int32_t MatmulApiTilingBase::SetDequantType(DequantType type) {
+    return set(wish_.has_scales, type == DequantType::TENSOR);
+}
+
+int32_t MatmulApiTilingBase::SetShape(int32_t m, int32_t n, int32_t k) {
+    return set_axes(wish_, &Axis::length, m, n, k);
+}
+
+int32_t MatmulApiTilingBase::SetOrgShape(int32_t m, int32_t n, int32_t ka, int32_t kb) {
+    TCubeTiling& t = wish_.given;
+    return set_all({&t.M, &t.N, &t.Ka, &t.Kb}, {m, n, ka, kb});
+}
+
+int32_t MatmulApiTilingBase::SetALayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
+    TCubeTiling& t = wish_.given;
+    return set_all({&t.ALayoutInfoB, &t.ALayoutInfoS, &t.ALayoutInfoN, &t.ALayoutInfoG, &t.ALayoutInfoD},
+                   {b, s, n, g, d});
+}
+
+int32_t MatmulApiTilingBase::SetBLayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
+    TCubeTiling& t = wish_.given;
+    return set_all({&t.BLayoutInfoB, &t.BLayoutInfoS, &t.BLayoutInfoN, &t.BLayoutInfoG, &t.BLayoutInfoD},
+                   {b, s, n, g, d});
+}
+
+int32_t MatmulApiTilingBase::SetCLayout(int32_t b, int32_t s, int32_t n, int32_t g, int32_t d) {
+    TCubeTiling& t = wish_.given;
+    return set_all({&t.CLayoutInfoB, &t.CLayoutInfoS1, &t.CLayoutInfoN, &t.CLayoutInfoG, &t.CLayoutInfoS2},
+                   {b, s, n, g, d});
+}
+
+int32_t MatmulApiTilingBase::SetBatchInfoForNormal(int32_t batchA, int32_t batchB, int32_t m, int32_t n,
+                                                   int32_t k) {
+    const int32_t batch = batchA > batchB ? batchA : batchB;
+    SetALayout(batchA, m, 1, 1, k);
+    SetBLayout(batchB, n, 1, 1, k);
+    SetCLayout(batch, m, 1, 1, n);
+    return SetBatchNum(batch);
+}
+
+int32_t MatmulApiTilingBase::SetBatchNum(int32_t count) { return set(wish_.given.BatchNum, count); }
+
+int32_t MatmulApiTilingBase::EnableBias(bool enabled) { return set<int32_t>(wish_.given.isBias, enabled); }
+
+int32_t MatmulApiTilingBase::SetFixSplit(int32_t baseM, int32_t baseN, int32_t baseK) {
+    return set_axes(wish_, &Axis::base, baseM, baseN, baseK);
+}
+
+int32_t MatmulApiTilingBase::SetBufferSpace(int32_t l1Size, int32_t l0CSize, int32_t ubSize, int32_t) {
+    const auto limit = [](uint64_t& bytes, int32_t given) {
+        if (given >= 0 && static_cast<uint64_t>(given) < bytes) bytes = given;
+    };
+    limit(wish_.room.l1Size, l1Size);
+    limit(wish_.room.l0CSize, l0CSize);
+    limit(wish_.room.ubSize, ubSize);
+    return 0;
+}
+
+int32_t MatmulApiTilingBase::SetTraverse(MatrixTraverse traverse) {
+    return traverse == MatrixTraverse::NOSET
+               ? 0
+               : set<int32_t>(wish_.given.iterateOrder, traverse == MatrixTraverse::FIRSTN);
+}
+
+int64_t MatmulApiTilingBase::GetTiling(TCubeTiling& tiling) {
+    return tilewright::choose_tiling(wish_, chosen_) ? set(tiling, chosen_) : -1;
+}
+
+int32_t MultiCoreMatmulTiling::SetDim(int32_t cores) { return set(wish_.cores, cores); }
+
+int32_t MultiCoreMatmulTiling::SetSingleShape(int32_t m, int32_t n, int32_t k) {
+    return set_axes(wish_, &Axis::single, m, n, k);
+}
+
+int32_t MultiCoreMatmulTiling::SetSingleRange(int32_t maxM, int32_t maxN, int32_t maxK, int32_t minM,
+                                              int32_t minN, int32_t minK) {
+    set_axes(wish_, &Axis::most_single, maxM, maxN, maxK);
+    return set_axes(wish_, &Axis::least_single, minM, minN, minK);
+}
+
+int32_t MultiCoreMatmulTiling::SetAlignSplit(int32_t m, int32_t n, int32_t k) {
+    return set_axes(wish_, &Axis::single_multiple, m, n, k);
+}
+
+int32_t MultiCoreMatmulTiling::GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const {
+    return set_all({&m, &n, &k}, {chosen_.singleCoreM, chosen_.singleCoreN, chosen_.singleCoreK});
+}
+
+int32_t MultiCoreMatmulTiling::GetCoreNum(int32_t& cores, int32_t& alongM, int32_t& alongN) const {
+    if (chosen_.usedCoreNum == 0) return -1;
+    cores = chosen_.usedCoreNum;
+    alongM = tilewright::ceil_div(wish_.m.length > 0 ? wish_.m.length : chosen_.M, chosen_.singleCoreM);
+    alongN = tilewright::ceil_div(wish_.n.length > 0 ? wish_.n.length : chosen_.N, chosen_.singleCoreN);
+    return 0;
+}
+
+}  // namespace matmul_tiling
