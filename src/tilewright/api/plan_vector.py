@@ -19,6 +19,7 @@ def plan_vector(
     outputs: int | Sequence[object] = 1,
     scratch: int | Sequence[object] = 0,
     instructions: int | None = None,
+    reserve: int = 0,
     chip: ChipLike = DEFAULT_CHIP,
     block_dim: int | None = None,
     tile_length: int | None = None,
@@ -28,6 +29,7 @@ def plan_vector(
 
     `inputs`, `outputs` and `scratch` are each a count of buffers of `dtype`, or a list of dtypes.
     `instructions` is the vector instructions per tile; by default, enough to combine the inputs.
+    `reserve` is the bytes of UB to leave free: Select needs 8,192.
     Give `block_dim`, `tile_length` or `buffers` to cost a choice of your own.
     """
     ascend, default = load_ascend_chip(chip), parse_dtype(dtype)
@@ -41,6 +43,7 @@ def plan_vector(
         results,
         _dtypes("scratch", scratch, default, least=0),
         whole_number("instructions", instructions, least=0),
+        reserved_bytes=whole_number("the reserve", reserve, least=0),
     )
     if block_dim is not None:
         block_dim = whole_number("the number of cores", block_dim, most=ascend.vector_cores)

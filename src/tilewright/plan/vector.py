@@ -14,18 +14,24 @@ from tilewright.plan.vector_rule import Footprint, Span
 
 @dataclass(frozen=True)
 class Elementwise:
-    """`instructions` is the number of vector instructions that each tile goes through."""
+    """`instructions` is the number of vector instructions that each tile goes through.
+
+    `cycles` is what they take together for one repeat of the widest type, where that is known.
+    `reserved_bytes` of UB stay free, as for Select.
+    """
 
     length: int
     inputs: tuple[DType, ...]
     outputs: tuple[DType, ...]
     scratch: tuple[DType, ...] = ()
     instructions: int = 1
+    cycles: float | None = None
+    reserved_bytes: int = 0
 
     @property
     def footprint(self) -> Footprint:
         queues = tuple(dtype.size for dtype in self.inputs + self.outputs)
-        return Footprint(queues, tuple(dtype.size for dtype in self.scratch))
+        return Footprint(queues, tuple(dtype.size for dtype in self.scratch), self.reserved_bytes)
 
     @property
     def read_bytes(self) -> int:
@@ -100,9 +106,8 @@ class VectorPlan:
         loads, stores = tiles * len(work.inputs), tiles * len(work.outputs)
         part = share / work.length
         widest = max(dtype.size for dtype in work.inputs + work.outputs + work.scratch)
-        repeats = work.instructions * ceil_div(share * widest, REPEAT_BYTES)
-        if len(work.inputs) > 1:
-            repeats *= self.conflict_degree
+        degree = self.conflict_degree if len(work.inputs) > 1 else 1
+        repeats = (work.cycles or work.instructions * degree) * ceil_div(share * widest, REPEAT_BYTES)
         cycles = costs.vector_cycles(chip, repeats, instructions=work.instructions * tiles)
         cached_bytes = 0 if self.bypass_l2 else work.read_bytes
         times_ns = {
@@ -158,12 +163,12 @@ def tile_elementwise(
     tile_length = tile_length or rule.choose_tile(share, footprint, buffers=buffers, **room) or smallest
 
     layout = _lay_out(work, tile_length, buffers, line_bytes, rule.BANK_GAP_BYTES)
-    if layout[-1].end > chip.ub_bytes and choices["tile_length"]:
+    if layout[-1].end + work.reserved_bytes > chip.ub_bytes and choices["tile_length"]:
         # The user's own tile may fill UB to the last byte, at the price of bank conflicts.
         layout = _lay_out(work, tile_length, buffers, BLOCK_BYTES, 0)
-    if layout[-1].end > chip.ub_bytes:
+    if layout[-1].end + work.reserved_bytes > chip.ub_bytes:
         what = f"a tile of {tile_length:,} elements in {sum(buffer.count for buffer in layout)} buffers"
-        raise does_not_fit(what, layout[-1].end, "UB", chip.ub_bytes)
+        raise does_not_fit(what, layout[-1].end + work.reserved_bytes, "UB", chip.ub_bytes)
     given = frozenset(name for name, value in choices.items() if value)
     return VectorPlan(work, chip, tuple(cores), unit, tile_length, buffers, layout, given)
 

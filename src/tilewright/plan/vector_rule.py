@@ -23,6 +23,7 @@ class Footprint:
 
     queues: tuple[int, ...]
     scratch: tuple[int, ...] = ()
+    reserved_bytes: int = 0
 
     @property
     def narrowest(self) -> int:
@@ -65,7 +66,8 @@ def split_across_cores(length: int, *, block_dim: int, unit: int) -> list[Span]:
 
 def largest_tile(footprint: Footprint, *, buffers: int, ub_bytes: int, line_bytes: int) -> int:
     """The most elements, in whole lines, for which every buffer and gap fits. 0 if none does."""
-    fitting = max(0, ub_bytes - footprint.gap_bytes) // footprint.bytes_per_element(buffers)
+    room_bytes = max(0, ub_bytes - footprint.reserved_bytes - footprint.gap_bytes)
+    fitting = room_bytes // footprint.bytes_per_element(buffers)
     return round_down(fitting, line_bytes // footprint.narrowest)
 
 

@@ -63,6 +63,12 @@ class Formula:
         return self.text
 
 
+def syntax_tree(text: str) -> ast.expr:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python remarks on oddities such as `1if`.
+        return ast.parse(text, mode="eval").body
+
+
 def parse_formula(text: str) -> Formula:
     text = text.strip()
     if len(text) > MAX_FORMULA_CHARACTERS:
@@ -70,9 +76,7 @@ def parse_formula(text: str) -> Formula:
             f"{text[:20]!r}… is over {MAX_FORMULA_CHARACTERS} characters, the limit for a formula"
         )
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Python remarks on oddities such as `1if`.
-            tree = ast.parse(text, mode="eval").body
+        tree = syntax_tree(text)
         return Formula(text, tuple(dict.fromkeys(_symbols(tree))), tree)
     except (SyntaxError, ValueError, MemoryError):
         raise InputError(f"{text!r} is not a number, a dimension's name or a formula such as 2*N+1") from None

@@ -1,0 +1,1 @@
+"""A formula or a kind of operator, and its plan, become an msopgen project."""

@@ -1,0 +1,120 @@
+"""A fused elementwise operator, from a formula."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from tilewright.chips import AscendChip
+from tilewright.core.dtypes import DType, parse_dtype
+from tilewright.core.errors import InputError
+from tilewright.generate.formula.cpp import Listing, rounds_once
+from tilewright.generate.formula.lowering import lower
+from tilewright.generate.formula.parsing import Equations, parse_equations
+from tilewright.generate.formula.placement import place, repeat_cycles
+from tilewright.generate.formula.reference import numpy_helpers, numpy_lines
+from tilewright.generate.names import identifier
+from tilewright.generate.project import Blueprint, Target
+from tilewright.plan import vector_rule
+from tilewright.plan.limits import whole_number
+from tilewright.plan.vector import Elementwise, VectorPlan, tile_elementwise
+
+DEFAULT_LENGTH = 2**24
+# A position has 8 buffers for all its queues, and a queue takes two.
+MOST_QUEUES = 4
+_NEED_POSITIVE_INPUTS = {"log", "log2", "log10", "sqrt", "rsqrt"}
+_FLOAT = parse_dtype("float32")
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Each buffer of the queue holds one tile of each of `tensors`."""
+
+    name: str
+    local: str
+    tensors: Sequence[str]
+
+
+def elementwise_blueprint(
+    target: Target, formula: str, attr: Mapping[str, float] | None = None, length: int = DEFAULT_LENGTH
+) -> Blueprint:
+    target.require_dtypes("a formula")
+    attributes, length = attr or {}, whole_number("the length", length, most=2**48)
+    try:
+        equations = parse_equations(formula, attributes)
+        listing = compile_equations(equations)
+        reference_lines = numpy_lines(equations)
+    except RecursionError:
+        raise InputError(
+            "the formula is nested too deeply; name some of its parts, as in _t = x + y; z = _t * _t"
+        ) from None
+    may_stay_half = any(dtype.name == "float16" for dtype in target.dtypes) and rounds_once(listing.program)
+    listing = replace(listing, may_stay_half=may_stay_half)
+    plans = [_plan(listing, dtype, length, target.chip) for dtype in target.dtypes]
+    widened = [dtype for dtype in target.dtypes if _widens(listing, dtype)]
+    bounds = ":0.01..1" if equations.operations & _NEED_POSITIVE_INPUTS else ""
+    return Blueprint(
+        target,
+        "elementwise",
+        summary=equations.lines,
+        inputs=dict.fromkeys(equations.inputs, f"[N]{bounds}"),
+        outputs=equations.outputs,
+        attributes=attributes,
+        cases={
+            "tail": {"dims": {"N": min(1_000_003, 8_000_003 // len(listing.tensors))}},
+            "one element": {"dims": {"N": 1}},
+            "any length": {"dims": {"N": f"1..{2**24 // len(listing.tensors)}"}},
+        },
+        context={
+            "listing": listing,
+            "rule": vector_rule,
+            "widened": widened,
+            "direct": [dtype for dtype in target.dtypes if dtype not in widened],
+            "in_queues": _queues(equations.inputs, "in"),
+            "out_queues": _queues(equations.outputs, "out"),
+            "plans": plans,
+            "helpers": numpy_helpers(equations.operations),
+            "reference_lines": reference_lines,
+        },
+        plan=plans[0],
+        planned_for=f"{length:,} elements of {target.dtypes[0]}",
+    )
+
+
+def compile_equations(equations: Equations) -> Listing:
+    program = lower(equations)
+    return Listing(program, place(program), [*equations.inputs, *equations.outputs])
+
+
+def _widens(listing: Listing, dtype: DType) -> bool:
+    return dtype.name == "bfloat16" or (dtype.name == "float16" and not listing.may_stay_half)
+
+
+def _plan(listing: Listing, dtype: DType, length: int, chip: AscendChip) -> VectorPlan:
+    program = listing.program
+    casts = len(listing.tensors) if _widens(listing, dtype) else 0
+    number = _FLOAT if casts else dtype
+    work = Elementwise(
+        length,
+        inputs=(dtype,) * program.input_count,
+        outputs=(dtype,) * len(program.outputs),
+        scratch=(number,) * (casts + len(listing.scratch)),
+        instructions=casts + len(program.steps),
+        reserved_bytes=listing.reserved_bytes,
+    )
+    try:
+        plan = tile_elementwise(work, chip)
+    except InputError as error:
+        raise InputError(f"the formula is too large for UB in {dtype}: {error}; split it in two") from None
+    places = [(each.address, each.address + each.slot_bytes // 2) for each in plan.ub_layout[casts:]]
+    cycles = casts + repeat_cycles(program, listing.placement, places, number.size, chip)
+    return replace(plan, workload=replace(work, cycles=cycles))
+
+
+def _queues(tensors: Sequence[str], role: str) -> list[Queue]:
+    """Where tensors must share queues, neighbours still lie in different ones, half a turn apart."""
+    alone = len(tensors) if len(tensors) <= MOST_QUEUES else len(tensors) % 2
+    queues = [
+        Queue(f"{identifier(name)}Queue", f"{identifier(name)}Local", [name]) for name in tensors[:alone]
+    ]
+    if shared := tensors[alone:]:
+        queues += [Queue(f"{role}Queue{side}", f"{role}Buffer{side}", shared[side::2]) for side in (0, 1)]
+    return queues

@@ -1,0 +1,147 @@
+"""A placed program as lines of C++: vector calls for the kernel, and scalars for the host."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tilewright.generate.formula.lowering import Program, Scalar, Step, Tile, Value
+from tilewright.generate.formula.placement import Placement, data_sources
+from tilewright.generate.names import identifier
+
+BARRIER = "PipeBarrier<PIPE_V>();"
+MOST_COMMENT_CHARACTERS = 40
+SELECT_RESERVE_BYTES = 8 * 1024
+LIBRARY_RESERVE_BYTES = 32 * 1024
+
+
+@dataclass(frozen=True)
+class Listing:
+    """`tensors` names the inputs and then the outputs."""
+
+    program: Program
+    placement: Placement
+    tensors: Sequence[str]
+    may_stay_half: bool = False
+
+    @property
+    def scratch(self) -> list[str]:
+        return [f"tmp{index}" for index in range(self.placement.scratch_count)]
+
+    @property
+    def compares(self) -> bool:
+        return any(step.kind == "mask" for step in self.program.steps)
+
+    @property
+    def calls_library(self) -> bool:
+        return any(step.kind == "library" for step in self.program.steps)
+
+    @property
+    def reserved_bytes(self) -> int:
+        return LIBRARY_RESERVE_BYTES if self.calls_library else SELECT_RESERVE_BYTES * self.compares
+
+    @cached_property
+    def fields(self) -> dict[Value, str]:
+        """The tiling data's members: scalars, and the numbers that a kernel has no literal for."""
+        used = [each for step in self.program.steps for each in step.operands if not isinstance(each, Tile)]
+        return {
+            each: self._host_names.get(each) or _special_name(each)
+            for each in used
+            if isinstance(each, Scalar) or not math.isfinite(_as_float32(each))
+        }
+
+    def field_values(self) -> dict[str, str]:
+        return {name: self._on_host(value, single=True) for value, name in self.fields.items()}
+
+    def host_lines(self) -> list[str]:
+        """Declares every scalar that a field needs."""
+        needed = set(self.fields)
+        for scalar in reversed(self.program.scalars):
+            needed.update(scalar.operands if scalar in needed else ())
+        lines = []
+        for index, scalar in enumerate(self.program.scalars):
+            value = scalar.expression.format(*map(self._on_host, scalar.operands))
+            if scalar in needed:
+                value = value or f"*attrs->GetAttrPointer<float>({index})"
+                lines.append(f"const double {self._host_names[scalar]} = {value};")
+        return lines
+
+    def kernel_lines(self) -> list[str]:
+        """A barrier stands wherever a call depends on an earlier one, so auto-sync may be off."""
+        lines: list[str] = []
+        read: set[int] = set()
+        written: set[int] = set()
+        for step in self.program.steps:
+            target = self.placement.buffer_of[step.result]
+            sources = {self.placement.buffer_of[tile] for tile in step.tiles}
+            if target in read | written or sources & written:
+                lines.append(BARRIER)
+                read, written = set(), set()
+            read |= sources
+            written.add(target)
+            comment = f"  // {step.text}" if 0 < len(step.text) <= MOST_COMMENT_CHARACTERS else ""
+            lines.append(self._call(step) + comment)
+        return lines
+
+    @cached_property
+    def _host_names(self) -> dict[Value, str]:
+        derived = [scalar for scalar in self.program.scalars if scalar.expression]
+        names: dict[Value, str] = {scalar: f"scalar{index}" for index, scalar in enumerate(derived)}
+        return names | {each: identifier(each.text) for each in self.program.scalars if not each.expression}
+
+    def _on_host(self, value: Value, *, single: bool = False) -> str:
+        if not isinstance(value, float):
+            return f"static_cast<float>({self._host_names[value]})" if single else self._host_names[value]
+        number = _as_float32(value) if single else value
+        return repr(number).replace("inf", "HUGE_VAL").replace("nan", 'std::nan("")')
+
+    def _call(self, step: Step) -> str:
+        is_mask = step.kind == "mask"
+        arguments = [self._buffer(step.result, as_bits=is_mask)]
+        for operand in step.operands:
+            if isinstance(operand, Tile):
+                arguments.append(self._buffer(operand, as_bits=operand not in data_sources(step)))
+            elif operand in self.fields:
+                arguments.append(f"tiling.{self.fields[operand]}")
+            else:
+                literal = f"{np.float32(operand)!s}f"
+                arguments.append(f"static_cast<Number>({literal})" if self.may_stay_half else literal)
+        arguments += [step.mode] * bool(step.mode) + ["wholeRepeats" if is_mask else "count"]
+        return f"{step.instruction}({', '.join(arguments)});"
+
+    def _buffer(self, tile: Tile, *, as_bits: bool) -> str:
+        name = [*(f"{identifier(each)}Tile" for each in self.tensors), *self.scratch][
+            self.placement.buffer_of[tile]
+        ]
+        return f"AsMask({name})" if as_bits else name
+
+
+def rounds_once(program: Program) -> bool:
+    """Whether half gives the results that float would, so that there is no need to widen."""
+    rounded: set[Tile] = set()
+    for step in program.steps:
+        numbers = [each for each in step.operands if not isinstance(each, Tile)]
+        if step.kind in ("library", "integral") or not all(map(_is_half, numbers)):
+            return False
+        is_negation = step.instruction == "Muls" and numbers in ([1.0], [-1.0])
+        if step.kind != "exact" and not is_negation and rounded.intersection(step.tiles):
+            return False
+        if (step.kind == "rounds" and not is_negation) or rounded.intersection(step.tiles):
+            rounded.add(step.result)
+    return True
+
+
+def _is_half(value: Scalar | float) -> bool:
+    return isinstance(value, float) and abs(value) <= 65504 and float(np.float16(value)) == value
+
+
+def _as_float32(number: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(number))
+
+
+def _special_name(number: Value) -> str:
+    assert isinstance(number, float)
+    return "notANumber" if math.isnan(number) else "plusInfinity" if number > 0 else "minusInfinity"

@@ -1,0 +1,222 @@
+"""Reading `z = x * sigmoid(x) + alpha * y`. The text is parsed, and none of it is ever executed."""
+
+import ast
+import math
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import reduce
+
+from tilewright.core.errors import InputError, unknown_name
+from tilewright.generate.formula.functions import ALIASES, FUNCTION_NAMES, OPERAND_COUNTS
+from tilewright.generate.names import check_names, check_not_keyword
+from tilewright.run.cases.formula import syntax_tree
+
+MOST_CHARACTERS = 10_000
+MOST_QUOTED_CHARACTERS = 60
+CONSTANTS = {"pi": math.pi, "inf": math.inf}
+
+ARITHMETIC: dict[str, type[ast.operator]] = {
+    "+": ast.Add,
+    "-": ast.Sub,
+    "*": ast.Mult,
+    "/": ast.Div,
+    "**": ast.Pow,
+}
+RELATIONS: dict[str, type[ast.cmpop]] = {
+    "<": ast.Lt,
+    "<=": ast.LtE,
+    ">": ast.Gt,
+    ">=": ast.GtE,
+    "==": ast.Eq,
+    "!=": ast.NotEq,
+}
+_OPERATORS: dict[type[ast.AST], str] = {
+    **{node: symbol for symbol, node in {**ARITHMETIC, **RELATIONS}.items()},
+    **{ast.And: "and", ast.BitAnd: "and", ast.Or: "or", ast.BitOr: "or"},
+    **{ast.Not: "not", ast.Invert: "not", ast.USub: "negative"},
+}
+_WORDS_OF_SYNTAX = ("and", "or", "not", "if", "else")
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """An operator or function with its operands. A leaf is a `name`, or a `number`."""
+
+    operation: str
+    operands: tuple["Term", ...] = ()
+    text: str = ""
+    number: float = 0
+
+    @property
+    def is_condition(self) -> bool:
+        return self.operation in (*RELATIONS, "and", "or", "not")
+
+    def walk(self) -> Iterator["Term"]:
+        """Itself and all below it, in the order written."""
+        waiting, seen = [self], set()
+        while waiting:
+            term = waiting.pop()
+            if term not in seen:
+                seen.add(term)
+                yield term
+                waiting += reversed(term.operands)
+
+
+@dataclass(frozen=True)
+class Equations:
+    """A name that is assigned is an output, unless it starts with an underscore."""
+
+    assignments: dict[str, Term]
+    inputs: tuple[str, ...]
+    attributes: tuple[str, ...]
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(name for name in self.assignments if not name.startswith("_"))
+
+    @property
+    def lines(self) -> list[str]:
+        return [f"{name} = {term.text}" for name, term in self.assignments.items()]
+
+    @property
+    def operations(self) -> set[str]:
+        return {each.operation for term in self.assignments.values() for each in term.walk()}
+
+
+def parse_equations(text: str, attributes: Collection[str] = ()) -> Equations:
+    """Equations are separated by `;` or by line ends."""
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"the formula has {len(text):,} characters; the limit is {MOST_CHARACTERS:,}")
+    assignments: dict[str, Term] = {}
+    read: dict[str, None] = {}
+    uncommented = re.sub("#.*", "", text.removeprefix("\ufeff"))
+    for equation in filter(str.strip, re.split(r";|\n(?=[ \t]*\w+\s*=[^=])", uncommented)):
+        target, source = _split_equation(" ".join(equation.split()))
+        tree = _tree_of(source)
+        term = _term_of(tree)
+        read |= dict.fromkeys(_names_in(term, source))
+        if target in assignments:
+            raise InputError(f"{target} is assigned twice")
+        if target in read or target in attributes or target in CONSTANTS:
+            raise InputError(f"{target} already has a value where it is assigned; give the result a new name")
+        assignments[target] = term
+    inputs = tuple(name for name in read if name not in assignments and name not in attributes)
+    equations = Equations(assignments, inputs, tuple(attributes))
+    _check_roles(equations, read)
+    return equations
+
+
+def parse_term(text: str) -> Term:
+    return _term_of(_tree_of(text))
+
+
+def _split_equation(equation: str) -> tuple[str, str]:
+    match = re.fullmatch("([^=<>!]+)=(?!=)(.*)", equation)
+    if not match:
+        raise InputError(f"{_quoted(equation)} names no result; write it as in z = x + y")
+    return match[1].strip(), match[2].strip()
+
+
+def _tree_of(text: str) -> ast.expr:
+    if stray := re.search("[^ -~]", text):
+        raise InputError(f"a formula is written in ASCII, and {stray[0]!r} is not; see {_quoted(text)}")
+    try:
+        return syntax_tree(text)
+    except MemoryError:
+        raise RecursionError from None
+    except (SyntaxError, ValueError) as error:
+        for word in re.findall(r"\w+", text):
+            if word not in _WORDS_OF_SYNTAX:
+                check_not_keyword(word)
+        cause = str(getattr(error, "msg", error))
+        if re.search("[^=<>!]=[^=]", text):
+            cause = "separate equations with ';', and compare with '=='"
+        raise InputError(f"cannot read {_quoted(text)}: {cause}") from None
+
+
+def _names_in(term: Term, source: str) -> list[str]:
+    """In the order of the text, which for `a if c else b` is not that of the operands."""
+    names = {each.text for each in term.walk() if each.operation == "name"}
+    return [word for word in re.findall(r"\b\w+\b(?!\s*[(.])", source) if word in names]
+
+
+def _term_of(node: ast.expr) -> Term:
+    match node:
+        case ast.Constant(value=int() | float() as number) if abs(number) < 2**128:
+            return Term("number", text=repr(number), number=float(number))
+        case ast.Constant(value=int() | float()):
+            raise InputError("a number in the formula is too large for float32; for infinity, write inf")
+        case ast.Name(id=name) | ast.Attribute(value=ast.Name(id="np"), attr=name) if name in CONSTANTS:
+            return Term("number", text=name, number=CONSTANTS[name])
+        case ast.Name(id=name):
+            return Term("name", text=name)
+        case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+            return _term_of(operand)
+        case ast.UnaryOp(op=op, operand=operand):
+            return _applied(_OPERATORS[type(op)], [operand], node)
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
+            return _applied(_OPERATORS[type(op)], [left, right], node)
+        case ast.BoolOp(op=op, values=values):
+            return _joined(_OPERATORS[type(op)], list(map(_term_of, values)), node)
+        case ast.Compare(left=left, ops=ops, comparators=others) if set(map(type, ops)) <= set(_OPERATORS):
+            sides = list(map(_term_of, [left, *others]))
+            pairs = zip(ops, sides, sides[1:], strict=False)
+            return _joined(
+                "and", [Term(_OPERATORS[type(op)], (a, b), ast.unparse(node)) for op, a, b in pairs], node
+            )
+        case ast.IfExp(test=test, body=body, orelse=otherwise):
+            return _applied("where", [test, body, otherwise], node)
+        case ast.Call(
+            func=ast.Name(id=name) | ast.Attribute(value=ast.Name(id="np"), attr=name), keywords=[]
+        ):
+            return _applied(_function_named(name, len(node.args)), node.args, node)
+        case ast.BinOp(op=ast.BitXor()):
+            raise InputError(f"{_quoted(ast.unparse(node))} is not allowed; write a power with **")
+    raise InputError(
+        f"{_quoted(ast.unparse(node))} is not allowed in a formula, which has names, numbers, + - * / **,"
+        " comparisons, and, or, not, and calls such as exp(x)"
+    )
+
+
+def _applied(operation: str, operands: list[ast.expr], node: ast.expr) -> Term:
+    return Term(operation, tuple(map(_term_of, operands)), ast.unparse(node))
+
+
+def _joined(operation: str, terms: list[Term], node: ast.expr) -> Term:
+    text = ast.unparse(node)
+    return reduce(lambda left, right: Term(operation, (left, right), text), terms)
+
+
+def _function_named(name: str, given: int) -> str:
+    function = ALIASES.get(name, name)
+    if function not in OPERAND_COUNTS:
+        raise unknown_name("function", name[:MOST_QUOTED_CHARACTERS], FUNCTION_NAMES)
+    if given != OPERAND_COUNTS[function]:
+        wanted = OPERAND_COUNTS[function]
+        raise InputError(f"{name} takes {wanted} argument{'s' * (wanted > 1)}, and is given {given}")
+    return function
+
+
+def _check_roles(equations: Equations, read: Collection[str]) -> None:
+    steps = [name for name in equations.assignments if name not in equations.outputs]
+    names = [*equations.inputs, *equations.attributes, *equations.outputs]
+    check_names(names)
+    for name in names:
+        if name in equations.operations & set(OPERAND_COUNTS):
+            raise InputError(f"{name} is used both as a function and as a name; rename the second")
+    if not equations.outputs:
+        raise InputError("the formula has no output; write it as in z = x + y")
+    for name in [*steps, *equations.attributes]:
+        if name not in read:
+            raise InputError(f"the formula never uses {_quoted(name)}")
+    varying = set(equations.inputs)
+    for name, term in equations.assignments.items():
+        if any(each.operation == "name" and each.text in varying for each in term.walk()):
+            varying.add(name)
+        elif name in equations.outputs:
+            raise InputError(f"{name} depends on no input tensor, so it has no shape")
+
+
+def _quoted(text: str) -> str:
+    return repr(text[:MOST_QUOTED_CHARACTERS]) + "…" * (len(text) > MOST_QUOTED_CHARACTERS)

@@ -1,0 +1,147 @@
+"""What every generated project has, and turning it into the text of its files."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from tilewright.chips import AscendChip
+from tilewright.core.dtypes import DType
+from tilewright.core.errors import InputError
+from tilewright.generate.names import OperatorName, identifier
+from tilewright.plan.result import Plan
+from tilewright.plan.vector import VectorPlan
+
+LINE_WIDTH = 110
+FLOAT_TYPES = ("float16", "float32", "bfloat16")
+_MSOPGEN_TYPES = {"float32": "float"}
+_SOC_OF_FAMILY = {"910B": "ascend910b", "910_93": "ascend910_93"}
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the user asks of any kind of operator."""
+
+    name: OperatorName
+    dtypes: tuple[DType, ...]
+    chip: AscendChip
+
+    def require_dtypes(self, what: str, allowed: Sequence[str] = FLOAT_TYPES) -> None:
+        for dtype in self.dtypes:
+            if dtype.name not in allowed:
+                raise InputError(f"{what} cannot be generated for {dtype}; choose from {', '.join(allowed)}")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """`kind` is a folder of templates, and `context` what they need beyond the other members.
+
+    `inputs` gives each one's shape for cases.json, and `cases` each case by its name.
+    `headers` are templates of `shared/` that go beside the kernel. `plan` is for `planned_for`.
+    """
+
+    target: Target
+    kind: str
+    summary: Sequence[str]
+    inputs: Mapping[str, str]
+    outputs: Sequence[str]
+    cases: Mapping[str, Mapping[str, object]]
+    attributes: Mapping[str, float | bool] = field(default_factory=dict)
+    headers: Sequence[str] = ()
+    context: Mapping[str, object] = field(default_factory=dict)
+    plan: Plan | VectorPlan | None = None
+    planned_for: str = ""
+
+
+def render_project(blueprint: Blueprint) -> dict[str, str]:
+    """The text of each file, by its path in the project."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("tilewright.generate"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"id": identifier, "each": _each, "wrap": _wrap, "comment": _comment}
+    target, kind, stem = blueprint.target, blueprint.kind, blueprint.target.name.kernel
+    templates = {
+        "README.md": f"{kind}/README.md",
+        f"op_host/{stem}.cpp": f"{kind}/host.cpp",
+        f"op_host/{stem}_tiling.h": f"{kind}/tiling.h",
+        f"op_kernel/{stem}.cpp": f"{kind}/kernel.cpp",
+        **{f"op_kernel/{stem}_{header}": f"shared/{header}" for header in blueprint.headers},
+        "reference.py": f"{kind}/reference.py",
+    }
+    context = {
+        **vars(blueprint),
+        **blueprint.context,
+        "op": target.name.type,
+        "stem": stem,
+        "chip": target.chip,
+        "dtypes": target.dtypes,
+        "inputs": list(blueprint.inputs),
+        "socs": _SOC_OF_FAMILY.values(),
+    }
+    files = {
+        path: environment.get_template(f"{template}.j2").render(context, file=PurePosixPath(path).name)
+        for path, template in templates.items()
+    }
+    return files | {f"{stem}.json": _operator_json(blueprint), "cases.json": _cases_json(blueprint)}
+
+
+def _each(names: Iterable[str], pattern: str) -> list[str]:
+    return [pattern.replace("@", identifier(name)) for name in names]
+
+
+def _wrap(items: Iterable[str], opening: str, closing: str) -> str:
+    """A list between `opening` and `closing`, whose further lines start under its first item."""
+    lines, pieces = [opening], [f"{item}, " for item in items]
+    pieces[-1] = pieces[-1].removesuffix(", ") + closing
+    for piece in pieces:
+        if len((lines[-1] + piece).rstrip()) > LINE_WIDTH and lines[-1] != opening:
+            lines.append(" " * len(opening))
+        lines[-1] += piece
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _comment(lines: Iterable[str]) -> str:
+    return "\n".join(
+        textwrap.fill(line, LINE_WIDTH, initial_indent="// ", subsequent_indent="//     ") for line in lines
+    )
+
+
+def _operator_json(blueprint: Blueprint) -> str:
+    types = [_MSOPGEN_TYPES.get(dtype.name, dtype.name) for dtype in blueprint.target.dtypes]
+    tensor = {"param_type": "required", "format": ["ND"] * len(types), "type": types}
+    attributes = [
+        {"name": name, "param_type": "optional", "type": type(value).__name__, "default_value": value}
+        for name, value in blueprint.attributes.items()
+    ]
+    description = {
+        "op": blueprint.target.name.type,
+        "language": "cpp",
+        "input_desc": [{"name": name, **tensor} for name in blueprint.inputs],
+        "output_desc": [{"name": name, **tensor} for name in blueprint.outputs],
+        **({"attr": attributes} if attributes else {}),
+    }
+    return f"[\n{textwrap.indent(_a_row_a_line(description), '    ')}]\n"
+
+
+def _cases_json(blueprint: Blueprint) -> str:
+    cases = [{"name": name, **case} for name, case in blueprint.cases.items()]
+    return _a_row_a_line({"format": 1, "inputs": blueprint.inputs, "cases": cases})
+
+
+def _a_row_a_line(members: Mapping[str, object]) -> str:
+    """A JSON object, with one line for each member and for each item of a list."""
+
+    def text(value: object) -> str:
+        if not isinstance(value, list):
+            return json.dumps(value)
+        return "[\n" + textwrap.indent(",\n".join(map(json.dumps, value)), "    ") + "\n]"
+
+    body = ",\n".join(f"{json.dumps(key)}: {text(value)}" for key, value in members.items())
+    return f"{{\n{textwrap.indent(body, '    ')}\n}}\n"
