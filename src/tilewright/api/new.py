@@ -9,17 +9,26 @@ from pathlib import Path
 from tilewright.chips import DEFAULT_CHIP, ChipLike, load_ascend_chip
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError
+from tilewright.generate.attention import attention_blueprint
 from tilewright.generate.elementwise import elementwise_blueprint
 from tilewright.generate.folder import write_project
+from tilewright.generate.matmul import matmul_blueprint
 from tilewright.generate.names import operator_name
 from tilewright.generate.project import Blueprint, Target, render_project
+from tilewright.generate.rows import reduce_sum_blueprint, rmsnorm_blueprint, softmax_blueprint
 from tilewright.plan.limits import one_of
 from tilewright.run.cases.attributes import number_of
 
 LARGEST_FLOAT32 = 3.4028234e38
 
 # What a function takes after the target is what the kind accepts.
-KINDS: dict[str, Callable[..., Blueprint]] = {}
+KINDS: dict[str, Callable[..., Blueprint]] = {
+    "softmax": softmax_blueprint,
+    "rmsnorm": rmsnorm_blueprint,
+    "reduce-sum": reduce_sum_blueprint,
+    "matmul": matmul_blueprint,
+    "attention": attention_blueprint,
+}
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from tilewright.plan.vector import VectorPlan
 
 LINE_WIDTH = 110
 FLOAT_TYPES = ("float16", "float32", "bfloat16")
+CUBE_TYPES = ("float16", "bfloat16")
 _MSOPGEN_TYPES = {"float32": "float"}
 _SOC_OF_FAMILY = {"910B": "ascend910b", "910_93": "ascend910_93"}
 
@@ -67,12 +68,13 @@ def render_project(blueprint: Blueprint) -> dict[str, str]:
     )
     environment.filters |= {"id": identifier, "each": _each, "wrap": _wrap, "comment": _comment}
     target, kind, stem = blueprint.target, blueprint.kind, blueprint.target.name.kernel
+    headers = ["sizes.h", *blueprint.headers] if blueprint.headers else []
     templates = {
         "README.md": f"{kind}/README.md",
         f"op_host/{stem}.cpp": f"{kind}/host.cpp",
         f"op_host/{stem}_tiling.h": f"{kind}/tiling.h",
         f"op_kernel/{stem}.cpp": f"{kind}/kernel.cpp",
-        **{f"op_kernel/{stem}_{header}": f"shared/{header}" for header in blueprint.headers},
+        **{f"op_kernel/{stem}_{header}": f"shared/{header}" for header in headers},
         "reference.py": f"{kind}/reference.py",
     }
     context = {

@@ -1,0 +1,74 @@
+"""FlashAttention: the cube multiplies, and the two vector cores beside it keep an online softmax."""
+
+from dataclasses import replace
+
+from tilewright.chips.ascend import FRACTAL
+from tilewright.core.errors import InputError
+from tilewright.core.units import round_up
+from tilewright.generate.project import CUBE_TYPES, Blueprint, Target
+from tilewright.plan.attention.on_cube import attention_on_cube
+from tilewright.plan.limits import whole_number
+from tilewright.plan.workloads import Attention, Request
+
+# What the kernel's fixed buffers allow. A row in UB is a head, or the scores of a block of keys.
+MOST_QUERY_BLOCK = 128
+LONGEST_ROW = 1024
+
+
+def attention_blueprint(
+    target: Target,
+    batch: int = 1,
+    heads: int = 32,
+    kv_heads: int | None = None,
+    seq: int = 4096,
+    kv_seq: int | None = None,
+    head_dim: int = 128,
+    causal: bool = False,
+) -> Blueprint:
+    target.require_dtypes("attention", CUBE_TYPES)
+    work = Attention(
+        batch=whole_number("the batch", batch),
+        heads=whole_number("heads", heads),
+        kv_heads=whole_number("the heads of k and v", heads if kv_heads is None else kv_heads),
+        seq=whole_number("the number of queries", seq),
+        kv_seq=whole_number("the number of keys", seq if kv_seq is None else kv_seq),
+        head_dim=whole_number("the head size", head_dim, most=LONGEST_ROW),
+        dtype=target.dtypes[0],
+        causal=causal,
+    )
+    if work.heads % work.kv_heads:
+        raise InputError(f"the {work.heads} heads of q are no multiple of the {work.kv_heads} of k and v")
+    if causal and work.kv_seq < work.seq:
+        raise InputError(f"causal attention needs a key for each query, and has {work.kv_seq} for {work.seq}")
+    # The kernel takes one head at a time, so it gains nothing where heads share their keys.
+    plan = attention_on_cube(replace(work, kv_heads=work.heads), target.chip, Request(buffers=2))
+    queries, keys = (round_up(size, FRACTAL) for size in plan.tile)
+    more_keys = "[B,H,S+EXTRA_KEYS,D]"
+    return Blueprint(
+        target,
+        "attention",
+        summary=["o = softmax(q @ k.T / sqrt(head size)) @ v, for each head"],
+        inputs={"q": "[B,H*GROUP,S,D]:-2..2", "k": f"{more_keys}:-2..2", "v": more_keys},
+        outputs=["o"],
+        attributes={"causal": causal},
+        cases={
+            "whole blocks": {"dims": _dims(1, 2, 1, 512, 0, head_dim)},
+            "tails": {"dims": _dims(2, 2, 2, 333, 444, 72), "attrs": {"causal": not causal}},
+            "decoding": {"dims": _dims(1, 2, 4, 1, 2000, head_dim)},
+            "any shape": {"dims": _dims(1, 2, "1,3", "1..600", "0,1,300", "1..256")},
+        },
+        headers=["cube.h", "rows.h"],
+        context={
+            "query_block": min(queries, MOST_QUERY_BLOCK),
+            "key_block": min(keys, LONGEST_ROW),
+            "most_query_block": MOST_QUERY_BLOCK,
+            "longest_row": LONGEST_ROW,
+            "is_softmax": True,
+        },
+        plan=plan,
+        planned_for=f"batch {batch}, {heads} heads of size {head_dim}, {seq} queries and {work.kv_seq} keys",
+    )
+
+
+def _dims(*sizes: int | str) -> dict[str, int | str]:
+    return dict(zip(("B", "H", "GROUP", "S", "EXTRA_KEYS", "D"), sizes, strict=True))
