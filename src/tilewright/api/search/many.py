@@ -1,26 +1,20 @@
 """Checking many projects at once, here or on a Dask cluster.
 
-Each check has a process of its own (this module, run as a program), so whatever ends one ends no other.
+Each check has a process of its own, so whatever ends one ends no other.
 """
 
-import os
-import pickle
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
+from tilewright.api.apart import BUILD_SECONDS, ProcessLost, call_apart, threads_each
 from tilewright.api.search.checking import CheckJob, check_project
 from tilewright.core.errors import InputError
-from tilewright.core.process import ProcessGroup
 from tilewright.project import AnyProject, KernelProject, OperatorProject, find_projects
 from tilewright.project.includes import shown_path
 from tilewright.run.check_result import CheckResult
 
-_BUILD_SECONDS = 900.0  # What a check may spend compiling, or waiting for the runtime's first build.
 _CONNECT_SECONDS = 10
 
 
@@ -39,7 +33,7 @@ def jobs_for(paths: Sequence[Path], template: CheckJob) -> list[CheckJob]:
 
 def check_here(jobs: Sequence[CheckJob], processes: int) -> Iterator[CheckResult]:
     """In the order that they end."""
-    threads = max(len(os.sched_getaffinity(0)) // min(processes, len(jobs)), 1)
+    threads = threads_each(min(processes, len(jobs)))
     with ThreadPool(processes) as pool:
         yield from pool.imap_unordered(check_apart, [_with_threads(job, threads) for job in jobs])
 
@@ -67,28 +61,11 @@ def check_on_cluster(jobs: Sequence[CheckJob], scheduler: str) -> Iterator[Check
 
 def check_apart(job: CheckJob, directory: Path | None = None) -> CheckResult:
     """Check in a new process, which starts in `directory`."""
-    seconds = _BUILD_SECONDS + 2 * job.time_limit_seconds + 4 * job.options.timeout_seconds
-    with tempfile.TemporaryDirectory(prefix="tilewright-") as scratch:
-        job_file, result_file, log_file = (Path(scratch, name) for name in ("job", "result", "log"))
-        job_file.write_bytes(pickle.dumps(job))
-        with log_file.open("wb") as log:
-            command = [sys.executable, "-m", __name__, str(job_file), str(result_file)]
-            environment = {**os.environ, "TMPDIR": scratch}
-            group = ProcessGroup(command, cwd=directory, env=environment, stdout=log, stderr=log)
-        try:
-            exit_code = group.leader.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return _lost(job, f"its check did not end within {seconds:,.0f} s")
-        finally:
-            group.close()
-        if exit_code == 0 and result_file.exists():
-            result: CheckResult = pickle.loads(result_file.read_bytes())
-            return result
-        last_words = log_file.read_text(errors="replace").strip().rpartition("\n")[2]
-        ending = (
-            f"was killed by signal {-exit_code}" if exit_code < 0 else f"ended with exit code {exit_code}"
-        )
-        return _lost(job, f"the process that checked it {ending}" + (last_words and f": {last_words}"))
+    seconds = BUILD_SECONDS + 2 * job.time_limit_seconds + 4 * job.options.timeout_seconds
+    try:
+        return call_apart(check_project, job, seconds=seconds, directory=directory)
+    except ProcessLost as ending:
+        return _lost(job, f"the process that checked it {ending}")
 
 
 def _job_for(project: AnyProject, projects: Sequence[AnyProject], template: CheckJob) -> CheckJob:
@@ -110,7 +87,3 @@ def _with_threads(job: CheckJob, threads: int) -> CheckJob:
 
 def _lost(job: CheckJob, message: str) -> CheckResult:
     return CheckResult(job.name, job.path, obstacle="error", message=message)
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_bytes(pickle.dumps(check_project(pickle.loads(Path(sys.argv[1]).read_bytes()))))

@@ -45,7 +45,7 @@ def profile_page(
         title=f"{featured.launch.kernel} on {chip.name}",
         figures=[
             (f"Predicted time{words.calibration_label(chip)}", words.format_us(summary.predicted_us)),
-            ("Bound by", words.bound_name(summary)),
+            ("Bound by", words.bound_name(summary.bound)),
             ("Overlap", "none" if summary.overlap is None else f"{summary.overlap:.0%}"),
             ("Cores", f"{summary.cores_used} of {summary.cores_available}"),
             ("HBM traffic", f"{summary.hbm_bytes / summary.predicted_us / 1000:,.0f} GB/s"),
@@ -62,7 +62,7 @@ def profile_page(
                 each.number,
                 each.launch.kernel,
                 each.case_name,
-                words.bound_name(its),
+                words.bound_name(its.bound),
                 words.format_us(its.predicted_us),
             )
             for each, its in longest

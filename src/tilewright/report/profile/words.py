@@ -38,9 +38,9 @@ def pipe_name(pipe: str) -> str:
     return pipe if pipe == "scalar" else f"{pipe.upper()} ({PIPE_JOBS[pipe]})"
 
 
-def bound_name(summary: Summary) -> str:
+def bound_name(bound: str) -> str:
     names = {"hbm": "HBM bandwidth", "l2": "L2 bandwidth", "launch": "launch cost", "waiting": "waiting"}
-    return names.get(summary.bound) or pipe_name(summary.bound)
+    return names.get(bound) or pipe_name(bound)
 
 
 def bound_text(summary: Summary) -> str:
@@ -52,7 +52,7 @@ def bound_text(summary: Summary) -> str:
         "waiting": f"the busiest pipe, {busiest.pipe.upper()}, works only {busiest.share:.0%} of the time",
     }
     reason = reasons.get(summary.bound, f"it works {busiest.share:.0%} of a core's time")
-    return f"{bound_name(summary)}: {reason}"
+    return f"{bound_name(summary.bound)}: {reason}"
 
 
 def overlap_text(summary: Summary) -> str:

@@ -1,0 +1,62 @@
+"""Calling a function in a process of its own, so that whatever ends it ends nothing else."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from tilewright.core.process import ProcessGroup
+
+BUILD_SECONDS = 900.0  # What a job may spend compiling, or waiting for the runtime's first build.
+
+Job = TypeVar("Job")
+Answer = TypeVar("Answer")
+
+
+class ProcessLost(Exception):
+    """The message says what became of the process, and follows its name in a sentence."""
+
+
+def threads_each(processes: int) -> int:
+    """The processors that fall to each of so many processes."""
+    return max(len(os.sched_getaffinity(0)) // processes, 1)
+
+
+def call_apart(
+    function: Callable[[Job], Answer], job: Job, *, seconds: float, directory: Path | None = None
+) -> Answer:
+    """The function, its job and its answer are pickled. The process starts in `directory`."""
+    with tempfile.TemporaryDirectory(prefix="tilewright-") as scratch:
+        job_file, answer_file, log_file = (Path(scratch, name) for name in ("job", "answer", "log"))
+        job_file.write_bytes(pickle.dumps((function, job)))
+        with log_file.open("wb") as log:
+            command = [sys.executable, "-m", __name__, str(job_file), str(answer_file)]
+            environment = {**os.environ, "TMPDIR": scratch}
+            group = ProcessGroup(command, cwd=directory, env=environment, stdout=log, stderr=log)
+        try:
+            exit_code = group.leader.wait(seconds)
+        except subprocess.TimeoutExpired:
+            raise ProcessLost(f"did not end within {seconds:,.0f} s") from None
+        finally:
+            group.close()
+        if exit_code == 0 and answer_file.exists():
+            answer: Answer = pickle.loads(answer_file.read_bytes())
+            return answer
+        last_words = log_file.read_text(errors="replace").strip().rpartition("\n")[2]
+        ending = (
+            f"was killed by signal {-exit_code}" if exit_code < 0 else f"ended with exit code {exit_code}"
+        )
+        raise ProcessLost(ending + (last_words and f": {last_words}"))
+
+
+def _answer(job_file: str, answer_file: str) -> None:
+    function, job = pickle.loads(Path(job_file).read_bytes())
+    Path(answer_file).write_bytes(pickle.dumps(function(job)))
+
+
+if __name__ == "__main__":
+    _answer(*sys.argv[1:])

@@ -1,0 +1,66 @@
+"""Whether a project's sources let `-D NAME=VALUE` have its way."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tilewright.core.errors import InputError
+from tilewright.project.includes import read_with_includes, shown_path
+from tilewright.project.lexing import code_of, line_at
+from tilewright.project.model import AnyProject, KernelProject, OperatorProject
+
+_CONDITIONAL = rb"^[ \t]*#[ \t]*(?P<keyword>if|el|endif)\w*(?P<condition>.*)"
+_MACRO = rb"^[ \t]*#[ \t]*define[ \t]+%s\b"
+_CONSTANT = rb"\b(?:constexpr|const)\b[^;(){}=#]*?\b%s\s*(?:=(?!=)|\{)"
+_GUARD = re.compile(rb"[ \t]*#[ \t]*ifndef[ \t]+(\w+)\s*#[ \t]*define[ \t]+\1[ \t]*$", re.MULTILINE)
+
+
+def require_settable(project: AnyProject, names: Sequence[str], include_dirs: Sequence[Path]) -> None:
+    files = read_with_includes(_sources(project), [*include_dirs, *_include_dirs(project)])
+    codes = {path: code_of(source) for path, source in files.items()}
+    for name in names:
+        word = re.escape(name.encode())
+        remedy = f"put `#ifndef {name}`, `#define {name} <its default>` and `#endif` in its place"
+        for path, code in codes.items():
+            for line, is_macro in _unconditional_definitions(code, word):
+                what = "defined unconditionally" if is_macro else "a C++ constant, not a macro"
+                raise InputError(
+                    f"{shown_path(path)}:{line}: {name} is {what}, so -D cannot set it; {remedy}"
+                )
+        if not any(re.search(rb"\b%s\b" % word, code) for code in codes.values()):
+            raise InputError(
+                f"the source never uses {name}, so its value changes nothing; {_settable(codes)}"
+            )
+
+
+def _sources(project: AnyProject) -> list[Path]:
+    if isinstance(project, KernelProject):
+        return [project.kernel_source]
+    if isinstance(project, OperatorProject):
+        return [project.kernel_source, *project.host_sources]
+    return [*project.sources, *(path for operator in project.operators for path in _sources(operator))]
+
+
+def _include_dirs(project: AnyProject) -> list[Path]:
+    operators = () if isinstance(project, (KernelProject, OperatorProject)) else project.operators
+    return [folder for each in (project, *operators) for folder in each.include_dirs]
+
+
+def _unconditional_definitions(code: bytes, word: bytes) -> Iterator[tuple[int, bool]]:
+    """The line of each, and whether it is of a macro. An include guard is no condition."""
+    pattern = b"|".join([_CONDITIONAL, b"(?P<macro>%s)" % (_MACRO % word), _CONSTANT % word])
+    are_guards: list[bool] = []
+    for match in re.finditer(pattern, code, re.MULTILINE):
+        if match["keyword"] == b"if":
+            guard = _GUARD.match(code, match.start())
+            are_guards.append(bool(guard) and not re.search(rb"\b%s\b" % word, match["condition"]))
+        elif match["keyword"]:
+            are_guards[-1:] = [False] if match["keyword"] == b"el" else []
+        elif all(are_guards):
+            yield line_at(code, match.end()), bool(match["macro"])
+
+
+def _settable(codes: dict[Path, bytes]) -> str:
+    defaulted = re.compile(rb"#[ \t]*ifndef[ \t]+(\w+)\s*#[ \t]*define[ \t]+\1[ \t]+\S")
+    names = sorted({name.decode() for code in codes.values() for name in defaulted.findall(code)})
+    return f"it has defaults for {', '.join(names)}" if names else "--vary takes the name of a macro"

@@ -1,0 +1,122 @@
+"""The results of `tune` as text and as JSON."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from tilewright.core.errors import Status
+from tilewright.core.units import plural
+from tilewright.report.findings import finding_json, tally
+from tilewright.report.profile.words import bound_name, calibration_label, chip_notes, format_us
+from tilewright.report.results import VERDICTS, setup_json, setup_text
+from tilewright.report.style import bar, paint
+from tilewright.run.result import Setup, compared_in
+from tilewright.timing.candidate import Candidate
+
+_MOST_RANKED = 12
+_MOST_MESSAGE_LINES = 3
+
+Values = Mapping[str, Sequence[str]]
+
+
+def tune_status(candidates: Sequence[Candidate]) -> Status:
+    """That of the candidate that got furthest."""
+    order: list[Status] = ["ok", "failed", "unsupported", "error"]
+    return min((each.status for each in candidates), key=order.index)
+
+
+def tune_json(setup: Setup, values: Values, candidates: Sequence[Candidate]) -> dict[str, object]:
+    body = setup_json(setup, _notes(setup, values, candidates)) | {
+        "calibrated": setup.chip.calibrated,
+        "compared": compared_in(each.compared for each in candidates),
+        "candidates": [
+            {
+                "defines": dict(each.defines),
+                "status": each.status,
+                "predicted_us": each.predicted_us,
+                "bound": each.bound,
+                "message": each.message or None,
+                "findings": [finding_json(finding) for finding in each.findings],
+            }
+            for each in candidates
+        ],
+    }
+    if tune_status(candidates) != "ok":
+        body["message"] = f"every combination was dropped; {_words(candidates[0])}: {candidates[0].message}"
+    return body
+
+
+def tune_text(setup: Setup, values: Values, candidates: Sequence[Candidate]) -> str:
+    times = [(each, each.predicted_us) for each in candidates if each.predicted_us is not None]
+    label = calibration_label(setup.chip)
+    charted = [name for name in values if len(values[name]) > 1 and times]
+    parts = [
+        setup_text(setup),
+        *(_chart(name, values, times, label) for name in charted),
+        _ranking(times, label) if times else "",
+        "\n".join(_dropped_text(each) for each in candidates if each.predicted_us is None),
+        "\n".join(f"{paint('note', 'note')}: {note}" for note in _notes(setup, values, candidates)),
+        _verdict(candidates, label),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _words(candidate: Candidate) -> str:
+    return " ".join(f"{name}={value}" for name, value in candidate.defines.items())
+
+
+def _chart(name: str, values: Values, times: Sequence[tuple[Candidate, float]], label: str) -> str:
+    """`times` is fastest first, so the first with a value is the best with it."""
+    best = {each.defines[name]: us for each, us in reversed(times)}
+    others = ", ".join(other for other in values if other != name and len(values[other]) > 1)
+    rows = [paint(f"predicted time{label} against {name}" + (others and f", at the best {others}"), "bold")]
+    width = max(map(len, values[name]))
+    for value in values[name]:
+        if (us := best.get(value)) is None:
+            rows.append(f"  {value:>{width}}  {paint('dropped', 'dim')}")
+        else:
+            mark = paint("  fastest", "ok") if us == times[0][1] else ""
+            rows.append(f"  {value:>{width}}  {bar(us / max(best.values()), 40)} {format_us(us):>12}{mark}")
+    return "\n".join(rows)
+
+
+def _ranking(times: Sequence[tuple[Candidate, float]], label: str) -> str:
+    rows = [paint(f"fastest first{label}", "bold")]
+    width = max(len(_words(each)) for each, _ in times)
+    for each, us in times[:_MOST_RANKED]:
+        remarks = f"bound by {bound_name(each.bound or '')}" + (
+            f"; {tally(each.findings)}" if each.findings else ""
+        )
+        rows.append(f"  {_words(each):{width}}  {format_us(us):>12}  {us / times[0][1]:5.2f}×  {remarks}")
+    if len(times) > _MOST_RANKED:
+        rows.append(f"  and {len(times) - _MOST_RANKED} slower; --json lists them all")
+    return "\n".join(rows)
+
+
+def _dropped_text(candidate: Candidate) -> str:
+    reason = "\n    ".join(candidate.message.splitlines()[:_MOST_MESSAGE_LINES])
+    return f"{paint('dropped', 'warning')} {_words(candidate)}: {reason}"
+
+
+def _verdict(candidates: Sequence[Candidate], label: str) -> str:
+    status, best = tune_status(candidates), candidates[0]
+    if best.predicted_us is None:
+        return f"{paint(status, status)}: every combination was dropped"
+    flags = shlex.join(word for name, value in best.defines.items() for word in ("-D", f"{name}={value}"))
+    passed = sum(each.status == "ok" for each in candidates)
+    return (
+        f"{paint(status, status)}: the fastest is {flags}, predicted {format_us(best.predicted_us)}{label}; "
+        f"{passed} of {plural(len(candidates), 'combination')} passed; {VERDICTS[best.compared]}"
+    )
+
+
+def _notes(setup: Setup, values: Values, candidates: Sequence[Candidate]) -> list[str]:
+    notes = [*chip_notes(setup.chip), *dict.fromkeys(note for each in candidates for note in each.notes)]
+    for name in values:
+        # With the name left out, combinations that differ in it alone are one, unless their times differ.
+        rests = [
+            tuple(value for other, value in each.defines.items() if other != name) for each in candidates
+        ]
+        outcomes = set(zip(rests, (each.predicted_us for each in candidates), strict=True))
+        if len(values[name]) > 1 and tune_status(candidates) == "ok" and len(outcomes) == len(set(rests)):
+            notes.append(f"{name} makes no difference to the time; does the kernel use it in this case?")
+    return notes
