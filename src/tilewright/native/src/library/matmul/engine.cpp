@@ -244,6 +244,14 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
             local_operand(Space::L0A, (t.dbL0A == 2) * half * capacity_of(Space::L0A) / 2, object.a.type);
         const Operand right =
             local_operand(Space::L0B, (t.dbL0B == 2) * half * capacity_of(Space::L0B) / 2, object.b.type);
+        // With one buffer each, both factors are fetched and then both are used: published profiles of this
+        // case show MTE2 and MTE1 taking turns.
+        if (a_.has_one_slot() && b_.has_one_slot()) {
+            follow(current_core(), Pipe::MTE2, Pipe::MTE1);
+            a_.prefetch(call, tile_.rows, depth);
+            b_.prefetch(call, tile_.columns, depth);
+            follow(current_core(), Pipe::MTE1, Pipe::MTE2);
+        }
         a_.load(call, left, tile_.rows, depth);
         b_.load(call, right, tile_.columns, depth);
         const bool is_first = k == 0 && !accumulates, is_last = k + depth.length == object.single.k;

@@ -33,6 +33,8 @@ public:
     void settle_at(int64_t l1_offset);
     // Whether L0A then has k rounded up to 16 even for float.
     bool aligns_k() const { return !depth_is_inner_; }
+    bool has_one_slot() const { return slots_.size() == 1; }
+    void prefetch(const Call& call, Span outer, Span depth) { fetch(call, outer.first, depth.first); }
     void load(const Call& call, const Operand& l0, Span outer, Span depth);
 
 private:
