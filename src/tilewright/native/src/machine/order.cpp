@@ -46,11 +46,13 @@ void Order::barrier_all(SiteId site) {
 }
 
 void Order::learn_everywhere(const Clock& clock) {
+    cube_drained_ = std::max(cube_drained_, clock[index_of(Pipe::M)]);
     for (Clock& before : before_) join(before, clock);
 }
 
 void Order::learn(Pipe pipe, Clock clock) {
     if (pipe == Pipe::S) return learn_everywhere(clock);
+    if (pipe == Pipe::M) cube_drained_ = std::max(cube_drained_, clock[index_of(Pipe::M)]);
     join(before_[index_of(pipe)], clock);
 }
 

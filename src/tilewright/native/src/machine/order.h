@@ -53,6 +53,9 @@ public:
     // The same, with all work issued to `pipe` so far.
     Clock after(Pipe pipe) const;
 
+    // How far the cube has been made to wait for its own work. before() counts all of that as finished.
+    Stamp cube_drained() const { return cube_drained_; }
+
     // For a wait on the latest instruction of `pipe` itself, with no set in between.
     Token latest(Pipe pipe) const { return {after(pipe), number_of(issued_[index_of(pipe)])}; }
     Token set(Pipe pipe, SiteId site, Reason reason);
@@ -76,6 +79,7 @@ private:
 
     Trace& trace_;
     Clock issued_ = {};
+    Stamp cube_drained_ = 0;
     std::array<Clock, kPipeCount> before_ = {};
 };
 

@@ -25,6 +25,23 @@ struct Hf32Register {
     }
 };
 
+// The cube waits by itself for the sum that it adds to only where that has ten fractals or more.
+struct LatestSum {
+    static constexpr int64_t kLeastSelfOrdered = 10;
+
+    void order_addition(Step& step, const Operand& c, const Product& product) const {
+        const bool is_small = (product.m / kFractalLines) * (product.n / kFractalLines) < kLeastSelfOrdered;
+        if (!is_small || address != c.ref.address || number <= number_of(step.core.order.cube_drained()))
+            return;
+        if (step.site & kInsideLibrary) return step.core.order.barrier(Pipe::M, step.site, Reason::library);
+        step.fault("cube.small-sum-unordered", site);
+    }
+
+    const uint8_t* address = nullptr;
+    int64_t number = 0;
+    SiteId site = 0;
+};
+
 // A or B. Both hold k along their lines, with a line for each row of A and for each column of B.
 struct Factor {
     const uint8_t* address;
@@ -197,6 +214,10 @@ void follow_undefined(Shadow& shadow, const Factor& a, const Factor& b, const Pr
                               columns = line_origins(shadow, b, b_bytes);
     for (int64_t panel = 0; panel < written.inner.count; ++panel) {
         uint8_t* lines = result + panel * written.inner.bytes;
+        // What was undefined before has now been computed on.
+        const Origin earlier = shadow.origin(lines, written.bytes);
+        if (earlier && !(earlier & Shadow::kComputed))
+            shadow.flow(lines, sizeof(float), {{lines, sizeof(float)}}, written.bytes / sizeof(float));
         for (int64_t first = 0, end; first < kFractalLines; first = end) {
             const Origin* origins = &columns[panel * kFractalLines];
             for (end = first + 1; end < kFractalLines && origins[end] == origins[first];) ++end;
@@ -271,9 +292,12 @@ void multiply(const Call& call, const Operand& c, const Operand& a, const Operan
     step.reads(b, "filter", right.footprint());
     if (adds_bias) step.reads(table, "bias", {written.inner.count * kResultLineBytes});
     if (product.addend == Addend::result) step.reads(c, "dst", written, kResultFractalBytes);
+    LatestSum& latest = core.state<LatestSum>();
+    if (product.addend == Addend::result) latest.order_addition(step, c, product);
     UnitFlags& flags = core.state<UnitFlags>();
     if (!flags.acquire(step, product.unit_flag, c, written)) return;
     const bool computes = step.admit();
+    latest = {c.ref.address, core.order.latest(Pipe::M).number, step.site};
     flags.release(step, product.unit_flag, c, written);
     if (!computes) return;
 
