@@ -82,7 +82,7 @@ def test_the_lines_add_up_to_the_pipes(cli):
     (launch,) = cli("profile", *SMALL, "--json").json["launches"]
     loads = [each for each in launch["lines"] if each["pipe"] == "mte2" and each["call"] == "DataCopy"]
     assert {each["line"] for each in loads} == {line_marked(TUNABLE, f"load {name}") for name in "xy"}
-    assert sum(each["busy_us"] for each in loads) == pytest.approx(launch["busy_us"]["mte2"], rel=0.02)
+    assert sum(each["busy_us"] for each in loads) == pytest.approx(launch["busy_us"]["mte2"], rel=1e-6)
 
 
 def test_an_uncalibrated_chip_is_labelled_wherever_a_time_is_shown(cli, tmp_path):

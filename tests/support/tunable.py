@@ -20,6 +20,12 @@ def add(length, *, blocks, tile, buffers=2, gap=0, rounds=1, scalar=0):
     return launch_of("add", blocks, *tensors, length=length, **attributes)
 
 
+def absolute(*, blocks, tiles, extra=0, buffers=2, bypass=0):
+    spec = f"float32[{(blocks * tiles + extra) * 4096}]"
+    tensors = (f"--input=x={spec}", f"--output=z={spec}", "--timing-only")
+    return launch_of("absolute", blocks, *tensors, tiles=tiles, extra=extra, buffers=buffers, bypass=bypass)
+
+
 def read_rows(*, pitch=512, tiles=8, shared=0, turn=0):
     tensor = f"--input=x=uint8[{(1 if shared else 48) * tiles * 64 * pitch}]"
     return launch_of("read_rows", 48, tensor, pitch=pitch, tiles=tiles, shared=shared, turn=turn)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.api_projects import line_marked
-from support.tunable import TUNABLE, add, launch_of, read_rows
+from support.tunable import TUNABLE, absolute, add, launch_of, read_rows
 
 SUM = '</script><b id="leak">'
 
@@ -50,6 +50,27 @@ def test_a_larger_tile(profile, blocks, tile, buffers):
     assert advice["line"] in (line_marked(TUNABLE, "load x"), line_marked(TUNABLE, "load y"))
     after = profile(add(2**20, blocks=blocks, tile=tile * number_in(advice["message"]), buffers=buffers))
     assert_gain_is_real(before, advice, after)
+
+
+def test_double_buffering_with_flags(profile):
+    before = profile(absolute(blocks=2, tiles=64, buffers=1))
+    advice = advice_of(before, "double-buffer")
+    assert advice["line"] == line_marked(TUNABLE, "load values")
+    assert_gain_is_real(before, advice, profile(absolute(blocks=2, tiles=64)))
+
+
+def test_reading_past_l2(profile):
+    before, after = (
+        profile([*absolute(blocks=40, tiles=96, bypass=on), "--chip=Ascend910B4"]) for on in (0, 1)
+    )
+    advice = advice_of(before, "bypass-l2")
+    assert advice["line"] == line_marked(TUNABLE, "load values")
+    assert_gain_is_real(before, advice, after)
+
+
+def test_even_shares(profile):
+    before = profile(absolute(blocks=4, tiles=32, extra=64))
+    assert_gain_is_real(before, advice_of(before, "uneven-cores"), profile(absolute(blocks=4, tiles=48)))
 
 
 def test_moving_a_buffer(profile):

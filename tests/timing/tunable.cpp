@@ -43,6 +43,32 @@ extern "C" __global__ __aicore__ void add(GM_ADDR x, GM_ADDR y, GM_ADDR z, uint3
     }
 }
 
+// z = |x| with flags instead of queues. Core 0 does `extra` tiles more than the others' `tiles`.
+extern "C" __global__ __aicore__ void absolute(GM_ADDR x, GM_ADDR z, uint32_t tiles, uint32_t extra,
+                                               uint32_t buffers, uint32_t bypass) {
+    constexpr uint32_t kTile = 4096, kTileBytes = kTile * sizeof(float);
+    const uint32_t core = GetBlockIdx(), first = core ? core * tiles + extra : 0;
+    GlobalTensor<float> xGm, zGm;
+    xGm.SetGlobalBuffer((__gm__ float*)x + first * kTile);
+    zGm.SetGlobalBuffer((__gm__ float*)z + first * kTile);
+    if (bypass) xGm.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+    for (uint32_t id = 0; id < buffers; ++id) SetFlag<HardEvent::MTE3_MTE2>(id);
+    for (uint32_t i = 0; i < tiles + (core ? 0 : extra); ++i) {
+        const uint32_t id = i % buffers;
+        const LocalTensor<float> values(TPosition::VECIN, id * kTileBytes, kTile);
+        WaitFlag<HardEvent::MTE3_MTE2>(id);
+        DataCopy(values, xGm[i * kTile], kTile);  // load values
+        SetFlag<HardEvent::MTE2_V>(id);
+        WaitFlag<HardEvent::MTE2_V>(id);
+        Abs(values, values, kTile);
+        SetFlag<HardEvent::V_MTE3>(id);
+        WaitFlag<HardEvent::V_MTE3>(id);
+        DataCopy(zGm[i * kTile], values, kTile);
+        SetFlag<HardEvent::MTE3_MTE2>(id);
+    }
+    for (uint32_t id = 0; id < buffers; ++id) WaitFlag<HardEvent::MTE3_MTE2>(id);
+}
+
 // Each core reads `tiles` tiles of 64 rows of 512 B. With `shared`, all read the same ones, from tile `turn` × core.
 extern "C" __global__ __aicore__ void read_rows(GM_ADDR x, uint32_t pitch, uint32_t tiles, uint32_t shared,
                                                 uint32_t turn) {

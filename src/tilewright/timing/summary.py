@@ -45,7 +45,11 @@ class PipeUse:
 
 @dataclass(frozen=True)
 class LineTime:
-    """Means over the cores of the kind that runs it. `pipe` is the one that it keeps busiest, or holds up."""
+    """Means over the cores of the kind that runs it.
+
+    A line may use several pipes at once. `busy_us` is that of `pipe`, its busiest, and `waiting_us` that of
+    the pipe that it holds up longest.
+    """
 
     site: CallSite
     pipe: str
@@ -197,8 +201,6 @@ def _line_times(timeline: Timeline) -> tuple[LineTime, ...]:
     for members in by_line.values():
         busy, waiting, conflict = totals[:, [number for number, _ in members]].sum(axis=1)
         _, site = max(members, key=lambda member: totals[0, member[0]].sum())
-        pipe = PIPES[int(np.argmax(busy if busy.sum() >= waiting.sum() else waiting))]
-        lines.append(
-            LineTime(site, BUSY_KEYS[pipe], *(float(each.sum()) for each in (busy, waiting, conflict)))
-        )
+        pipe = BUSY_KEYS[PIPES[int(np.argmax(busy))]]
+        lines.append(LineTime(site, pipe, *(float(each.max()) for each in (busy, waiting, conflict))))
     return tuple(sorted(lines, key=lambda line: -line.busy_us))

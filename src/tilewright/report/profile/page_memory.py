@@ -24,6 +24,8 @@ class QueueBuffers:
 
 @dataclass(frozen=True)
 class MemoryMap:
+    """`used_bytes` are those that its queues reserve or, if it has none, that instructions touch."""
+
     space: str
     capacity_bytes: int
     used_bytes: int
@@ -39,12 +41,13 @@ def memory_maps(timeline: Timeline, sources: Sources) -> list[MemoryMap]:
     maps = []
     for space, capacity in capacities(timeline.chip).items():
         core = slowest.get("vector" if space == "UB" else "cube")
-        if core and (used := used_bytes(core, space)):
-            starts, ends = touched_spans(core, space)
-            touched = list(zip(starts.tolist(), (ends - starts).tolist(), strict=True))
-            maps.append(
-                MemoryMap(space, capacity, used, _queues(core, space, sources), _fewer(touched, capacity))
-            )
+        if not core:
+            continue
+        starts, ends = touched_spans(core, space)
+        touched = list(zip(starts.tolist(), (ends - starts).tolist(), strict=True))
+        queues = _queues(core, space, sources)
+        if used := (used_bytes(core, space) if queues else int((ends - starts).sum())):
+            maps.append(MemoryMap(space, capacity, used, queues, _fewer(touched, capacity)))
     return maps
 
 

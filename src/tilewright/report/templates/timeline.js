@@ -10,7 +10,7 @@
     ["timeline", "detail", "overview", "tip", "block"].map((id) => document.getElementById(id));
   const [WORK, WAIT] = [0, 1];
   const LEFT = 138, RIGHT = 40, AXIS = 24, HEADING = 22, LANE = 38, BAR = 28;
-  const LEAST_BOX = 3, CHARACTER = 6.6, MOST_ARROWS = 60, LEAST_SPAN_NS = 10;
+  const LEAST_BOX = 3, LEVELS = 14, CHARACTER = 6.6, MOST_ARROWS = 60, LEAST_SPAN_NS = 10;
 
   const blocks = [];
   for (let first = 0; first < data.cores.length; first += data.coresPerBlock) {
@@ -64,32 +64,33 @@
     return parent.appendChild(element);
   }
 
-  // Slices that are too narrow for a box. A column of pixels is as strong as the pipe is busy in it.
+  const column = (left, right, bottom, height) =>
+    height > 0 && right > left ? `M${left} ${bottom}H${right}v${-height}H${left}z` : "";
+
+  // Slices that are too narrow for a box. A column of pixels is as high as the pipe is busy in it.
   function drawCrowd(svg, lane, slices, top, height, strength) {
     const busy = new Float32Array(Math.ceil(plotWidth()) + LEFT + 1);
     for (const index of slices) {
       const left = xOf(lane.start[index]), right = xOf(lane.end[index]);
       for (let x = Math.floor(left); x < right; x++) busy[x] += Math.min(right, x + 1) - Math.max(left, x);
     }
-    const paths = ["", "", "", "", ""];
-    const levelAt = (x) => Math.min(Math.ceil((busy[x] ?? 0) * 4), 4);
+    const levelAt = (x) => Math.min(Math.ceil((busy[x] ?? 0) * LEVELS - 0.01), LEVELS);
+    let d = "";
     for (let x = LEFT, first = LEFT; x <= busy.length; x++) {
       if (levelAt(x) === levelAt(first)) continue;
-      paths[levelAt(first)] += `M${first} ${top}H${x}v${height}H${first}z`;
+      d += column(first, x, top + height, (height * levelAt(first)) / LEVELS);
       first = x;
     }
-    paths.forEach((d, level) => {
-      if (level && d) add(svg, "path", { d, fill: colour(lane), opacity: (strength * level) / 4 });
-    });
+    if (d) add(svg, "path", { d, fill: colour(lane), opacity: strength });
   }
 
   function drawShading(svg, core, lane, top, height) {
     const step = data.end / lane.shading.length;
     const d = lane.shading.map((percent, index) => {
       const left = xOf(Math.max(index * step, core.cut)), right = xOf((index + 1) * step);
-      return percent && right > left ? `M${left} ${top + height}H${right}v${(-height * percent) / 100}H${left}z` : "";
+      return column(left, right, top + height, (height * percent) / 100);
     }).join("");
-    if (d) add(svg, "path", { d, fill: colour(lane), opacity: 0.6, class: "shading" });
+    if (d) add(svg, "path", { d, fill: colour(lane), opacity: 0.7 });
   }
 
   function drawBox(lane, index, top) {

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from tilewright.core.trace import REASONS, Buffer
+from tilewright.core.trace import PIPES, REASONS, Buffer
 from tilewright.core.units import format_bytes, plural
 from tilewright.timing.advice.proposal import (
     Change,
@@ -16,7 +17,9 @@ from tilewright.timing.advice.proposal import (
     slowest_core,
     tile_count,
 )
+from tilewright.timing.engine import NO_RECORD
 from tilewright.timing.local_memory import capacities, touched_spans, used_bytes
+from tilewright.timing.records import Array, group_alike
 from tilewright.timing.schedule import retimed_us
 from tilewright.timing.summary import Summary
 from tilewright.timing.timeline import CoreTime, Timeline
@@ -24,6 +27,8 @@ from tilewright.timing.what_if import WhatIf
 
 # With fewer, filling and draining the pipeline takes longer than larger tiles save.
 _LEAST_TILES = 4
+_STAGES = {"MTE2": 0, "V": 1, "MTE3": 2}
+_WHY_TWO_BUFFERS = "with one buffer, a tile cannot be loaded or computed until the one before has left it"
 
 
 def double_buffer(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
@@ -41,7 +46,7 @@ def double_buffer(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
     change = Change(
         "double-buffer",
         f"double-buffer {queues}" + (", with tiles of half the size" if full else ""),
-        "with one buffer, a tile cannot be loaded or computed until the one before has left it",
+        _WHY_TWO_BUFFERS,
         f"{how}, and halve the tile so that both fit in {' and '.join(full)}" if full else how,
         tuple(buffer.site for buffer in singles if buffer.site),
     )
@@ -63,6 +68,48 @@ def _reused_single_buffers(timeline: Timeline, core: CoreTime) -> list[Buffer]:
         if counts[buffer.queue] == 1 and buffer.queue in reused and buffer.space in capacities(timeline.chip)
     ]
     return sorted(singles, key=lambda buffer: -waited_ns[buffer.queue])
+
+
+def alternate_tensors(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    """Double-buffering for a vector kernel that has no queues, and guards its tensors with flags."""
+    core, records = slowest_core(timeline), timeline.records
+    loads = records.instructions_on("MTE2")
+    loads = loads[records.core_of(loads) == records.core_of(np.array(core.records.start))]
+    sites, targets = records.rows["site"][loads], records.operands["offset"][records.first_operand[loads]]
+    stay_in_place = len(group_alike([sites, targets])[0]) == len(np.unique(sites)) < len(loads)
+    if not (summary.kind.startswith("vector") and stay_in_place and len(waits := _waits_for_reuse(timeline))):
+        return
+    is_full = 2 * used_bytes(core.trace, "UB") > timeline.chip.ub_bytes
+    change = Change(
+        "double-buffer",
+        "double-buffer this tensor" + (", with tiles of half the size" if is_full else ""),
+        _WHY_TWO_BUFFERS,
+        "keep two of each tensor in the loop and take them in turn, each with its own event ID",
+        call_sites(timeline, costliest_sites(timeline, loads, timeline.busy_ns[loads])),
+    )
+    what_if = WhatIf(start_up_scale=2 if is_full else 1)
+    yield Proposal(change, summary.predicted_us, partial(_retimed_a_turn_earlier, timeline, waits, what_if))
+
+
+def _waits_for_reuse(timeline: Timeline) -> Array:
+    """Those of flags, and of auto-sync, in which a pipe waits for one that comes after it in the flow."""
+    rows, links = timeline.records.rows, timeline.program.links
+    by_flag = np.isin(rows["work"][:, 1], [REASONS.index("flag"), REASONS.index("auto_sync")])
+    waits = np.flatnonzero(timeline.records.named("wait") & by_flag)
+    stages = np.array([_STAGES.get(pipe, np.nan) for pipe in PIPES])
+    backward: Array = waits[stages[rows["pipe"][waits]] < stages[rows["pipe"][links[waits]]]]
+    return backward
+
+
+def _retimed_a_turn_earlier(timeline: Timeline, waits: Array, what_if: WhatIf) -> float:
+    """Each wait takes over the cause of the one before it at the same place."""
+    records, links = timeline.records, timeline.program.links.copy()
+    rows = records.rows
+    _, groups = group_alike([records.core_of(waits), rows["site"][waits], rows["pipe"][links[waits]]])
+    order = np.argsort(groups, kind="stable")
+    is_first = np.diff(groups[order], prepend=-1) != 0
+    links[waits[order]] = np.where(is_first, NO_RECORD, np.roll(links[waits[order]], 1))
+    return retimed_us(replace(timeline, program=replace(timeline.program, links=links)), what_if)
 
 
 def larger_tile(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:

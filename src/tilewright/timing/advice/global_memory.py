@@ -1,16 +1,19 @@
-"""Advice on copies to and from GM: how they lie on its lines, and who reads along."""
+"""Advice on copies to and from GM: how they lie on its lines, who reads along, and what L2 keeps."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from tilewright.core.units import round_up
+from tilewright.core.trace import EFFECTS
+from tilewright.core.units import format_bytes, round_up
 from tilewright.timing.advice.proposal import Change, Proposal, call_sites, costliest_at, costliest_sites
+from tilewright.timing.records import Array
 from tilewright.timing.schedule import retimed_us
 from tilewright.timing.summary import Summary
 from tilewright.timing.timeline import Timeline
-from tilewright.timing.what_if import WhatIf
+from tilewright.timing.what_if import AS_IT_IS, WhatIf
 
 
 def align_copies(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
@@ -59,3 +62,37 @@ def stagger_copies(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
     )
     most_gain_us = summary.predicted_us * float(shared_bytes.sum() / transfers.size_bytes.sum())
     yield Proposal(change, most_gain_us, partial(retimed_us, timeline, WhatIf(staggered_at=sites)))
+
+
+def bypass_l2(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    """Data that is read once pushes out of L2 what could have stayed there, such as the results."""
+    transfers, evicted_bytes = timeline.program.transfers, timeline.traffic["HBM"].written_bytes
+    if not evicted_bytes:
+        return
+    is_cached_read = (transfers.operands["effect"] == EFFECTS.index("read")) & ~transfers.operands[
+        "bypasses_l2"
+    ]
+    tensors = transfers.operands["allocation"]
+    read_bytes = np.bincount(tensors, transfers.size_bytes * is_cached_read)
+    tensor_bytes = np.zeros(len(read_bytes))
+    for number, allocation in timeline.trace.allocations.items():
+        tensor_bytes[number : number + 1] = allocation.bytes
+    is_streamed = is_cached_read & (read_bytes <= tensor_bytes)[tensors]
+    sites = costliest_sites(timeline, transfers.records, transfers.size_bytes * is_streamed)
+    if not sites:
+        return
+    change = Change(
+        "bypass-l2",
+        "read these tensors past L2",
+        f"they are read only once, and to hold them L2 writes {format_bytes(round(evicted_bytes))} to HBM",
+        "call SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE) on each GlobalTensor that is read here",
+        call_sites(timeline, sites),
+    )
+    yield Proposal(change, summary.predicted_us, partial(_retimed_past_l2, timeline, is_streamed))
+
+
+def _retimed_past_l2(timeline: Timeline, is_bypassing: Array) -> float:
+    operands = timeline.program.transfers.operands.copy()
+    operands["bypasses_l2"] |= is_bypassing
+    program = replace(timeline.program, transfers=replace(timeline.program.transfers, operands=operands))
+    return retimed_us(replace(timeline, program=program), AS_IT_IS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from math import sqrt
+from math import log2, sqrt
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from tilewright.timing.timeline import Timeline
 from tilewright.timing.what_if import WhatIf
 
 _LEAST_LOOP_ACCESSES = 16  # In a row, with no instruction between them.
+_LEAST_BALANCE = 0.92
 _FLOAT_LANES = REPEAT_BYTES // 4
 
 
@@ -33,7 +34,10 @@ def core_count(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         return
     work_ns = (slowest_core(timeline).duration_ns - timing.block_start_ns) * blocks.launched
     start_ns = timing.launch_per_core_ns * blocks.cores_each
-    best = blocks.at_once if not start_ns else min(round(sqrt(max(work_ns, 0) / start_ns)), blocks.at_once)
+    ideal = sqrt(max(work_ns, 0) / start_ns) if start_ns else blocks.at_once
+    # Work that divides among the present blocks is likely to divide among twice as many.
+    doublings = round(log2(max(ideal / blocks.launched, 1)))
+    best = blocks.at_once if ideal >= blocks.at_once else min(blocks.launched * 2**doublings, blocks.at_once)
     if best <= blocks.launched:
         return
     change = Change(
@@ -41,6 +45,8 @@ def core_count(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         f"use {best} blocks instead of {blocks.launched}",
         f"only {summary.cores_used} of the chip's {summary.cores_available} cores have work",
         f"launch {best} blocks, and share the work evenly among them by GetBlockIdx()",
+        # Smaller shares of a matrix product reuse less.
+        is_best_case=not summary.kind.startswith("vector"),
     )
     yield Proposal(change, summary.predicted_us, partial(_retimed_with_blocks, timeline, best))
 
@@ -61,6 +67,26 @@ def _retimed_with_blocks(timeline: Timeline, count: int) -> float:
     start_up_scale = max(1, factor / max(tile_count(timeline, slowest_core(timeline)), 1))
     slow_motion = replace(timeline, chip=replace(chip, timing=slowed))
     return retimed_us(slow_motion, WhatIf(start_up_scale=start_up_scale)) / factor
+
+
+def even_shares(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    """Records cannot be dealt to other cores, so this is arithmetic: the mean core, or else the memory."""
+    if summary.balance >= _LEAST_BALANCE:
+        return
+    blocks = timeline.program.blocks
+    launch_us = costs.launch_ns(timeline.chip, summary.cores_used) / 1000
+    memory_us = max(summary.hbm_share, summary.l2_share) * summary.predicted_us + timeline.launch_us
+    even_us = max(launch_us + max(summary.core_us.values()), memory_us)
+    change = Change(
+        "uneven-cores",
+        "share the work evenly among the cores",
+        f"the mean core works only {summary.balance:.0%} as long as the slowest, which decides the time",
+        f"launch {blocks.at_once} blocks, one for each core, with equal shares"
+        if blocks.launched > blocks.at_once
+        else "deal out the work in smaller pieces, so that shares differ by one piece at most",
+        is_best_case=True,
+    )
+    yield Proposal(change, summary.predicted_us, lambda: even_us)
 
 
 def scalar_loop(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
