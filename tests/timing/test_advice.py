@@ -84,6 +84,13 @@ def test_moving_a_buffer(profile):
     assert_gain_is_real(before, advice, profile(add(2**18, blocks=2, tile=4096, rounds=16, gap=256)))
 
 
+def test_moving_a_buffer_when_ub_is_full(profile):
+    before = profile(add(2**18, blocks=2, tile=8192, rounds=16))
+    advice = advice_of(before, "move-buffer")
+    assert "make each tile 512 B smaller" in advice["hint"]
+    assert_gain_is_real(before, advice, profile(add(2**18, blocks=2, tile=8192 - 128, rounds=16, gap=256)))
+
+
 def test_padding_rows_in_ub(profile):
     before = profile(launch_of("read_columns", 1, pitch=16))
     advice = advice_of(before, "pad-rows")

@@ -8,7 +8,6 @@ import numpy as np
 
 from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
 from tilewright.core.trace import SPACES, CoreTrace
-from tilewright.core.units import format_bytes
 from tilewright.timing.advice.proposal import Change, Proposal, call_sites, costliest_at, costliest_sites
 from tilewright.timing.local_memory import used_bytes
 from tilewright.timing.records import Array, Records, flatten
@@ -54,13 +53,16 @@ def _move(timeline: Timeline, core: CoreTrace, site: int, address: int, size: in
     made_at = [
         each.site for each in core.buffers if (each.space, each.offset) == ("UB", address) and each.site
     ]
-    gap = format_bytes(size)
+    gap = f"{size:,} B"
     if made_at:
         message = f"move this buffer {gap} further into UB"
         how = f"give a spare TBuf {gap} just before this InitBuffer"
     else:
         message = f"move the tensor at byte {address:,} of UB {gap} further"
         how = f"add {size:,} to its address, and to that of every tensor above it"
+    if used_bytes(core, "UB") + size > timeline.chip.ub_bytes:
+        # A whole turn of the banks less leaves every buffer in the banks that it had.
+        how += f"; UB is full, so make each tile {timeline.chip.ub_bank_groups * BLOCK_BYTES} B smaller"
     return Change("move-buffer", message, why, how, (*made_at[:1], *call_sites(timeline, [site])))
 
 
@@ -84,7 +86,7 @@ def _best_gap(timeline: Timeline, core: CoreTrace, addresses: list[int]) -> tupl
         (start, size)
         for start in sorted({_queue_start(core, address) for address in addresses} - {0})
         for size in (REPEAT_BYTES, -start % row_bytes, -start % row_bytes + REPEAT_BYTES)
-        if 0 < size <= room
+        if 0 < size <= max(room, REPEAT_BYTES)
     ]
     best = min(sorted(gaps, key=lambda gap: gap[1]), key=conflicts_with, default=None)
     return best if best and conflicts_with(best) <= conflicts_with((0, 0)) * (1 - _WORTHWHILE_SHARE) else None
