@@ -97,3 +97,22 @@ def test_the_command(cli):
     assert "192 KiB" in cli("chips", "910B4").out
     assert cli("chips", "910B4", "--json").json["chips"][0]["vector_cores"] == 40
     assert cli("chips", "absent.toml", "--json").json["message"].endswith("No such file or directory")
+
+
+def test_other_ways_to_write_a_value(chip_from):
+    text = ARTICLE_TOML.replace("2 TB/s", "1.5e9 B/s").replace("MiB", "mib")
+    chip = chip_from(text.replace("cols = 64", 'cols = 64\nsparsity = "2 : 4"'))
+    assert (chip.dram_bytes_per_s, chip.sram_bytes, chip.sparsity) == (1.5e9, 2**23, ("2:4",))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("TB/s", "Tb/s", "means bits"),
+        ("MiB", "Mb", "means bits"),
+        ("cols = 64", 'cols = 64\nsparsity = ["4:2"]', "array.sparsity is '4:2'.*N under M"),
+    ],
+)
+def test_a_value_that_could_be_misread_is_refused(chip_from, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        chip_from(ARTICLE_TOML.replace(old, new))

@@ -1,10 +1,11 @@
 """A user's chip file: an accelerator of their own, or changes to a built-in Ascend part."""
 
+import re
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from tilewright.chips.accelerator import Accelerator, Dataflow
 from tilewright.chips.ascend import AscendChip, Timing
@@ -23,6 +24,16 @@ Size = Annotated[int, BeforeValidator(parse_size), Field(gt=0, le=2**50)]
 BufferSize = Annotated[int, BeforeValidator(parse_size), Field(ge=1024, le=2**30, multiple_of=32)]
 Rate = Annotated[float, BeforeValidator(parse_rate), Field(gt=0)]
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+
+
+def _pattern(text: str) -> str:
+    if text.lower() == "any":
+        return "any"
+    match = re.fullmatch(r"(\d+) ?: ?(\d+)", text)
+    if not (match and 0 < int(match[1]) < int(match[2])):
+        raise ValueError('write "any", or N:M with N under M, such as "2:4"')
+    return f"{int(match[1])}:{int(match[2])}"
 
 
 class _Table(BaseModel):
@@ -35,7 +46,7 @@ class _Array(_Table):
     systolic: bool = False
     dataflow: Annotated[Dataflow | None, LowerCase] = None
     max_accumulators: Count | None = None
-    sparsity: list[Annotated[str, Field(pattern=r"^(\d+:\d+|any)$")]] = []
+    sparsity: Annotated[list[Annotated[str, AfterValidator(_pattern)]], OneOrMany] = []
     skips_empty_tiles: bool = False
 
 
@@ -152,7 +163,7 @@ def _validated(model: type[Model], document: dict[str, Any]) -> Model:
     except ValidationError as error:
         # A misspelt key also makes the right one missing; the spelling is the cause.
         problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
-    *tables, key = (str(part) for part in problem["loc"])
+    *tables, key = (part for part in problem["loc"] if isinstance(part, str))
     dotted = ".".join([*tables, key])
     if problem["type"] == "extra_forbidden":
         table: Any = model.model_fields[tables[0]].annotation if tables else model

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 _PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 _PREFIXES |= {"ki": 2**10, "mi": 2**20, "gi": 2**30, "ti": 2**40}
-_SIZE = re.compile(r"([-+]?\d[\d_]*(?:\.\d+)?)\s*(?:([kmgt]i?)?b)?", re.IGNORECASE)
+_SIZE = re.compile(r"([-+]?\d[\d_]*(?:\.\d+)?(?:e\+?\d\d?)?)\s*(?:([kmgt]i?)?b)?", re.IGNORECASE)
 
 
 def parse_size(value: object) -> object:
@@ -15,6 +15,8 @@ def parse_size(value: object) -> object:
     match = _SIZE.fullmatch(value.strip())
     if not match:
         raise ValueError('write a size such as "8 MiB", "256 kB" or a number of bytes')
+    if re.search(r"[KMGT]i?b", value):
+        raise ValueError("a small b after a capital means bits; give bytes, with a capital B")
     return int(Fraction(match[1].replace("_", "")) * _PREFIXES[(match[2] or "").lower()])
 
 
