@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import onnx
 import pytest
-from onnx import TensorProto, helper
-from support.chips import TIGHT
+from onnx import TensorProto, helper, numpy_helper
+from support.chips import ARTICLE, TIGHT
 
 import tilewright as tw
 from tilewright.plan.importers.onnx_model import read_onnx
@@ -70,6 +72,7 @@ def test_a_batch_column(topology):
     [
         ("1024", "1.024", "line 2: Num Filter is '1.024'"),
         ("1024", "0", "line 2: Num Filter is 0, which is 1 under"),
+        pytest.param("1024", "9" * 5000, "line 2: Num Filter is '999", id="endless"),
         (",24,1,1,", "", "line 3: Channels is ''"),
         (CONVS, "hello", "has no layers"),
     ],
@@ -141,3 +144,57 @@ def test_files_that_are_not_what_they_claim(tmp_path):
     for name in ("objects.npy", "text.onnx"):
         with pytest.raises(tw.InputError, match=r"is not a \.npy file of numbers"):
             tw.plan_matmul(4, 4, 4, mask=tmp_path / name)
+
+
+def save_graph(path, nodes, inputs, stored, **options):
+    inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in inputs.items()]
+    stored = [numpy_helper.from_array(array, name) for name, array in stored.items()]
+    onnx.save(helper.make_model(helper.make_graph(nodes, "net", inputs, [], stored), **options), path)
+    return path
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """As a framework exports it: the batch of 2 also stands in the constants."""
+    nodes = [
+        helper.make_node("Conv", ["x", "w"], ["y"], "conv", auto_pad="VALID"),
+        helper.make_node("Reshape", ["y", "flat"], ["z"]),
+        helper.make_node("MatMul", ["z", "fc"], ["o"], "fc"),
+        helper.make_node("MatMul", ["y", "other"], ["s"], "scores"),
+        helper.make_node("Conv", ["y", "w"], ["t"], "misfit"),
+    ]
+    stored = {"w": np.zeros((4, 3, 3, 3), "f4"), "flat": np.array([2, -1]), "fc": np.zeros((64, 10), "f4")}
+    return save_graph(tmp_path / "net.onnx", nodes, {"x": (2, 3, 6, 6), "other": (2, 4, 4, 513)}, stored)
+
+
+@pytest.mark.parametrize("batch", [1, 2, 7])
+def test_another_batch_reaches_every_layer_of_a_fixed_graph(exported, batch):
+    network = read_onnx(exported, batch=batch, dims={})
+    conv, fc, scores = (layer.workload for layer in network.layers)
+    assert (conv.images, fc.m, fc.k, scores.batch, scores.m) == (batch, batch, 64, 4 * batch, 4)
+    assert network.skipped[-1].reason == "its input has 4 channels, and its weights take 3"
+
+
+def test_only_a_weight_is_relaid_ahead_of_time(exported):
+    chip = replace(ARTICLE, sram_bytes=2048, dma_2d=False, dma_setup_cycles=50)
+    scores = tw.plan_model(exported, chip=chip).layers[-1]
+    with_weights = tw.plan_matmul(4, 513, 4, batch=8, dtype="float32", chip=chip)
+    assert scores.workload == with_weights.workload
+    assert (with_weights.layout.relay_b.chosen, scores.layout.relay_b.chosen) == (True, False)
+
+
+def test_products_inside_a_local_function_are_costed(tmp_path):
+    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("own", 1)]
+    body = [helper.make_node("MatMul", ["a", "b"], ["c"])]
+    linear = helper.make_function("own", "Linear", ["a", "b"], ["c"], body, opsets[:1])
+    nodes = [helper.make_node("Linear", ["x", "w"], ["y"], domain="own")]
+    inputs = {"x": (5, 64), "w": (64, 10)}
+    path = save_graph(tmp_path / "net.onnx", nodes, inputs, {}, functions=[linear], opset_imports=opsets)
+    assert [layer.workload.macs for layer in read_onnx(path, batch=None, dims={}).layers] == [5 * 64 * 10]
+
+
+def test_what_a_topology_passes_over_is_noted(tmp_path):
+    (tmp_path / "net.csv").write_text("Layer,M,N,K\nTitle\na,1,2,3,8\nb,#REF!,#REF!,#REF!\nc,4,5,6,8\n")
+    unheaded, unread = read_topology(tmp_path / "net.csv", batch=None).notes
+    assert unheaded.endswith("Batch Size): 2 rows, from line 3.")
+    assert unread == "Not read as a layer: 1 row, from line 4."

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from tilewright.chips import Chip
 from tilewright.core.errors import InputError
 from tilewright.plan.conv.planner import tile_conv
-from tilewright.plan.importers.layers import Network, Skipped
+from tilewright.plan.importers.layers import Layer, Network, Skipped
 from tilewright.plan.matmul.planner import tile_matmul
 from tilewright.plan.replay.verify import verify_plan
 from tilewright.plan.result import Plan
 from tilewright.plan.validate import operand_dtype, result_dtype
-from tilewright.plan.workloads import Conv, Matmul, Request, Workload
+from tilewright.plan.workloads import Conv, Request
 
 
 @dataclass(frozen=True)
@@ -46,26 +46,24 @@ class ModelOptions:
 def tile_model(
     name: str, network: Network, chip: Chip, options: ModelOptions, progress: Callable[[float], None] | None
 ) -> ModelPlan:
-    planned: dict[Workload, Plan] = {}
+    planned: dict[Layer, Plan] = {}
     layers = []
     for layer in network.layers:
-        if layer.workload not in planned:
+        nameless = replace(layer, name="")
+        if nameless not in planned:
             try:
-                planned[layer.workload] = _tile_layer(layer.workload, chip, options)
+                planned[nameless] = _tile_layer(layer, chip, options)
             except InputError as error:
                 raise InputError(f"layer {layer.name}: {error}") from None
-        layers.append(replace(planned[layer.workload], name=layer.name))
+        layers.append(replace(planned[nameless], name=layer.name))
         if progress:
             progress(len(layers) / len(network.layers))
     return ModelPlan(name, chip, tuple(layers), network.skipped, network.notes)
 
 
-def _tile_layer(work: Matmul | Conv, chip: Chip, options: ModelOptions) -> Plan:
-    dtype = operand_dtype(options.dtype or work.dtype, chip)
-    work = replace(work, dtype=dtype, out_dtype=result_dtype(options.out_dtype, dtype, chip))
-    plan = (
-        tile_conv(work, chip, options.request)
-        if isinstance(work, Conv)
-        else tile_matmul(work, chip, options.request)
-    )
+def _tile_layer(layer: Layer, chip: Chip, options: ModelOptions) -> Plan:
+    dtype = operand_dtype(options.dtype or layer.workload.dtype, chip)
+    work = replace(layer.workload, dtype=dtype, out_dtype=result_dtype(options.out_dtype, dtype, chip))
+    request = replace(options.request, relay_b=layer.b_is_weight)
+    plan = tile_conv(work, chip, request) if isinstance(work, Conv) else tile_matmul(work, chip, request)
     return verify_plan(plan) if options.verify else plan

@@ -11,6 +11,7 @@ class Layer:
 
     name: str
     workload: Matmul | Conv
+    b_is_weight: bool = True  # Only a weight can be re-laid ahead of time.
 
 
 @dataclass(frozen=True)

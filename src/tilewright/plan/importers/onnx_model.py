@@ -1,6 +1,8 @@
 """The convolutions and matrix products of an ONNX graph. Only shapes are read, so weights may be absent."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
 from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -40,13 +42,18 @@ class _NotCosted(Exception):
 def read_onnx(path: Path, *, batch: int | None, dims: Mapping[str, int]) -> Network:
     """`batch` replaces the first dimension of the first input, and `dims` gives symbolic ones a size."""
     model = _load(path)
-    notes = _fix_inputs(model.graph, batch, dims)
+    activations = _activations(model.graph)
+    scale, notes = _fix_inputs(model.graph, batch, dims)
     tensors = _tensors(model, path)
     layers, skipped = [], []
     for number, node in enumerate(model.graph.node):
         name = str(node.name or f"{node.op_type}_{number}")
         try:
-            layers.append(Layer(name, _workload(node, tensors)))
+            work = _workload(node, tensors)
+            b_is_weight = node.input[SECOND_OPERAND[node.op_type]] not in activations
+            if node.input[0] in activations or not b_is_weight:
+                work = _scaled(work, scale, shares_b=b_is_weight)
+            layers.append(Layer(name, work, b_is_weight))
         except (_NotCosted, InputError) as reason:
             skipped.append(Skipped(name, str(node.op_type), str(reason)))
     return Network(tuple(layers), tuple(skipped), notes)
@@ -54,11 +61,13 @@ def read_onnx(path: Path, *, batch: int | None, dims: Mapping[str, int]) -> Netw
 
 def _load(path: Path) -> "onnx.ModelProto":
     try:
-        import onnx
+        import onnx.inliner
     except ImportError:
         raise InputError("reading ONNX needs the onnx package: pip install 'tilewright[onnx]'") from None
     try:
         model = onnx.load(path, format="protobuf", load_external_data=False)
+        if model.functions:
+            model = onnx.inliner.inline_local_functions(model)
     except OSError as error:
         raise InputError(f"cannot read the model {path}: {error.strerror}") from None
     except Exception as error:  # Protobuf is onnx's dependency, not ours, so its errors go unnamed.
@@ -68,23 +77,41 @@ def _load(path: Path) -> "onnx.ModelProto":
     return model
 
 
-def _fix_inputs(graph: "onnx.GraphProto", batch: int | None, dims: Mapping[str, int]) -> tuple[str, ...]:
-    weights = {tensor.name for tensor in graph.initializer}
-    shapes = [each.type.tensor_type.shape.dim for each in graph.input if each.name not in weights]
+def _inputs(graph: "onnx.GraphProto") -> dict[str, Any]:
+    """The dimensions of each input that has no stored value."""
+    stored = {tensor.name for tensor in graph.initializer}
+    return {each.name: each.type.tensor_type.shape.dim for each in graph.input if each.name not in stored}
+
+
+def _activations(graph: "onnx.GraphProto") -> set[str]:
+    """The tensors that depend on the data. An input that does not lead with the batch is a weight."""
+    leading = {name: (dims[0].dim_param, dims[0].dim_value) for name, dims in _inputs(graph).items() if dims}
+    batch = next(iter(leading.values()), None)
+    found = {name for name, size in leading.items() if size == batch}
+    for node in graph.node:
+        if not found.isdisjoint(node.input):
+            found.update(filter(None, node.output))
+    return found
+
+
+def _fix_inputs(
+    graph: "onnx.GraphProto", batch: int | None, dims: Mapping[str, int]
+) -> tuple[Fraction, tuple[str, ...]]:
+    """Give each open dimension a size. Returns `batch` over the graph's own, and what was assumed."""
+    shapes = list(_inputs(graph).values())
     symbols = {dim.dim_param for shape in shapes for dim in shape if dim.dim_param}
     if unknown := sorted(dims.keys() - symbols):
         raise unknown_name("symbolic dimension", unknown[0], sorted(symbols))
-    sizes, assumed = dict(dims), set()
-    if batch and shapes and shapes[0]:
-        # The first input leads with the batch. Others may be weights, whose first size means something else.
-        leading = shapes[0][0]
+    sizes, assumed, scale = dict(dims), set(), Fraction(1)
+    leading = next((shape[0] for shape in shapes if shape), None)
+    if batch and leading is not None:
         if leading.dim_param:
             sizes.setdefault(leading.dim_param, batch)
-        elif leading.dim_value != batch:
+        elif leading.dim_value > 0:
+            # A fixed batch is also written into the graph's constants, so the layers are scaled instead.
+            scale = Fraction(batch, leading.dim_value)
+        else:
             leading.dim_value = batch
-            del graph.value_info[:]
-            for output in graph.output:
-                output.type.tensor_type.ClearField("shape")
     for dim in (dim for shape in shapes for dim in shape if dim.dim_value <= 0):
         if dim.dim_param not in sizes:
             assumed.add(dim.dim_param or "an unnamed dimension")
@@ -93,9 +120,23 @@ def _fix_inputs(graph: "onnx.GraphProto", batch: int | None, dims: Mapping[str, 
         for dim in each.type.tensor_type.shape.dim:
             if dim.dim_param in symbols:
                 dim.dim_value = sizes.get(dim.dim_param, 1)
-    if not assumed:
-        return ()
-    return (f"Taken as 1: {', '.join(sorted(assumed))}. Give sizes with --batch or --dim NAME=SIZE.",)
+    note = f"Taken as 1: {', '.join(sorted(assumed))}. Give sizes with --batch or --dim NAME=SIZE."
+    return scale, (note,) if assumed else ()
+
+
+def _scaled(work: Matmul | Conv, scale: Fraction, *, shares_b: bool) -> Matmul | Conv:
+    """For `scale` times the batch: more images, more rows for the same B, or more products."""
+
+    def times_scale(size: int) -> int:
+        if (size * scale).denominator > 1:
+            raise _NotCosted(f"its size of {size:,} does not scale by {scale} with the batch")
+        return whole_number("its size with this batch", int(size * scale))
+
+    if isinstance(work, Conv):
+        return replace(work, images=times_scale(work.images))
+    if shares_b and work.batch == 1:
+        return replace(work, m=times_scale(work.m))
+    return replace(work, batch=times_scale(work.batch))
 
 
 def _tensors(model: "onnx.ModelProto", path: Path) -> dict[str, tuple[Shape, int]]:
@@ -162,16 +203,17 @@ def _conv(image: Shape, weights: Shape, attributes: Mapping[str, Any], dtype: DT
     pads = attributes.get("pads", [0] * 2 * rank)
     if (len(strides), len(dilations), len(pads)) != (rank, rank, 2 * rank):
         raise _NotCosted("its strides, dilations or pads do not match its rank")
+    groups = attributes.get("group", 1)
+    if image[1] != weights[1] * groups:
+        raise _NotCosted(f"its input has {image[1]:,} channels, and its weights take {weights[1] * groups:,}")
     auto_pad = attributes.get("auto_pad", b"NOTSET").decode()
     windows = [window("height", 1, 1)] if rank == 1 else []
     for axis, side in enumerate(("height", "width")[-rank:]):
         size, taps, stride, dilation = image[2 + axis], weights[2 + axis], strides[axis], dilations[axis]
-        padding = pads[axis::rank]
+        padding = [0, 0] if auto_pad == "VALID" else pads[axis::rank]
         if auto_pad.startswith("SAME") and stride > 0:
             total = max(0, (ceil_div(size, stride) - 1) * stride + (taps - 1) * dilation + 1 - size)
             padding = sorted([total // 2, total - total // 2], reverse=auto_pad == "SAME_LOWER")
         windows.append(window(side, size, taps, stride, dilation, padding))
     rows, cols = windows
-    return check_conv(
-        Conv(image[0], image[1], weights[0], rows, cols, dtype, dtype, attributes.get("group", 1))
-    )
+    return check_conv(Conv(image[0], image[1], weights[0], rows, cols, dtype, dtype, groups))

@@ -10,6 +10,7 @@ from pathlib import Path
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.core.text import read_text
+from tilewright.core.units import plural
 from tilewright.plan.importers.layers import Layer, Network
 from tilewright.plan.limits import whole_number
 from tilewright.plan.validate import check_conv, parse_pattern, window
@@ -41,13 +42,18 @@ def read_topology(path: Path, *, batch: int | None) -> Network:
     text = read_text(path, "topology", most_bytes=LARGEST_FILE_BYTES)
     rows = csv.reader(io.StringIO(text), delimiter=_delimiter(text), skipinitialspace=True)
     columns: Columns | None = None
+    headings: list[str] = []
     layers: list[Layer] = []
+    doubts: dict[str, list[int]] = {}
     try:
         for row in rows:
             cells = [cell.strip() for cell in row]
             if heading := _columns_of_heading(cells):
-                columns = heading
-            elif _is_layer(cells, columns):
+                columns, headings = heading, cells
+                continue
+            if columns and (doubt := _doubt(cells, headings, columns)):
+                doubts.setdefault(doubt, []).append(rows.line_num)
+            if _is_layer(cells, columns):
                 layer = _layer(cells, columns or _columns_of_row(cells), batch)
                 layers.append(replace(layer, name=layer.name or f"line {rows.line_num}"))
     except (InputError, csv.Error) as error:
@@ -57,7 +63,8 @@ def read_topology(path: Path, *, batch: int | None) -> Network:
             f"{path} has no layers: a row is a name and then {', '.join(GEMM_COLUMNS)};"
             f" or a name and then {', '.join(CONV_COLUMNS)}"
         )
-    return Network(tuple(layers))
+    notes = (f"{doubt}: {plural(len(at), 'row')}, from line {at[0]}." for doubt, at in doubts.items())
+    return Network(tuple(layers), notes=tuple(notes))
 
 
 def _delimiter(text: str) -> str:
@@ -113,6 +120,19 @@ def _is_layer(cells: Sequence[str], columns: Columns | None) -> bool:
     return any(_looks_numeric(cell) for place, cell in enumerate(cells) if place in places)
 
 
+def _doubt(cells: Sequence[str], headings: Sequence[str], columns: Columns) -> str | None:
+    """What is passed over in this row, though its author may have meant it."""
+    sizes = [place for name, place in columns.items() if name not in OPTIONAL_COLUMNS]
+    filled = {place for place, cell in enumerate(cells) if cell}
+    if not _is_layer(cells, columns):
+        is_full = filled.issuperset(sizes) and not cells[0].startswith("#")
+        return "Not read as a layer" if is_full else None
+    after = max(sizes) + 1
+    if after in filled and cells[after].isdecimal() and not any(headings[after : after + 1]):
+        return "A number with no heading is ignored (a batch needs the heading Batch Size)"
+    return None
+
+
 def _looks_numeric(cell: str) -> bool:
     return re.fullmatch(r"[-+]?\d[\d.,_'\s]*([eE][-+]?\d+)?", cell) is not None
 
@@ -147,7 +167,7 @@ def _size(name: str, cell: str) -> int:
     if scientific and len(scientific[2]) == int(scientific[3]):  # With fewer digits, some were rounded away.
         cell = scientific[1] + scientific[2]
     match = re.fullmatch(
-        r"([-+]?(?:\d+|\d{1,3}(?:[,_'\s]\d{3})+))(?:[.,]00?)?", cell.partition("#")[0].strip()
+        r"([-+]?(?:\d{1,18}|\d{1,3}(?:[,_'\s]\d{3}){1,5}))(?:[.,]00?)?", cell.partition("#")[0].strip()
     )
     if not match:
         raise InputError(f"{name} is {cell!r}; write it as a plain whole number")
