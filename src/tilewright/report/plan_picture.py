@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from math import sqrt
 
-from tilewright.core.units import ceil_div
+from tilewright.core.units import ceil_div, round_up
 from tilewright.plan.mappings import AXES_OF, CubeSteps, DirectSteps, LoweredSteps, Schedule
 from tilewright.plan.result import Plan
 from tilewright.plan.workloads import Attention, Conv, Matmul
 
 LONGEST_SIDE, SHORTEST_SIDE, GAP = 190, 36, 34
 MOST_LINES = 70
+
+Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Panel:
-    """`kept` is the width and height that stay on chip together."""
+    """`kept` is the width and height that stay on chip together; `skipped` holds x, y, width and height."""
 
     name: str
     x: float
@@ -33,6 +35,7 @@ class Panel:
     down: Axis
     across: Axis
     kept: tuple[float, float]
+    skipped: list[Box]
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ def tile_picture(plan: Plan) -> Picture:
             else axes[axis].tile
             for axis in (across, down)
         )
-        panels.append(Panel(name, *places[operand], axes[down], axes[across], (width, height)))
+        skipped = _hidden_keys(plan, axes[down], axes[across]) if operand == "C" else []
+        panels.append(Panel(name, *places[operand], axes[down], axes[across], (width, height), skipped))
     return Picture(panels, corner + axes["n"].length, corner + axes["m"].length)
 
 
@@ -83,6 +87,22 @@ def _as_product(plan: Plan) -> tuple[tuple[str, ...], dict[str, int], dict[str, 
     assert isinstance(work, Matmul) and isinstance(steps, Schedule | CubeSteps)
     schedule = steps.schedule if isinstance(steps, CubeSteps) else steps
     return ("A", "B", "C"), work.extents, dict(zip("mnk", plan.tile, strict=True)), schedule
+
+
+def _hidden_keys(plan: Plan, down: Axis, across: Axis) -> list[Box]:
+    """The blocks of scores that a causal mask leaves out, a band of queries at a time."""
+    work = plan.workload
+    if not (isinstance(work, Attention) and work.causal):
+        return []
+    queries, keys = plan.tile
+    band = queries * ceil_div(work.seq, queries * MOST_LINES)
+    x_scale, y_scale = across.length / work.kv_seq, down.length / work.seq
+    boxes = []
+    for first in range(0, work.seq, band):
+        seen = round_up(first + band + work.kv_seq - work.seq, keys)
+        if seen < work.kv_seq:
+            boxes.append((seen * x_scale, first * y_scale, (work.kv_seq - seen) * x_scale, band * y_scale))
+    return boxes
 
 
 def _axis(extent: int, tile: int, single: int, longest: int) -> Axis:
