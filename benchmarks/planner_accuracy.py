@@ -3,20 +3,31 @@
     python benchmarks/planner_accuracy.py
 
 The measurements are of the vendor's operators, whose tilings are not published. Where a source names only
-a class of chip, the nearest part stands in. The matmul rows are all those of 20 µs or more.
+a class of chip, the nearest part stands in. The matmul rows are all those of 20 µs or more. The two
+unmasked attention rows state no dtype, and are taken to have 16 bits.
 """
 
 import csv
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
 import tilewright as tw
+from tilewright.chips import load_chip
+
+
+def plan_hf32_conv(*, images, channels, side, filters, taps, cores, dtype, chip):
+    """HF32 has twice the bytes of float16 at half the rate, as twice the channels of float16 would."""
+    assert dtype == "hf32"
+    used = replace(load_chip(chip), ai_cores=cores)
+    image = (images, 2 * channels, side, side)
+    return tw.plan_conv(image, (filters, taps, taps), pad=taps // 2, out_dtype="float32", chip=used)
 
 
 def relative_error(row):
     shape = {name: int(size) for name, size in (pair.split("=") for pair in row["shape"].split())}
-    planner = tw.plan_matmul if row["kind"] == "matmul" else tw.plan_attention
+    planner = {"matmul": tw.plan_matmul, "conv": plan_hf32_conv}.get(row["kind"], tw.plan_attention)
     return planner(**shape, dtype=row["dtype"], chip=row["chip"]).predicted_us / float(row["measured_us"]) - 1
 
 
@@ -28,7 +39,7 @@ def main():
     for kind, signed in errors.items():
         close = sum(abs(error) <= 0.2 for error in signed) / len(signed)
         print(
-            f"{kind:8}{len(signed):3} rows: median error {median(map(abs, signed)):.1%},"
+            f"{kind:9}{len(signed):3} rows: median error {median(map(abs, signed)):.1%},"
             f" {close:.0%} within 20%, from {min(signed):+.0%} to {max(signed):+.0%}"
         )
 

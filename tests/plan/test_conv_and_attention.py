@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import pytest
@@ -6,8 +7,11 @@ from hypothesis import strategies as st
 from support.chips import ROOMY, TIGHT
 
 import tilewright as tw
-from tilewright.plan.attention.blocks import floor_sum
+from tilewright.core.dtypes import parse_dtype
+from tilewright.plan.amounts import floor_sum
 from tilewright.plan.banks import Banks, lay_out_banks, swizzled_word
+from tilewright.plan.bounds import conv_lower_bound
+from tilewright.plan.workloads import Conv, Window
 
 
 def test_output_sizes_round_down():
@@ -67,6 +71,37 @@ def test_decoding_reads_the_cache_once_and_on_many_cores():
     assert plan.traffic["K"] == 2 * 32768 * 128 * 2
     assert plan.details["block_dim"] > 16
     assert plan.bound == "memory"
+
+
+def test_attention_takes_the_fewest_blocks_of_queries_that_fit():
+    plan = tw.plan_attention(seq=4096, head_dim=128, chip=TIGHT, objective="traffic", buffers=1)
+    # A query holds its row of Q, its sums, two statistics and one score, beside one row of K and of V.
+    most_queries = (2**18 - 2 * 256) // (256 + 512 + 8 + 4)
+    assert plan.traffic["K"] == math.ceil(4096 / most_queries) * 4096 * 256
+
+
+def test_many_short_sequences_wait_for_handovers_more_than_a_few_long_ones():
+    short, long = (
+        tw.plan_attention(seq=1, kv_seq=keys, batch=24 * 4096 // keys, head_dim=128) for keys in (128, 4096)
+    )
+    assert short.times_us["handover"] == pytest.approx(32 * long.times_us["handover"])
+    assert short.predicted_us > long.predicted_us
+
+
+def test_a_convolution_finds_sizes_between_powers_of_two():
+    chip = replace(ROOMY, rows=128, cols=128, systolic=True, dataflow="ws", sram_bytes=2**17)
+    plan = tw.plan_conv((1, 98, 7, 7), (128, 3, 3), pad=1, chip=chip, method="direct")
+    # The 126 weights of 14 channels nearly fill the array's rows, so 7 folds are enough.
+    assert plan.compute_cycles == 7 * (49 + 2 * 128 + 128 - 2)
+
+
+@given(*[st.integers(1, 7)] * 4, st.integers(0, 9))
+def test_the_lower_bound_counts_each_position_that_is_read(outputs, taps, stride, dilation, pad):
+    size = (outputs - 1) * stride + (taps - 1) * dilation + 1
+    window, half = Window(size, taps, stride, dilation, pad, pad), parse_dtype("float16")
+    reads = {out * stride + tap * dilation - pad for out in range(window.outputs) for tap in range(taps)}
+    elements = len(reads & set(range(size))) + taps + window.outputs
+    assert conv_lower_bound(Conv(1, 1, 1, Window(1, 1), window, half, half)) == 2 * elements
 
 
 @given(st.integers(0, 50), st.integers(0, 99), st.integers(0, 999), st.integers(1, 99))

@@ -77,3 +77,13 @@ def test_split_k_puts_idle_cores_to_work():
 )
 def test_predictions_are_near_published_times(size, batch, measured_us):
     assert tw.plan_matmul(*size, batch=batch).predicted_us == pytest.approx(measured_us, rel=0.2)
+
+
+def test_split_k_sums_in_float32_unless_told_otherwise():
+    plan = tw.plan_matmul(16, 16, 100_000, split_k=True)
+    assert (plan.workload.out_dtype.name, plan.details["core_grid"]["k"] > 1) == ("float32", True)
+
+
+def test_a_block_that_fits_l0c_only_when_cut_to_a_share_is_tried():
+    given = tw.plan_matmul(3417, 177, 286, tile=(144, 192, 64))
+    assert tw.plan_matmul(3417, 177, 286).predicted_us <= given.predicted_us * 1.001

@@ -201,7 +201,7 @@ def test_empty_tiles_are_skipped():
         ({"chip": "910B1", "tile": (256, 256, 16)}, "needs 256 KiB of L0C, which holds 128 KiB"),
         ({"chip": "910B1", "tile": (100, 64, 16)}, "baseM is 100, which is 4 over"),
         ({"chip": "910B1", "k": 10**5, "dataflow": "ws"}, "of L1, which holds 512 KiB"),
-        ({"chip": "910B1", "split_k": True}, "must be float32"),
+        ({"chip": "910B1", "split_k": True, "out_dtype": "float16"}, "must be float32"),
         ({"chip": "310P3", "dtype": "bf16"}, "Ascend310P3 cannot multiply bfloat16"),
     ],
 )

@@ -53,7 +53,7 @@ def plan_matmul(
     """
     loaded = load_chip(chip)
     operands = validate.operand_dtype(dtype, loaded)
-    results = validate.result_dtype(out_dtype, operands, loaded)
+    results = validate.result_dtype(out_dtype, operands, loaded, keeps_sums=split_k)
     m, n, k, batch = map(whole_number, ("M", "N", "K", "the batch"), (m, n, k, batch))
     work = Matmul(
         m, n, k, operands, results, batch, transpose_a, transpose_b, validate.parse_pattern(sparsity)

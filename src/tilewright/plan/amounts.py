@@ -3,7 +3,7 @@
 Each cost formula is written once over these, so the search ranks by the figures that the plan reports.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
@@ -57,6 +57,17 @@ def power_of_two_within(amount: Amount) -> Amount:
     return (
         np.exp2(np.floor(np.log2(amount))) if isinstance(amount, np.ndarray) else 1 << amount.bit_length() - 1
     )
+
+
+def floor_sum(count: int, slope: int, offset: int, divisor: int) -> int:
+    """The sum of (slope·i + offset) // divisor for i below `count`, by Euclid's reduction."""
+    total = 0
+    while count:
+        total += slope // divisor * count * (count - 1) // 2 + offset // divisor * count
+        slope, offset = slope % divisor, offset % divisor
+        count, offset = divmod(slope * count + offset, divisor)
+        slope, divisor = divisor, slope
+    return total
 
 
 def tabulated(measure: Callable[..., int], *sizes: Amount) -> Amount:
@@ -141,3 +152,14 @@ def grid(*axes: Iterable[float]) -> list[Amount]:
     """Every combination, as one flat array for each axis."""
     arrays = (np.fromiter(axis, dtype=float) for axis in axes)
     return [mesh.ravel() for mesh in np.meshgrid(*arrays, indexing="ij")]
+
+
+def joined(grids: Iterable[Sequence[Amount]]) -> list[Amount]:
+    """Several grids over the same axes as one."""
+    return [np.concatenate(axis) for axis in zip(*grids, strict=True)]
+
+
+def lines_through(point: Sequence[int], axes: Sequence[Iterable[float]]) -> list[Amount]:
+    """The grid of all that differs from `point` along one axis."""
+    fixed = [[size] for size in point]
+    return joined(grid(*fixed[:place], axis, *fixed[place + 1 :]) for place, axis in enumerate(axes))

@@ -52,6 +52,10 @@ def _bytes_on_chip(chip: Chip) -> int:
 
 def _positions_read(window: Window) -> int:
     read = np.zeros(window.padded_size, dtype=bool)
-    for tap in range(0, window.reach, window.dilation):
-        read[tap : tap + window.outputs * window.stride : window.stride] = True
+    read[: window.outputs * window.stride : window.stride] = True
+    marked_taps = 1
+    while more := min(marked_taps, window.taps - marked_taps):
+        shift = more * window.dilation
+        read[shift:] |= read[:-shift]
+        marked_taps += more
     return int(read[window.pad_before : window.pad_before + window.size].sum())

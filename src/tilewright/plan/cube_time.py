@@ -61,6 +61,7 @@ class CubeTask:
     hbm_read_bytes: Amount
     result_bytes: Amount
     vector_cycles: Amount = 0
+    handovers: Amount = 0  # Between cube and vector cores, that no other work hides.
 
     def cube_cycles(self, chip: AscendChip) -> Amount:
         return costs.cube_cycles(chip, self.products.fractal_steps, instructions=self.products.count)
@@ -77,6 +78,7 @@ class CubeTask:
             "store": costs.fixpipe_ns(chip, stores.size_bytes, stores.bursts),
             "l2": costs.l2_ns(chip, self.gm_read_bytes + self.gm_written_bytes),
             "hbm": costs.hbm_ns(chip, self.hbm_read_bytes, evicted_bytes) * chip.timing.cube_hbm_cost,
+            "handover": self.handovers * _handover_ns(chip),
             "launch": costs.empty_task_ns(chip, self.cores),
         }
 
@@ -84,14 +86,12 @@ class CubeTask:
         times_ns, timing = self.times_ns(chip), chip.timing
         loading, store = larger(times_ns["load"], times_ns["l2"], times_ns["hbm"]), times_ns["store"]
         feed_ns = costs.cycles_to_ns(chip, timing.l0_load_start_cycles + timing.mmad_latency_cycles)
+        waiting = times_ns["launch"] + times_ns["handover"]
         if self.buffers == 1:
             latencies = self.refills * timing.nd2nz_latency_ns + self.products.count * feed_ns
             latencies += self.stores.count * timing.store_latency_ns
-            return (
-                loading
-                + latencies
-                + sum(times_ns[part] for part in ("launch", "l1", "cube", "vector", "store"))
-            )
+            working = sum(times_ns[part] for part in ("l1", "cube", "vector", "store"))
+            return waiting + loading + latencies + working
         computing = larger(times_ns["cube"], times_ns["l1"], times_ns["vector"])
         # A buffer is loaded and then used, with the latencies between, and two take turns.
         latency = timing.nd2nz_latency_ns + feed_ns
@@ -99,10 +99,15 @@ class CubeTask:
         # The slowest stage sets the pace, and the others show for one refill or one store.
         shown = loading / self.refills, computing / self.refills, store / self.stores.count
         hidden = larger(loading - shown[0], computing - shown[1], store - shown[2], turns)
-        return times_ns["launch"] + latency + timing.store_latency_ns + sum(shown) + hidden
+        return waiting + latency + timing.store_latency_ns + sum(shown) + hidden
 
     def times_us(self, chip: AscendChip) -> dict[str, float]:
         return {resource: ns / 1000 for resource, ns in self.times_ns(chip).items() if ns}
+
+
+def _handover_ns(chip: AscendChip) -> float:
+    """One core stores to GM and sets a flag, and the other then loads."""
+    return chip.timing.store_latency_ns + chip.timing.cross_core_ns + chip.timing.load_latency_ns
 
 
 def k_multiple(dtype: DType) -> int:

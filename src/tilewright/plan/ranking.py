@@ -1,6 +1,6 @@
 """Collecting a search's candidates, and picking the best the same way every time."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -68,6 +68,13 @@ class Pool(Generic[Label]):
             new_label &= ~same_label
             new_plan &= ~(same_score | (same_label & same_tile))
         return ranked
+
+    def improve(self, add_neighbours: Callable[[Label, tuple[int, ...]], None]) -> None:
+        """Add candidates that are near the winner, until it stays the winner."""
+        tried = set()
+        while self and (winner := self.best(1)[0]) not in tried:
+            tried.add(winner)
+            add_neighbours(*winner)
 
     def _winner(self, scores: Amount, among: Amount) -> int:
         time, traffic, *ties = scores

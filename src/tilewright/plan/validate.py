@@ -22,12 +22,12 @@ def operand_dtype(spelling: object, chip: Chip) -> DType:
     return dtype
 
 
-def result_dtype(spelling: object, dtype: DType, chip: Chip) -> DType:
-    """By default the accumulators' type; an Ascend rounds floats back to the operands' type."""
+def result_dtype(spelling: object, dtype: DType, chip: Chip, *, keeps_sums: bool = False) -> DType:
+    """By default the accumulators' type; an Ascend rounds floats back, unless C `keeps_sums` to add to."""
     if spelling is None:
         if dtype.kind == "int":
             return parse_dtype("int32")
-        return dtype if isinstance(chip, AscendChip) else parse_dtype("float32")
+        return dtype if isinstance(chip, AscendChip) and not keeps_sums else parse_dtype("float32")
     result = parse_dtype(spelling)
     known = (*OPERAND_DTYPES, "int32") if dtype.kind == "int" else OPERAND_DTYPES
     if result.name not in known:
@@ -39,7 +39,7 @@ def parse_pattern(text: str | None) -> Pattern | None:
     """`2:4`, or `02:04:00` as a spreadsheet saves it. A pattern that keeps everything is none."""
     if text is None:
         return None
-    match = re.fullmatch(r"\s*(\d+)\s*:\s*(\d+)(?::00)?\s*", str(text))
+    match = re.fullmatch(r"\s*(\d{1,9})\s*:\s*(\d{1,9})(?::00)?\s*", str(text))
     if not match:
         raise InputError(f"the sparsity {text!r} is not N:M, such as 2:4 for two values kept of every four")
     group = whole_number("M of the sparsity N:M", int(match[2]), most=LARGEST_GROUP)

@@ -88,8 +88,10 @@ def _nest(
 def _direct(plan: Plan, work: Conv, steps: DirectSteps) -> list[Line]:
     *pixels, filters, channels = plan.tile
     outputs = times((work.images, work.rows.outputs, work.cols.outputs))
+    cores = plan.details.get("block_dim", 1)
+    walk = "down each strip" if cores == 1 else f"dealt with n to {cores} cores"
     loops = {
-        "m": (f"for m in tiles({outputs}, {times(pixels)}):", "output pixels, down each strip"),
+        "m": (f"for m in tiles({outputs}, {times(pixels)}):", f"output pixels, {walk}"),
         "n": (_loop("n", work.group_filters * steps.merged_groups, filters)[0], "filters"),
         "k": (_loop("k", work.group_channels * steps.merged_groups, channels)[0], "channels"),
     }

@@ -23,6 +23,7 @@ MEMORY_PATHS = {
     "l1": "L1 to L0",
     "load": "a core's loads",
     "store": "a core's stores",
+    "handover": "handovers between cube and vector cores",
     "im2col": "the im2col copy",
 }
 RUNNER_UP_HEADINGS = ("tile", "schedule", "on chip", "traffic", "time")

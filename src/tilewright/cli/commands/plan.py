@@ -102,7 +102,9 @@ def matmul(
     order: Annotated[str | None, typer.Option(metavar="mnk|…", help="The loops, outermost first.")] = None,
     resident: Annotated[str | None, typer.Option(metavar="A,B,C|none", help="What stays on chip.")] = None,
     buffers: BuffersOption = None,
-    split_k: Annotated[bool, typer.Option("--split-k", help="Let Ascend's cores share out K.")] = False,
+    split_k: Annotated[
+        bool, typer.Option("--split-k", help="Let Ascend's cores share out K. C then holds the 4 B sums.")
+    ] = False,
     relay_b: Annotated[bool, typer.Option(help="Whether B may be re-laid ahead of time.")] = True,
     verify: VerifyOption = False,
     html: HtmlOption = None,

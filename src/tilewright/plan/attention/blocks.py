@@ -5,7 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tilewright.chips.costs import Amount
-from tilewright.plan.amounts import Cut, cut, grid, ladder, larger, padded, smaller, tabulated, whole_pieces
+from tilewright.plan.amounts import (
+    Cut,
+    balanced_sizes,
+    cut,
+    floor_sum,
+    grid,
+    ladder,
+    larger,
+    padded,
+    smaller,
+    tabulated,
+    whole_pieces,
+)
 from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Request
 
 TILE_AXES = ("queries", "keys")
@@ -92,33 +104,32 @@ class Blocks:
         return tabulated(visits, self.query_block, self.key_block)
 
 
-def floor_sum(count: int, slope: int, offset: int, divisor: int) -> int:
-    """The sum of (slope·i + offset) // divisor for i below `count`, by Euclid's reduction."""
-    total = 0
-    while count:
-        total += slope // divisor * count * (count - 1) // 2 + offset // divisor * count
-        slope, offset = slope % divisor, offset % divisor
-        count, offset = divmod(slope * count + offset, divisor)
-        slope, divisor = divisor, slope
-    return total
-
-
 def smallest_blocks(work: Attention, request: Request) -> Blocks:
     queries, keys = request.tile or (1, 1)
     return Blocks(work, min(queries, work.seq), min(keys, work.kv_seq), heads=1)
 
 
-def candidate_blocks(work: Attention, request: Request, *, row_fold: int, key_fold: int) -> Blocks:
-    """Powers of two, and multiples of the sizes that fill the multipliers."""
+def candidate_blocks(
+    work: Attention, request: Request, *, row_fold: int, key_fold: int, most_rows: int
+) -> Blocks:
+    """Powers of two, and multiples of the sizes that fill the multipliers.
+
+    Traffic depends on the number of blocks of queries, so each number that could fit is tried as well.
+    """
     heads = [count for count in range(1, min(work.group, MOST_STACKED_HEADS) + 1) if work.group % count == 0]
     if request.tile:
         given = smallest_blocks(work, request)
         return Blocks(work, *grid([given.query_block], [given.key_block], heads))
     queries, keys = (
-        sorted({size for first in (1, fold, 3 * fold) for size in ladder(extent, first)})
+        {size for first in (1, fold, 3 * fold) for size in ladder(extent, first)}
         for extent, fold in ((work.seq, row_fold), (work.kv_seq, key_fold))
     )
-    return Blocks(work, *grid(queries, keys, heads))
+    for multiple in (1, row_fold):
+        sizes = balanced_sizes(work.seq, multiple)
+        queries.update(sizes[(sizes >= row_fold) & (sizes <= most_rows)].tolist())
+    query_block, key_block, stacked = grid(sorted(queries), sorted(keys), heads)
+    could_fit = query_block * stacked <= max(1, most_rows)
+    return Blocks(work, query_block[could_fit], key_block[could_fit], stacked[could_fit])
 
 
 def unfused_bytes(work: Attention) -> int:

@@ -28,6 +28,7 @@ from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Request
 # and over the running output (rescale, add).
 SCORE_PASSES = 7
 OUTPUT_PASSES = 2
+HANDOVERS = 3  # In a step: scores to the vector cores, probabilities back, and their product with V.
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class CubeAttention:
         repeats = (scores * SCORE_PASSES + outputs * OUTPUT_PASSES) * ACCUMULATOR_BYTES / REPEAT_BYTES
         instructions = blocks.steps * (SCORE_PASSES + OUTPUT_PASSES)
         vector = costs.vector_cycles(chip, repeats / chip.vector_cores_per_ai_core, instructions=instructions)
+        # With two buffers the next step runs meanwhile, so only the last step of a job waits.
+        waiting_steps = pieces(self.jobs, chip.cube_cores) if self.buffers == 2 else blocks.steps * share
         return CubeTask(
             loads=Copies(loaded, 3 * blocks.steps, 2 * blocks.keys_visited + row_steps) * share,
             products=self._products() * share,
@@ -109,6 +112,7 @@ class CubeAttention:
             hbm_read_bytes=traffic["Q"] + traffic["K"] + traffic["V"],
             result_bytes=traffic["O"],
             vector_cycles=vector * share,
+            handovers=HANDOVERS * waiting_steps if chip.is_a2 else 0,
         )
 
     def _products(self) -> Products:
@@ -128,7 +132,8 @@ class CubeAttention:
 def attention_on_cube(work: Attention, chip: AscendChip, request: Request) -> Plan:
     if request.dataflow not in (None, "os"):
         raise InputError(f"the cube sums in L0C, so its dataflow is os, not {request.dataflow}")
-    blocks = candidate_blocks(work, request, row_fold=FRACTAL, key_fold=FRACTAL)
+    most_rows = chip.l0c_bytes // (work.head_dim * ACCUMULATOR_BYTES)
+    blocks = candidate_blocks(work, request, row_fold=FRACTAL, key_fold=FRACTAL, most_rows=most_rows)
     pool: Pool[int] = Pool(request.objective)
     for buffers in request.buffer_counts:
         for kv_resident in (True, False):

@@ -1,16 +1,19 @@
 """The tiles that a direct convolution tries."""
 
+from bisect import bisect
+from collections.abc import Sequence
 from math import gcd, lcm
 
 import numpy as np
 
 from tilewright.chips.costs import Amount
-from tilewright.plan.amounts import balanced, grid, ladder
+from tilewright.plan.amounts import balanced, balanced_sizes, grid, joined, ladder, lines_through
 from tilewright.plan.conv.patches import TILE_AXES, extents
 from tilewright.plan.sparsity import require_whole_groups
 from tilewright.plan.workloads import Conv
 
 MOST_STEPS = 8  # Of one ladder; a longer one takes wider steps.
+LONGEST_LINE = 64
 
 
 def given_tile(work: Conv, sizes: tuple[int, ...]) -> dict[str, int]:
@@ -45,6 +48,20 @@ def candidate_tiles(work: Conv, *, filter_fold: int, channel_multiple: int = 1) 
     return dict(
         zip(TILE_AXES, [*np.array(pixels, dtype=float).T[:, index.astype(int)], *others], strict=True)
     )
+
+
+def neighbours(
+    work: Conv, sizes: Sequence[int], *, filter_fold: int, channel_multiple: int = 1
+) -> dict[str, Amount]:
+    """Finer sizes than the ladders have: along one axis at a time, and one step along several at once."""
+    multiples = ((1,), (1,), (1, 8), (1, filter_fold), (_channel_step(work, channel_multiple),))
+    lines, box = [], []
+    for extent, size, steps in zip(extents(work).values(), sizes, multiples, strict=True):
+        others = sorted({other for step in steps for other in balanced_sizes(extent, step).tolist()} - {size})
+        place = bisect(others, size)
+        lines.append(others[max(0, place - LONGEST_LINE // 2) : place + LONGEST_LINE // 2])
+        box.append([size, *others[max(0, place - 2) : place + 2]])
+    return dict(zip(TILE_AXES, joined([lines_through(sizes, lines), grid(*box)]), strict=True))
 
 
 def _channel_step(work: Conv, multiple: int) -> int:

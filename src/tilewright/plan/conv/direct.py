@@ -1,7 +1,8 @@
 """A convolution on patches of its input, on either kind of machine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from math import ceil
 
 from tilewright.chips import Accelerator, AscendChip, Chip
@@ -10,7 +11,7 @@ from tilewright.chips.costs import Amount
 from tilewright.plan import sparsity
 from tilewright.plan.amounts import padded, pieces, smaller
 from tilewright.plan.bounds import conv_lower_bound
-from tilewright.plan.conv.candidates import candidate_tiles, given_tile, smallest_tile
+from tilewright.plan.conv.candidates import candidate_tiles, given_tile, neighbours, smallest_tile
 from tilewright.plan.conv.patches import TILE_AXES, Patches, Port, can_use_line_buffer
 from tilewright.plan.cube_time import Copies, CubeTask, block_products, deepest_base_k, l0_budget
 from tilewright.plan.limits import describe_tile
@@ -44,22 +45,34 @@ def port_of(chip: Chip, work: Conv) -> Port:
 def direct_on_array(work: Conv, chip: Accelerator, request: Request) -> Plan:
     port = port_of(chip, work)
     least = given_tile(work, request.tile) if request.tile else smallest_tile(work)
-    tile = least if request.tile else candidate_tiles(work, filter_fold=chip.cols)
-    patches = Patches(work, tile, port)
     allowed = schedules(replace(request, tile=None))
-    tilings = {choice: patches.tiled(line_buffer=choice) for choice in {False, work.rows.halo > 0}}
-    arrays = {
-        dataflow: array_work(tilings[False].cuts, dataflow, chip, work.dtype, work.pattern)
-        for dataflow in {schedule.dataflow for schedule in allowed}
-    }
-    enough = accumulators_suffice(chip, patches.pixels.tile * patches.filters.tile)
     pool: Pool[DirectSteps] = Pool(request.objective)
-    for schedule in allowed:
-        for line_buffer in sorted({False, can_use_line_buffer(work, schedule)}):
-            steps = DirectSteps(schedule, line_buffer)
-            cost = _array_cost(patches, tilings[line_buffer], steps, arrays[schedule.dataflow], chip)
-            fits = enough & (cost.onchip_bytes <= chip.sram_bytes)
-            pool.add(steps, list(tile.values()), cost.score(), fits)
+
+    def consider(tile: Mapping[str, Amount], choices: Sequence[DirectSteps]) -> None:
+        patches = Patches(work, tile, port)
+        tilings = {each: patches.tiled(line_buffer=each) for each in {steps.line_buffer for steps in choices}}
+        cuts = tilings[choices[0].line_buffer].cuts
+        arrays = {
+            dataflow: array_work(cuts, dataflow, chip, work.dtype, work.pattern)
+            for dataflow in {steps.schedule.dataflow for steps in choices}
+        }
+        enough = accumulators_suffice(chip, patches.pixels.tile * patches.filters.tile)
+        for steps in choices:
+            cost = _array_cost(
+                patches, tilings[steps.line_buffer], steps, arrays[steps.schedule.dataflow], chip
+            )
+            pool.add(
+                steps, list(tile.values()), cost.score(), enough & (cost.onchip_bytes <= chip.sram_bytes)
+            )
+
+    choices = [
+        DirectSteps(schedule, line_buffer)
+        for schedule in allowed
+        for line_buffer in sorted({False, can_use_line_buffer(work, schedule)})
+    ]
+    consider(least if request.tile else candidate_tiles(work, filter_fold=chip.cols), choices)
+    if not request.tile:
+        pool.improve(lambda steps, sizes: consider(neighbours(work, sizes, filter_fold=chip.cols), [steps]))
     if not pool:
         patches, what = Patches(work, least, port), describe_tile(request.tile)
         require_accumulators(what, chip, patches.pixels.tile * patches.filters.tile)
@@ -119,21 +132,27 @@ def direct_on_cube(work: Conv, chip: AscendChip, request: Request) -> Plan:
     wide, block = merge_groups(work, count), BLOCK_BYTES // work.dtype.size
     least = given_tile(wide, request.tile) if request.tile else smallest_tile(wide, block)
     tile = least if request.tile else candidate_tiles(wide, filter_fold=FRACTAL, channel_multiple=block)
-    patches = Patches(wide, tile, port_of(chip, work))
+    port = port_of(chip, work)
     pool: Pool[DirectSteps] = Pool(request.objective)
-    for buffers in request.buffer_counts:
-        for resident in ("AB", "A", "B", ""):
-            schedule = Schedule("mnk", resident, buffers)
-            steps = DirectSteps(schedule, can_use_line_buffer(wide, schedule), count)
-            task, budget, _ = _cube_cost(patches, steps, chip)
-            ties = (task.gm_read_bytes, task.loads.count)
-            score = Score(task.duration_ns(chip), task.hbm_read_bytes, ties)
-            pool.add(steps, list(tile.values()), score, budget_fits(budget, chip))
-            if pool:
-                return with_runners_up([_cube_plan(work, chip, *each) for each in pool.best()])
-    require_fit(
-        describe_tile(request.tile), _cube_cost(Patches(wide, least, patches.port), steps, chip)[1], chip
-    )
+
+    def consider(steps: DirectSteps, tile: Mapping[str, Amount]) -> None:
+        task, budget, _ = _cube_cost(Patches(wide, tile, port), steps, chip)
+        score = Score(task.duration_ns(chip), task.hbm_read_bytes, (task.gm_read_bytes, task.loads.count))
+        pool.add(steps, list(tile.values()), score, budget_fits(budget, chip))
+
+    def consider_neighbours(steps: DirectSteps, sizes: Sequence[int]) -> None:
+        consider(steps, neighbours(wide, sizes, filter_fold=FRACTAL, channel_multiple=block))
+
+    # The first schedule that fits is the best: each later one overlaps less or keeps less in L2.
+    for buffers, resident in product(request.buffer_counts, ("AB", "A", "B", "")):
+        schedule = Schedule("mnk", resident, buffers)
+        steps = DirectSteps(schedule, can_use_line_buffer(wide, schedule), count)
+        consider(steps, tile)
+        if not request.tile:
+            pool.improve(consider_neighbours)
+        if pool:
+            return with_runners_up([_cube_plan(work, chip, *each) for each in pool.best()])
+    require_fit(describe_tile(request.tile), _cube_cost(Patches(wide, least, port), steps, chip)[1], chip)
     raise AssertionError("the smallest tile fits, yet no candidate did")
 
 

@@ -7,10 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
-import numpy as np
-
 from tilewright.chips.costs import Amount
-from tilewright.plan.amounts import Cut, cut, merged, padded, tabulated
+from tilewright.plan.amounts import Cut, cut, floor_sum, merged, pieces, tabulated
 from tilewright.plan.mappings import Schedule
 from tilewright.plan.nest import Side, Sweep, Tiled
 from tilewright.plan.sparsity import weight_sides, weight_sweep
@@ -114,26 +112,49 @@ def patch_height(window: Window, outputs: Amount) -> Amount:
     return (outputs - 1) * min(window.stride, window.reach) + window.reach
 
 
-@lru_cache(maxsize=64)
-def _spans(window: Window, tile: int) -> tuple[Amount, Amount]:
-    """Where each tile's input starts and stops, padding left out."""
-    firsts = np.arange(0, window.outputs, tile)
-    starts = firsts * window.stride - window.pad_before
-    stops = starts + span_length(window, np.minimum(tile, window.outputs - firsts))
-    return np.minimum(np.maximum(starts, 0), window.size), np.minimum(np.maximum(stops, 0), window.size)
-
-
 def _rows_read(window: Window, line_buffer: bool, tile: int) -> int:
-    starts, stops = _spans(window, 1 if window.stride > window.reach else tile)
     if line_buffer:
-        return int(stops[-1] - starts[0])
-    return int((stops - starts).sum())
+        tile = window.outputs
+    return _row_bytes(window, 1, 1 if window.stride > window.reach else tile, 1)
 
 
 @lru_cache(maxsize=4096)
 def _row_bytes(window: Window, burst_bytes: int, tile: int, pixel_bytes: int) -> int:
-    if pixel_bytes > burst_bytes and pixel_bytes % burst_bytes == 0:
-        return pixel_bytes // burst_bytes * _row_bytes(window, burst_bytes, tile, burst_bytes)
-    starts, stops = _spans(window, tile)
-    moved = padded(stops * pixel_bytes, burst_bytes) - starts * pixel_bytes // burst_bytes * burst_bytes
-    return int(moved[stops > starts].sum())
+    """The whole bursts that all tiles along `window` read of one row. Padding is not read."""
+    step = tile * window.stride
+    start, bursts = -window.pad_before, 0
+    for count, outputs in cut(window.outputs, tile).classes:
+        spans = _Spans(start, step, count, span_length(window, outputs))
+        bursts += spans.bursts(window.size, pixel_bytes, burst_bytes)
+        start += count * step
+    return bursts * burst_bytes
+
+
+@dataclass(frozen=True)
+class _Spans:
+    """`count` runs of pixels, each of `length` and `step` after the one before."""
+
+    start: int
+    step: int
+    count: int
+    length: int
+
+    def bursts(self, size: int, pixel_bytes: int, burst_bytes: int) -> int:
+        """Those that they touch in a row of `size` pixels: all their ends less all their starts."""
+
+        def edges(runs: range, offset: int, rounding_bytes: int) -> int:
+            first_bytes = (self.start + runs.start * self.step + offset) * pixel_bytes + rounding_bytes
+            return floor_sum(len(runs), self.step * pixel_bytes, first_bytes, burst_bytes)
+
+        touching = self._starting(1 - self.length, size)
+        starting_inside, ending_inside = (
+            self._starting(0, size),
+            self._starting(1 - self.length, size - self.length),
+        )
+        cut_short = (len(touching) - len(ending_inside)) * int(pieces(size * pixel_bytes, burst_bytes))
+        return edges(ending_inside, self.length, burst_bytes - 1) + cut_short - edges(starting_inside, 0, 0)
+
+    def _starting(self, least: int, limit: int) -> range:
+        """The numbers of the runs that start from `least` on and before `limit`."""
+        first, stop = (pieces(position - self.start, self.step) for position in (least, limit))
+        return range(max(0, first), min(self.count, stop))

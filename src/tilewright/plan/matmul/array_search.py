@@ -15,7 +15,16 @@ import numpy as np
 
 from tilewright.chips.accelerator import Dataflow
 from tilewright.chips.costs import Amount
-from tilewright.plan.amounts import balanced, balanced_sizes, grid, ladder, padded, whole_pieces
+from tilewright.plan.amounts import (
+    balanced,
+    balanced_sizes,
+    grid,
+    joined,
+    ladder,
+    lines_through,
+    padded,
+    whole_pieces,
+)
 from tilewright.plan.mappings import AXES_OF, Schedule
 from tilewright.plan.matmul.array_cost import ArrayMatmul, Tile
 from tilewright.plan.matmul.array_mask import estimated_traffic, skipping
@@ -50,8 +59,7 @@ class Search:
         for schedule in possible:
             if any(map(schedule.is_streamed, "ABC")) or not self.pool:
                 self.consider([schedule], self._frontier(schedule))
-        if self.pool:
-            self._improve()
+        self.pool.improve(self._consider_neighbours)
 
     def consider(self, schedules: Sequence[Schedule], tile: Tile, share: Amount = None) -> None:
         """Add every tile under every schedule. `share` is the live share of a mask, by tile."""
@@ -119,23 +127,12 @@ class Search:
             extent = self.extents[middle]
             size = np.where(largest >= extent, extent, whole_pieces(largest, multiple) * multiple)
             fits = size > 0
-            kept = {axis: sizes[fits] for axis, sizes in tile.items()}
-            parts.append(kept | {middle: balanced(extent, size[fits], multiple)})
-        return _joined(parts)
+            parts.append([tile[outer][fits], balanced(extent, size[fits], multiple), tile[inner][fits]])
+        return dict(zip(schedule.order, joined(parts), strict=True))
 
-    def _improve(self) -> None:
-        tried = set()
-        while (winner := self.pool.best(1)[0]) not in tried:
-            tried.add(winner)
-            schedule, sizes = winner
-            lines = []
-            for varied in "mnk":
-                axes = (
-                    self._sizes(schedule.dataflow, axis) if axis == varied else [size]
-                    for axis, size in zip("mnk", sizes, strict=True)
-                )
-                lines.append(dict(zip("mnk", grid(*axes), strict=True)))
-            self.consider([schedule], _joined(lines))
+    def _consider_neighbours(self, schedule: Schedule, sizes: tuple[int, ...]) -> None:
+        lines = lines_through(sizes, [self._sizes(schedule.dataflow, axis) for axis in "mnk"])
+        self.consider([schedule], dict(zip("mnk", lines, strict=True)))
 
     def _explore_masked(self, schedules: Sequence[Schedule], mask: Mask) -> None:
         """Which tiles are empty follows no formula, so powers of two are tried against the mask itself."""
@@ -175,10 +172,6 @@ def _halved(flags: Amount) -> Amount:
 @lru_cache(maxsize=256)
 def _sizes(extent: int, *multiples: int) -> Amount:
     return np.unique(np.concatenate([balanced_sizes(extent, multiple) for multiple in multiples]))
-
-
-def _joined(parts: Sequence[Tile]) -> Tile:
-    return {axis: np.concatenate([part[axis] for part in parts]) for axis in "mnk"}
 
 
 def _by_dataflow(schedule: Schedule) -> int:

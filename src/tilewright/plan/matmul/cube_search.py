@@ -131,17 +131,16 @@ class CubeSearch:
             # Of the sizes that cover a core's share in one block, the first is enough.
             wanted &= sizes[row] < 2 * share
             sizes[row] = np.minimum(sizes[row], share)
-        return sizes[:, wanted]
+        smallest = (sizes[0] == sizes[0].min()) & (sizes[1] == sizes[1].min())
+        return sizes[
+            :, wanted & (smallest | (sizes[0] * sizes[1] * ACCUMULATOR_BYTES <= self.chip.l0c_bytes))
+        ]
 
     def _bases(self) -> list[tuple[int, ...]]:
         if self.request.tile:
             return [(*self.request.tile[:2], lines) for lines in LINES_PER_LOAD]
         m_sizes, n_sizes = ([size for size in BASE_SIZES if size % self.multiple(axis) == 0] for axis in "mn")
-        return [
-            (m, n, lines)
-            for m, n, lines in product(m_sizes, n_sizes, LINES_PER_LOAD)
-            if m * n * ACCUMULATOR_BYTES <= self.chip.l0c_bytes or (m, n) == (m_sizes[0], n_sizes[0])
-        ]
+        return list(product(m_sizes, n_sizes, LINES_PER_LOAD))
 
     def _grids(self) -> list[tuple[int, ...]]:
         """Cores along batch, M, N and K: the fullest grids, and those of a power of two in all."""
