@@ -35,8 +35,16 @@ _KIND_OF_MIX: dict[tuple[bytes, bytes], KernelKind] = {
     (b"1", b"1"): "mixed_1_1",
     (b"1", b"2"): "mixed_1_2",
 }
-_MATMUL_CLIENT = {b"REGIST_MATMUL_OBJ", b"REGIST_MATMUL_OBJ_STATIC"}
-_CUBE_NAMES = {b"Mmad", b"MmadWithSparse", b"LoadData", b"LoadDataWithTranspose", b"Fixpipe", b"MatmulImpl"}
+_MATMUL_CLIENT = {b"REGIST_MATMUL_OBJ", b"REGIST_MATMUL_OBJ_STATIC", b"REGIST_CUBE_OBJ"}
+_CUBE_NAMES = {
+    b"Mmad",
+    b"MmadWithSparse",
+    b"LoadData",
+    b"LoadDataWithTranspose",
+    b"Fixpipe",
+    b"MatmulImpl",
+    b"ASCENDC_CUBE_ONLY",
+}
 _VECTOR_NAMES = {b"VECIN", b"VECOUT", b"VECCALC", b"ASCEND_IS_AIV"}
 _WORD = re.compile(rb"[A-Z]\w+")
 

@@ -80,7 +80,7 @@ __global__ __cube__ void on_cube(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR sca
         run(MatmulImpl<Half, Half, Float, Float, CFG_NORM, MatmulCallBackFunc<StoreWithRelu, LoadReversed>>(), &tiling);
 }
 
-enum Way { ALL, ASYNC, NEVER_WAITS, WAITS_IN_VAIN, TILES_TO_UB, AHEAD, ALL_TO_UB, FROM_UB, FROM_L1, FROM_UB_BY_L1, IN_PARTS, EMPTY, NO_ITERATE };
+enum Way { ALL, ASYNC, NEVER_WAITS, WAITS_IN_VAIN, TILES_TO_UB, AHEAD, ALL_TO_UB, FROM_UB, FROM_L1, FROM_UB_BY_L1, IN_PARTS, ONE_ITERATE, EMPTY, NO_ITERATE };
 
 // Each vector core takes singleCoreM rows, and doubles its part of the result on the way out.
 __global__ __mix__(1, 2) void mixed(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR c, GM_ADDR scratch, GM_ADDR system,
@@ -98,7 +98,7 @@ __global__ __mix__(1, 2) void mixed(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR 
     const auto left = Global<half>(a)[GetBlockIdx() * m * k];
     const auto own = Global<float>(scratch)[GetBlockIdx() * m * n], out = Global<float>(c)[GetBlockIdx() * m * n];
     SetInputs(mm, (GM_ADDR)left.GetPhyAddr(), b, bias, job);
-    mm.SetWorkspace(own);
+    if (way != ONE_ITERATE) mm.SetWorkspace(own);
 
     LocalTensor<half> inUb, inL1 = near.AllocTensor<half>();
     if (way == FROM_UB || way == FROM_UB_BY_L1) {
@@ -117,6 +117,9 @@ __global__ __mix__(1, 2) void mixed(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR 
         while (mm.Iterate()) mm.GetTensorC(result);
     } else if (way == AHEAD) {
         while (mm.Iterate<false>()) mm.GetTensorC<false>(result);
+    } else if (way == ONE_ITERATE) {
+        mm.Iterate<false>();
+        for (int tile = 0; tile < 2 * 3; ++tile) mm.GetTensorC<false>(result);
     } else if (way == ALL_TO_UB) {
         mm.IterateAll(result);
     } else if (way == IN_PARTS) {

@@ -39,7 +39,7 @@ WAYS = (
         "from_ub",
         "from_l1",
     ),
-    *("from_ub_by_l1", "in_parts", "empty", "no_iterate"),
+    *("from_ub_by_l1", "in_parts", "one_iterate", "empty", "no_iterate"),
 )
 TO_HALF, DEQUANTISED, QUANTISED, CONSTANT, LONG_ROWS, SPLIT, CALLBACKS = range(15, 22)
 GE_TYPES = {"float32": 0, "float16": 1, "int8": 2, "bfloat16": 27, "int4": 29}
@@ -263,7 +263,7 @@ def mixed(kernels, system, way):
     return kernels.findings("mixed", *arguments, blocks=2), c.array, 2 * (wanted + bias)
 
 
-@pytest.mark.parametrize("way", [*WAYS[:2], *WAYS[4:11]])
+@pytest.mark.parametrize("way", [*WAYS[:2], *WAYS[4:12]])
 def test_vector_cores_share_the_cube_core(kernels, system, way):
     findings, result, wanted = mixed(kernels, system, way)
     assert [str(finding) for finding in findings] == []

@@ -27,6 +27,9 @@ struct Session {
     std::deque<std::optional<Signal>> unawaited;
     std::optional<Signal> unfinished;  // the latest request that the caller has not waited for
     bool runs_ahead = false;
+    // An Iterate that does not wait stands for all tiles, so each further GetTensorC moves on by itself.
+    bool moves_on = false;
+    bool tile_was_fetched = false;
     int64_t iterations_left = 0;
 };
 
@@ -49,7 +52,7 @@ bool works_here(const Call& call, const MatmulObject& object) {
 
 void start(const Call& call, Session& session, const MatmulObject& object, int64_t lane) {
     session.engine.start(call, object, lane);
-    session.runs_ahead = false;
+    session.runs_ahead = session.moves_on = false;
 }
 
 // These may change between the tiles of one product.
@@ -84,6 +87,10 @@ void fetch(const Call& call, const MatmulObject& object, const Result& result, c
     copy_spans(call, delivery.to, written, result.data, read);
     // The next request lets the cube core write there again.
     follow(core, Pipe::MTE3, Pipe::MTE2);
+}
+
+int64_t tile_bytes(const MatmulObject& object) {
+    return bytes_of(object.c.type, object.tiling.baseM * round_up(object.tiling.baseN, kBlockBytes));
 }
 
 Operand stage_for(const Call& call, Session& session, const Operand& like, int64_t bytes) {
@@ -130,12 +137,14 @@ MatmulObject with_a_first_tile(MatmulObject object) {
     return object;
 }
 
-Result take_result(Session& session) {
+[[noreturn]] void report_no_result() {
     Core& core = current_core();
-    if (session.results.empty()) {
-        core.fault("matmul.no-result", core.library_site);
-        core.stop();
-    }
+    core.fault("matmul.no-result", core.library_site);
+    core.stop();
+}
+
+Result take_result(Session& session) {
+    if (session.results.empty()) report_no_result();
     const Result result = session.results.front();
     session.results.pop_front();
     return result;
@@ -199,6 +208,8 @@ bool matmul_iterate(const Call& call, MatmulObject& object, bool waits, bool acc
         run_ahead(call, session, OnCube(call));
     if (session.runs_ahead) return session.iterations_left-- > 0;
     if (!session.engine.advance()) return false;
+    session.moves_on = !waits && caller.kind == CoreKind::vector;
+    session.tile_was_fetched = false;
     const OnCube cube(call);
     session.engine.compute(call, accumulates, false, own_l0c);
     session.unfinished = cube.reply(Pipe::MTE2);
@@ -213,14 +224,16 @@ void matmul_get_tile(const Call& call, MatmulObject& object, const Delivery& del
     const bool to_ub = delivery.to.ref.space == Space::UB;
     if (session.runs_ahead && !to_ub)
         unsupported(call, "GetTensorC to GM after an Iterate into the workspace");
+    if (session.moves_on && session.tile_was_fetched && !matmul_iterate(call, object, false, false, nullptr))
+        report_no_result();
+    session.tile_was_fetched = true;
     if (session.runs_ahead || !engine.holds_tile()) {
         fetch(call, engine.object, take_result(session), delivery);
         return give_way();
     }
     update_settings(engine, object);
-    const int64_t tile_bytes =
-        bytes_of(object.c.type, object.tiling.baseM * round_up(object.tiling.baseN, kBlockBytes));
-    const Operand stage = to_ub || copy ? stage_for(call, session, delivery.to, tile_bytes) : Operand{};
+    const Operand stage =
+        to_ub || copy ? stage_for(call, session, delivery.to, tile_bytes(object)) : Operand{};
     const Delivery direct{in_cube_memory(delivery.to), delivery.atomic, delivery.is_sequential};
     Result result;
     {
@@ -259,9 +272,7 @@ void matmul_iterate_all(const Call& call, MatmulObject& object, const Delivery& 
     start(call, session, object, caller.sub_block_index);
     Engine& engine = session.engine;
     if (delivery.to.ref.space == Space::UB) {
-        const int64_t tile_bytes =
-            bytes_of(object.c.type, object.tiling.baseM * round_up(object.tiling.baseN, kBlockBytes));
-        const Operand stage = stage_for(call, session, delivery.to, tile_bytes);
+        const Operand stage = stage_for(call, session, delivery.to, tile_bytes(object));
         while (engine.advance()) {
             Result result;
             {

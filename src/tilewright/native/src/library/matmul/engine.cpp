@@ -22,6 +22,10 @@ struct SharedMemories {
 
 Type sum_type(const MatmulObject& object) { return is_real(object.a.type) ? Type::f32 : Type::i32; }
 
+bool fits_half_of_l0c(const TCubeTiling& tiling) {
+    return 2 * kSumBytes * tiling.baseM * tiling.baseN <= capacity_of(Space::L0C);
+}
+
 int64_t strip_columns(const MatmulObject& object) {
     return object.options.splits_channels ? line_length(Type::f32) : square_side(object.c.type);
 }
@@ -198,7 +202,7 @@ void Engine::claim_l1() {
 Operand Engine::claim_l0c() {
     SharedMemories& shared = current_core().state<SharedMemories>();
     const int64_t half_bytes = capacity_of(Space::L0C) / 2;
-    const bool fits_half = kSumBytes * object.tiling.baseM * object.tiling.baseN <= half_bytes;
+    const bool fits_half = fits_half_of_l0c(object.tiling);
     int64_t half = object.tiling.dbL0C == 2 ? shared.tiles++ % 2 : 0;
     if (fits_half && shared.is_undrained[half] && shared.in_l0c[half] != this) half = 1 - half;
     shared.in_l0c[half] = this;
@@ -276,8 +280,7 @@ void Engine::drain(const Call& call, const Operand& to, int64_t pitch, int64_t a
     SharedMemories& shared = core.state<SharedMemories>();
     const int64_t half = l0c_->ref.address != core.memory.begin(Space::L0C);
     const bool is_own = l0c_->ref.end;
-    const bool fits_half =
-        2 * kSumBytes * object.tiling.baseM * object.tiling.baseN <= capacity_of(Space::L0C);
+    const bool fits_half = fits_half_of_l0c(object.tiling);
     if (!is_own && (shared.in_l0c[half] != this || (!fits_half && shared.in_l0c[1] != this)))
         unsupported(call, "Matmul objects whose unfetched tiles do not fit in L0C together");
     shared.is_undrained[half] = false;
