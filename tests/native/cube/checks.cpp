@@ -1,13 +1,7 @@
 // One small product that is correct, unless `mistake` names one of those in test_cube_checks.py.
+#include "global.h"
 #include "kernel_operator.h"
 using namespace AscendC;
-
-template <typename T>
-GlobalTensor<T> Global(GM_ADDR address) {
-    GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer((__gm__ T*)address);
-    return tensor;
-}
 
 template <HardEvent event>
 void Sync() {

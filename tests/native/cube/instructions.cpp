@@ -1,16 +1,10 @@
 // Each kernel shows one group of cube instructions to test_cube_instructions.py. Operands arrive as images of
 // their memories, and parameters as an array.
+#include "global.h"
 #include "kernel_operator.h"
 using namespace AscendC;
 
 constexpr uint32_t IMAGE = 32768;
-
-template <typename T>
-GlobalTensor<T> Global(GM_ADDR address) {
-    GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer((__gm__ T*)address);
-    return tensor;
-}
 
 template <typename T>
 LocalTensor<T> Local(TPosition position, uint32_t offset = 0, uint32_t bytes = IMAGE) {

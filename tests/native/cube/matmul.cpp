@@ -1,15 +1,9 @@
 // Each kernel shows one way of calling the Matmul object to test_matmul.py.
+#include "global.h"
 #include "kernel_operator.h"
 #include "lib/matmul_intf.h"
 #include "tiling/matmul_tiling.h"
 using namespace AscendC;
-
-template <typename T>
-GlobalTensor<T> Global(GM_ADDR address) {
-    GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer((__gm__ T*)address);
-    return tensor;
-}
 
 template <typename T, CubeFormat format = CubeFormat::ND, LayoutMode layout = LayoutMode::NONE>
 using InGm = MatmulType<TPosition::GM, format, T, true, layout>;
