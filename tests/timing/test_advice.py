@@ -122,6 +122,14 @@ def test_more_cores(profile, length, blocks):
     assert_gain_is_real(before, advice, profile(add(length, blocks=number_in(advice["message"]), tile=4096)))
 
 
+def test_fewer_blocks_gain_at_least_their_start(profile):
+    before, after = (profile(add(3 * 2**18, blocks=blocks, tile=256)) for blocks in (3072, 48))
+    advice = advice_of(before, "fewer-blocks")
+    assert advice["message"] == "use 48 blocks instead of 3,072"
+    assert advice["gain_us"] == pytest.approx((3072 / 48 - 1) * 0.35, rel=0.05)
+    assert after["predicted_us"] < advice["predicted_us"]
+
+
 def test_replacing_a_scalar_loop(profile):
     before = profile(add(2**17, blocks=8, tile=4096, scalar=1))
     advice = advice_of(before, "scalar-loop")

@@ -20,7 +20,7 @@ from tilewright.timing.advice.proposal import (
 from tilewright.timing.schedule import retimed_us
 from tilewright.timing.summary import Summary
 from tilewright.timing.timeline import Timeline
-from tilewright.timing.what_if import WhatIf
+from tilewright.timing.what_if import AS_IT_IS, WhatIf
 
 _LEAST_LOOP_ACCESSES = 16  # In a row, with no instruction between them.
 _LEAST_BALANCE = 0.92
@@ -67,6 +67,23 @@ def _retimed_with_blocks(timeline: Timeline, count: int) -> float:
     start_up_scale = max(1, factor / max(tile_count(timeline, slowest_core(timeline)), 1))
     slow_motion = replace(timeline, chip=replace(chip, timing=slowed))
     return retimed_us(slow_motion, WhatIf(start_up_scale=start_up_scale)) / factor
+
+
+def fewer_blocks(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
+    """The gain is that of the blocks' start alone. One block's copies may then overlap the next's, too."""
+    blocks, chip = timeline.program.blocks, timeline.chip
+    if blocks.launched <= blocks.at_once:
+        return
+    start_us = chip.timing.block_start_ns / 1000
+    change = Change(
+        "fewer-blocks",
+        f"use {blocks.at_once} blocks instead of {blocks.launched:,}",
+        f"a core runs its blocks in turn, and each takes {start_us:.2f} µs to start",
+        f"launch {blocks.at_once} blocks, one for each core, and let each loop over its share",
+    )
+    started_once = replace(timeline, chip=replace(chip, timing=replace(chip.timing, block_start_ns=0)))
+    most_gain_us = start_us * blocks.launched / blocks.at_once
+    yield Proposal(change, most_gain_us, lambda: retimed_us(started_once, AS_IT_IS) + start_us)
 
 
 def even_shares(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
