@@ -6,7 +6,7 @@ from tilewright.core.errors import unknown_name
 from tilewright.generate.project import Blueprint, Target
 
 DEFAULT_EPSILON = 1e-6
-_CASES = {
+_CASES: dict[str, dict[str, object]] = {
     "short rows": {"dims": {"ROWS": 1001, "N": 77}},
     "rows longer than UB": {"dims": {"ROWS": 3, "N": 100_003}},
     "any short rows": {"dims": {"ROWS": "1..4096", "N": "1..1024"}},

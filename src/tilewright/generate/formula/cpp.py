@@ -103,7 +103,7 @@ class Listing:
         for operand in step.operands:
             if isinstance(operand, Tile):
                 arguments.append(self._buffer(operand, as_bits=operand not in data_sources(step)))
-            elif operand in self.fields:
+            elif isinstance(operand, Scalar) or operand in self.fields:
                 arguments.append(f"tiling.{self.fields[operand]}")
             else:
                 literal = f"{np.float32(operand)!s}f"

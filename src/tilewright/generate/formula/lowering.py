@@ -221,9 +221,9 @@ class _Builder:
                 return self.call("+", left, self.call("negative", right))
             case "-", Scalar() | float() as left, Tile() as right:
                 return self.call("+", self.call("negative", right), left)
-            case "/", left, float() as right if abs(math.frexp(right)[0]) == 0.5 and abs(right) > 2**-126:
+            case "/", Tile() as left, float() as right if abs(math.frexp(right)[0]) == 0.5 and abs(right) > 2**-126:
                 return self.call("*", left, 1 / right)
-            case "**", base, float() as exponent if abs(exponent) <= MOST_MULTIPLIED_EXPONENT:
+            case "**", Tile() as base, float() as exponent if abs(exponent) <= MOST_MULTIPLIED_EXPONENT:
                 return self._power(base, exponent) if exponent.is_integer() or abs(exponent) == 0.5 else None
         return None
 

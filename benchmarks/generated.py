@@ -1,0 +1,111 @@
+"""Measure generated projects: their predicted speed, and how they fare under `run` and `check`.
+
+    python benchmarks/generated.py speed       against the fastest published kernels, and against the plans
+    python benchmarks/generated.py formulas 50 random formulas, dtypes and lengths against NumPy and the planner
+    python benchmarks/generated.py kinds       `check` of each kind, on two chips, with auto-sync on and off
+"""
+
+import itertools
+import json
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path += [str(ROOT / "tests"), str(ROOT / "benchmarks" / "silicon")]
+
+from rows import read_rows  # noqa: E402
+from support.formulas import random_formula  # noqa: E402
+
+import tilewright as tw  # noqa: E402
+from tilewright.api.new import new_project  # noqa: E402
+from tilewright.plan.vector import tile_elementwise  # noqa: E402
+
+CHIPS = ("Ascend910B1", "Ascend910B4")
+DTYPES = ("float16", "float32", "bfloat16")
+SIDE = 8192
+LARGE_LENGTH = 2**24
+FORMULAS = (
+    ("z = x + y", "float16"),
+    ("z = x + y", "bfloat16"),
+    ("z = x * sigmoid(x) + 0.5 * y", "float16"),
+    ("z = where(x > y, x * w, y)", "float32"),
+    ("z = tanh(x)", "float16"),
+    ("z = gelu(x)", "bfloat16"),
+    ("c = x * cos(t) - y * sin(t); s = x * sin(t) + y * cos(t)", "float32"),
+)
+KINDS = (
+    ("softmax", DTYPES, {}),
+    ("rmsnorm", DTYPES, {}),
+    ("reduce-sum", DTYPES, {}),
+    ("matmul", DTYPES[::2], {"transpose_b": True}),
+    ("matmul", DTYPES[::2], {"bias": True, "activation": "gelu"}),
+    ("attention", DTYPES[::2], {"causal": True}),
+)
+
+
+def tilewright(*words):
+    command = [sys.executable, "-m", "tilewright", *map(str, words), "--json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+
+
+def predicted_us(*words):
+    return tilewright(*words)["launches"][0]["predicted_us"]
+
+
+def profile(project, dtype, shape):
+    inputs = [f"--input={name}={dtype}[{shape}]" for name in project.blueprint.inputs]
+    return predicted_us("profile", project.folder, *inputs, "--timing-only")
+
+
+def speed(folders):
+    rows = {row.id: row for row in read_rows()}
+    matmul = {"m": SIDE, "n": SIDE, "k": SIDE, "transpose_b": True}
+    for row, request in (("add6", {"expr": "z = x + y"}), ("mmad1", {"kind": "matmul", "options": matmul})):
+        ours = profile(new_project("Generated", out=next(folders), **request), "float16", f"{SIDE},{SIDE}")
+        theirs = predicted_us(*rows[row].profile_words())
+        print(f"{row}: generated {ours:.1f} µs, re-created {theirs:.1f} µs, ratio {ours / theirs:.3f}")
+    length = LARGE_LENGTH
+    for formula, dtype in FORMULAS:
+        project = new_project("Generated", expr=formula, dtypes=[dtype], out=next(folders), options={"length": length})
+        ours, planned = profile(project, dtype, length), project.blueprint.plan.predicted_us
+        print(f"{formula}, {dtype}[{length}]: {ours:.1f} µs, planned {planned:.1f} µs, ratio {ours / planned:.3f}")
+
+
+def formulas(folders, count="20"):
+    clean = agreed = runs = 0
+    for seed in range(int(count)):
+        random = Random(seed)
+        (text, attributes), dtype, chip = random_formula(random), random.choice(DTYPES), random.choice(CHIPS)
+        project = new_project("Generated", expr=text, attrs=attributes, dtypes=[dtype], chip=chip, out=next(folders))
+        plan = project.blueprint.plan
+        with tw.load(project.folder, chip=chip, auto_sync=bool(seed % 2)) as operator:
+            for length in (int(2 ** random.uniform(0, 20)) for _ in range(5)):
+                result = operator.run(**dict.fromkeys(project.blueprint.inputs, f"{dtype}[{length}]"))
+                rule = tile_elementwise(replace(plan.workload, length=length), plan.chip)
+                (launch,) = result.launches
+                agreed += (launch.block_dim, launch.tiling["tileLength"]) == (rule.block_dim, rule.tile_length)
+                clean += not result.findings
+                runs += 1
+                for finding in result.findings:
+                    print(f"seed {seed}, {dtype}[{length}]: {text}\n  {finding}", flush=True)
+    print(f"of {runs} runs, {clean} had no finding, and {agreed} had the planner's cores and tile")
+
+
+def kinds(folders, seconds="120"):
+    for kind, dtypes, options in KINDS:
+        project = new_project("Generated", kind=kind, dtypes=dtypes, options=options, out=next(folders))
+        for chip, auto_sync in itertools.product(CHIPS, ("on", "off")):
+            result = tilewright("check", project.folder, "--chip", chip, "--auto-sync", auto_sync, "--time-limit", seconds)
+            counts = f"{len(result['findings'])} findings in {result['cases']['ran']} cases"
+            print(f"{kind} {options}, {chip}, auto-sync {auto_sync}: {result['status']}, {counts}", flush=True)
+
+
+if __name__ == "__main__":
+    part, *arguments = sys.argv[1:] or ["speed"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = (Path(scratch, str(number)) for number in itertools.count())
+        {"speed": speed, "formulas": formulas, "kinds": kinds}[part](folders, *arguments)

@@ -1,0 +1,148 @@
+// o = softmax(q @ k.T / sqrt(head size)) @ v, for each head
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include "flash_attention_tiling.h"
+#include "register/op_def_registry.h"
+#include "tiling/platform/platform_ascendc.h"
+
+// Planned for batch 1, 32 heads of size 128, 4096 queries and 4096 keys on Ascend910B1.
+// Every other shape is right with them too.
+#ifndef QUERY_BLOCK
+#define QUERY_BLOCK 128
+#endif
+#ifndef KEY_BLOCK
+#define KEY_BLOCK 256
+#endif
+
+namespace optiling {
+namespace {
+
+using platform_ascendc::CoreMemType;
+using platform_ascendc::PlatformAscendC;
+
+constexpr uint64_t FRACTAL = 16;
+constexpr uint64_t ELEMENT_BYTES = 2;
+constexpr uint64_t BUFFER_NUM = 2;
+constexpr uint64_t LONGEST_ROW = 1024;  // of scores or of a head: a vector core takes at least 8 at a time
+constexpr uint64_t FIXED_UB_BYTES = 120 * 1024;  // a vector core's buffers, apart from its output
+static_assert(QUERY_BLOCK % FRACTAL == 0 && QUERY_BLOCK <= 128, "the scores must fit L0C");
+static_assert(KEY_BLOCK % FRACTAL == 0 && KEY_BLOCK <= LONGEST_ROW, "the scores must fit UB");
+
+uint64_t CeilDiv(uint64_t value, uint64_t divisor) { return (value + divisor - 1) / divisor; }
+uint64_t RoundUp(uint64_t value, uint64_t multiple) { return CeilDiv(value, multiple) * multiple; }
+
+uint64_t MemoryBytes(const PlatformAscendC& platform, CoreMemType memory) {
+    uint64_t bytes = 0;
+    platform.GetCoreMemSize(memory, bytes);
+    return bytes;
+}
+
+ge::graphStatus Decline(const char* reason) {
+    std::fprintf(stderr, "FlashAttention: %s\n", reason);
+    return ge::GRAPH_FAILED;
+}
+
+ge::graphStatus TilingFunc(gert::TilingContext* context) {
+    const PlatformAscendC platform(context->GetPlatformInfo());
+    const gert::Shape& q = context->GetInputShape(0)->GetStorageShape();
+    const gert::Shape& k = context->GetInputShape(1)->GetStorageShape();
+    if (q.GetDimNum() != 4 || k.GetDimNum() != 4 || q.GetShapeSize() == 0 || k.GetShapeSize() == 0) {
+        return Decline("q, k and v must be [batch, heads, positions, head size], and not empty");
+    }
+    if (k != context->GetInputShape(2)->GetStorageShape() || q.GetDim(0) != k.GetDim(0) ||
+        q.GetDim(1) % k.GetDim(1) != 0 || q.GetDim(3) != k.GetDim(3)) {
+        return Decline("k and v must be alike, and like q in batch and head size; their heads divide q's");
+    }
+    const uint64_t heads = q.GetDim(0) * q.GetDim(1);
+    const uint64_t queries = q.GetDim(2);
+    const uint64_t keys = k.GetDim(2);
+    const uint64_t headSize = q.GetDim(3);
+    const bool causal = *context->GetAttrs()->GetAttrPointer<bool>(0);
+    if (causal && keys < queries) {
+        return Decline("causal attention needs at least as many keys as queries");
+    }
+
+    // Each of the two vector cores keeps half of a block's output in UB.
+    const uint64_t headPitch = RoundUp(headSize, FRACTAL);
+    const uint64_t ubBytes = MemoryBytes(platform, CoreMemType::UB);
+    const uint64_t roomBytes = ubBytes - std::min(ubBytes, FIXED_UB_BYTES);
+    const uint64_t fittingRows = 2 * (roomBytes / (headPitch * sizeof(float)));
+    if (headSize > LONGEST_ROW || fittingRows < FRACTAL) {
+        return Decline("the head size is too large for UB");
+    }
+    const uint64_t queryBlock =
+        std::min<uint64_t>({QUERY_BLOCK, RoundUp(queries, FRACTAL), fittingRows / FRACTAL * FRACTAL});
+    const uint64_t keyBlock = std::min<uint64_t>(KEY_BLOCK, RoundUp(keys, FRACTAL));
+    const uint64_t cores = std::min<uint64_t>(heads * CeilDiv(queries, queryBlock), platform.GetCoreNumAic());
+    // For each query: its scores, their weights, and those times v.
+    const uint64_t rowBytes = keyBlock * (sizeof(float) + ELEMENT_BYTES) + headPitch * sizeof(float);
+    const uint64_t handoverBytes = cores * BUFFER_NUM * queryBlock * rowBytes;
+
+    FlashAttentionTilingData tiling;
+    tiling.set_heads(heads);
+    tiling.set_queries(queries);
+    tiling.set_keys(keys);
+    tiling.set_group(q.GetDim(1) / k.GetDim(1));
+    tiling.set_headSize(headSize);
+    tiling.set_queryBlock(queryBlock);
+    tiling.set_keyBlock(keyBlock);
+    tiling.set_causal(causal);
+    tiling.set_scale(1.0 / std::sqrt(headSize));
+    tiling.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
+    context->GetRawTilingData()->SetDataSize(tiling.GetDataSize());
+    context->SetBlockDim(cores);
+    context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + handoverBytes;
+    return ge::GRAPH_SUCCESS;
+}
+
+}  // namespace
+}  // namespace optiling
+
+namespace ge {
+
+static graphStatus InferShape(gert::InferShapeContext* context) {
+    *context->GetOutputShape(0) = *context->GetInputShape(0);
+    return GRAPH_SUCCESS;
+}
+
+static graphStatus InferDataType(gert::InferDataTypeContext* context) {
+    context->SetOutputDataType(0, context->GetInputDataType(0));
+    return GRAPH_SUCCESS;
+}
+
+}  // namespace ge
+
+namespace ops {
+
+class FlashAttention : public OpDef {
+public:
+    explicit FlashAttention(const char* name) : OpDef(name) {
+        this->Input("q")
+            .ParamType(REQUIRED)
+            .DataType({ge::DT_FLOAT16, ge::DT_BF16})
+            .Format({ge::FORMAT_ND, ge::FORMAT_ND});
+        this->Input("k")
+            .ParamType(REQUIRED)
+            .DataType({ge::DT_FLOAT16, ge::DT_BF16})
+            .Format({ge::FORMAT_ND, ge::FORMAT_ND});
+        this->Input("v")
+            .ParamType(REQUIRED)
+            .DataType({ge::DT_FLOAT16, ge::DT_BF16})
+            .Format({ge::FORMAT_ND, ge::FORMAT_ND});
+        this->Output("o")
+            .ParamType(REQUIRED)
+            .DataType({ge::DT_FLOAT16, ge::DT_BF16})
+            .Format({ge::FORMAT_ND, ge::FORMAT_ND});
+        this->Attr("causal").AttrType(OPTIONAL).Bool(false);
+        this->SetInferShape(ge::InferShape).SetInferDataType(ge::InferDataType);
+        this->AICore().SetTiling(optiling::TilingFunc);
+        this->AICore().AddConfig("ascend910b");
+        this->AICore().AddConfig("ascend910_93");
+    }
+};
+
+OP_ADD(FlashAttention);
+
+}  // namespace ops

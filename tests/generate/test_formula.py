@@ -1,0 +1,161 @@
+"""The formula's way to instructions, followed in NumPy so that nothing need be compiled."""
+
+import math
+import operator
+from contextlib import suppress
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.formulas import PLAIN_FUNCTIONS, random_formula
+
+from tilewright.chips import load_ascend_chip
+from tilewright.core.dtypes import parse_dtype
+from tilewright.core.errors import InputError
+from tilewright.generate.elementwise import compile_equations, elementwise_blueprint
+from tilewright.generate.formula.cpp import rounds_once
+from tilewright.generate.formula.lowering import Scalar, Tile
+from tilewright.generate.formula.parsing import parse_equations
+from tilewright.generate.formula.placement import data_sources
+from tilewright.generate.names import operator_name
+from tilewright.generate.project import Target, render_project
+
+TARGET = Target(operator_name("Fused"), (parse_dtype("float16"),), load_ascend_chip("Ascend910B1"))
+NUMPY_NAMES = {
+    **{"Sub": "subtract", "Mul": "multiply", "Div": "divide", "Max": "maximum", "Min": "minimum", "Ln": "log"},
+    **{"Adds": "add", "Muls": "multiply", "Maxs": "maximum", "Mins": "minimum", "Select": "where"},
+    **{"Asin": "arcsin", "Acos": "arccos", "Atan": "arctan", "Duplicate": "float64"},
+}
+
+
+def listing_of(text, attributes=()):
+    return compile_equations(parse_equations(text, attributes))
+
+
+def instructions_of(text, attributes=()):
+    return [step.instruction for step in listing_of(text, attributes).program.steps]
+
+
+def follow(listing, inputs, attributes):
+    """The outputs' buffers, after every step has written the buffer that it was given."""
+    buffers, buffer_of = dict(enumerate(inputs)), listing.placement.buffer_of
+
+    def value(each):
+        if isinstance(each, Scalar):
+            numbers = [f"({value(operand)})" for operand in each.operands]
+            return eval(each.expression.format(*numbers) or each.text, dict(attributes))
+        return buffers[buffer_of[each]] if isinstance(each, Tile) else each
+
+    for step in listing.program.steps:
+        mode = step.mode.replace(":", "_").rpartition("_")[2].lower()
+        if step.kind == "mask":
+            function = getattr(operator, mode)
+        elif step.instruction == "Erf":
+            function = np.vectorize(math.erf)
+        else:
+            name = mode if step.kind == "integral" else step.instruction.lower()
+            function = getattr(np, NUMPY_NAMES.get(step.instruction, name))
+        buffers[buffer_of[step.result]] = function(*map(value, step.operands))
+    return [buffers[len(inputs) + index] for index in range(len(listing.program.outputs))]
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 2**32))
+def test_placed_instructions_compute_the_reference(seed):
+    text, attributes = random_formula(Random(seed), PLAIN_FUNCTIONS)
+    blueprint = elementwise_blueprint(TARGET, text, attributes)
+    helpers = {"np": np, "erf": np.vectorize(math.erf), **attributes}
+    inputs = {name: np.random.default_rng([seed, ord(name)]).uniform(-2, 2, 50) for name in blueprint.inputs}
+    with np.errstate(all="ignore"):
+        expected = dict(inputs)
+        exec("\n".join(blueprint.context["reference_lines"]), helpers, expected)
+        actual = follow(blueprint.context["listing"], list(inputs.values()), attributes)
+    for name, array in zip(blueprint.outputs, actual, strict=True):
+        np.testing.assert_allclose(array, expected[name], rtol=1e-7, atol=1e-12, err_msg=text)
+
+
+def test_inputs_are_ordered_as_they_first_appear():
+    equations = parse_equations("_t = y if w > k else x\nz = _t * np.exp(v)  # gate\r\nu = z + x;", ["k"])
+    assert (equations.inputs, equations.outputs) == (("y", "w", "x", "v"), ("z", "u"))
+
+
+def test_a_long_chain_needs_no_scratch():
+    assert listing_of("z = " + "exp(" * 50 + "x" + ")" * 50).scratch == []
+
+
+def test_shared_parts_are_computed_once_and_scalars_on_the_host():
+    text = "z = exp(x) * (1 - beta) + exp(x) ** 2"
+    assert instructions_of(text, ["beta"]) == ["Exp", "Muls", "Mul", "Add"]
+
+
+@pytest.mark.parametrize("text", ["z = x * sigmoid(x) + 2 * y", "z = exp(x) * x - abs(y) * y", "z = tanh(x)"])
+def test_two_sources_lie_half_a_turn_apart(text):
+    listing = listing_of(text)
+    for step in listing.program.steps:
+        sides = [listing.placement.buffer_of[tile] % 2 for tile in data_sources(step)]
+        assert step.instruction == "Div" or len(set(sides)) == len(sides)
+
+
+@pytest.mark.parametrize(
+    ("text", "stays_half"),
+    [
+        ("z = relu(x + y)", True),
+        ("z = -abs(x) * 0.5", True),
+        ("z = x + y + w", False),
+        ("z = x * 0.1", False),
+        ("z = where(x * y > 0, x, y)", False),
+    ],
+)
+def test_half_is_widened_unless_it_rounds_once(text, stays_half):
+    assert rounds_once(listing_of(text).program) == stays_half
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("z = sigmod(x)", "unknown function 'sigmod' .did you mean 'sigmoid'"),
+        ("z = __import__('os').getpid()", "not allowed"),
+        ("z = x[0]", "not allowed"),
+        ("z = x ^ 2", r"power with \*\*"),
+        ("z = exp(x, y)", "takes 1 argument,"),
+        ("x + y", "names no result"),
+        ("s = x + y, d = x - y", "separate equations"),
+        ("z = (x + y", "never closed"),
+        ("z = x × y", "ASCII"),
+        ("z = x + float", r"'float' is a C\+\+ keyword"),
+        ("z = x + class", r"'class' is a C\+\+ keyword"),
+        ("new = x", r"'new' is a C\+\+ keyword"),
+        ("z = lambda * x", "Python keyword"),
+        ("z = x + tiling", "another meaning"),
+        ("z = x + X", "differ only in case"),
+        ("2z = x", "cannot be a name"),
+        ("z = exp(exp)", "both as a function"),
+        ("z = z + x", "already has a value"),
+        ("z = x; z = y", "assigned twice"),
+        ("z = 2", "no input"),
+        ("_t = x; z = y", "never uses '_t'"),
+        ("", "no output"),
+        ("z = x * 1e999", "too large for float32"),
+        ("z = " + "-" * 3000 + "x", "nested too deeply"),
+        ("z = " + "+".join(f"x{i}" for i in range(120)), "too large for UB"),
+        ("_c0 = x > 0;" + "".join(f"_c{i + 1} = _c{i} & _c{i};" for i in range(60)) + "z = _c60", "operations"),
+        ("z = x" + " " * 10_000, "the limit is 10,000"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_a_bad_formula_gets_a_clear_message(text, message):
+    with pytest.raises(InputError, match=message):
+        elementwise_blueprint(TARGET, text)
+
+
+WORDS = [*"xyz()+-*/=<>,;.&|~01_#'\\\n ", "**", "exp", "where", "if", "else", "not", "inf", "np", "1e38", "z="]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join))
+def test_any_text_gives_a_project_or_a_message(text):
+    with suppress(InputError):
+        files = render_project(elementwise_blueprint(TARGET, f"w = x {text}"))
+        assert compile(files["reference.py"], "reference.py", "exec")
