@@ -1,8 +1,8 @@
 """Measure generated projects: their predicted speed, and how they fare under `run` and `check`.
 
-    python benchmarks/generated.py speed       against the fastest published kernels, and against the plans
-    python benchmarks/generated.py formulas 50 random formulas, dtypes and lengths against NumPy and the planner
-    python benchmarks/generated.py kinds       `check` of each kind, on two chips, with auto-sync on and off
+python benchmarks/generated.py speed       against the fastest published kernels, and against the plans
+python benchmarks/generated.py formulas 50 random formulas, dtypes and lengths against NumPy and the planner
+python benchmarks/generated.py kinds       `check` of each kind, on two chips, with auto-sync on and off
 """
 
 import itertools
@@ -41,8 +41,8 @@ KINDS = (
     ("softmax", DTYPES, {}),
     ("rmsnorm", DTYPES, {}),
     ("reduce-sum", DTYPES, {}),
-    ("matmul", DTYPES[::2], {"transpose_b": True}),
-    ("matmul", DTYPES[::2], {"bias": True, "activation": "gelu"}),
+    ("matmul", DTYPES, {"transpose_b": True}),
+    ("matmul", DTYPES, {"bias": True, "activation": "gelu"}),
     ("attention", DTYPES[::2], {"causal": True}),
 )
 
@@ -70,9 +70,11 @@ def speed(folders):
         print(f"{row}: generated {ours:.1f} µs, re-created {theirs:.1f} µs, ratio {ours / theirs:.3f}")
     length = LARGE_LENGTH
     for formula, dtype in FORMULAS:
-        project = new_project("Generated", expr=formula, dtypes=[dtype], out=next(folders), options={"length": length})
+        project = new_project(
+            "Generated", expr=formula, dtypes=[dtype], out=next(folders), options={"length": length}
+        )
         ours, planned = profile(project, dtype, length), project.blueprint.plan.predicted_us
-        print(f"{formula}, {dtype}[{length}]: {ours:.1f} µs, planned {planned:.1f} µs, ratio {ours / planned:.3f}")
+        print(f"{formula}, {dtype}: {ours:.1f} µs, planned {planned:.1f} µs, ratio {ours / planned:.3f}")
 
 
 def formulas(folders, count="20"):
@@ -80,14 +82,19 @@ def formulas(folders, count="20"):
     for seed in range(int(count)):
         random = Random(seed)
         (text, attributes), dtype, chip = random_formula(random), random.choice(DTYPES), random.choice(CHIPS)
-        project = new_project("Generated", expr=text, attrs=attributes, dtypes=[dtype], chip=chip, out=next(folders))
+        project = new_project(
+            "Generated", expr=text, attrs=attributes, dtypes=[dtype], chip=chip, out=next(folders)
+        )
         plan = project.blueprint.plan
         with tw.load(project.folder, chip=chip, auto_sync=bool(seed % 2)) as operator:
             for length in (int(2 ** random.uniform(0, 20)) for _ in range(5)):
                 result = operator.run(**dict.fromkeys(project.blueprint.inputs, f"{dtype}[{length}]"))
                 rule = tile_elementwise(replace(plan.workload, length=length), plan.chip)
                 (launch,) = result.launches
-                agreed += (launch.block_dim, launch.tiling["tileLength"]) == (rule.block_dim, rule.tile_length)
+                agreed += (launch.block_dim, launch.tiling["tileLength"]) == (
+                    rule.block_dim,
+                    rule.tile_length,
+                )
                 clean += not result.findings
                 runs += 1
                 for finding in result.findings:
@@ -99,9 +106,13 @@ def kinds(folders, seconds="120"):
     for kind, dtypes, options in KINDS:
         project = new_project("Generated", kind=kind, dtypes=dtypes, options=options, out=next(folders))
         for chip, auto_sync in itertools.product(CHIPS, ("on", "off")):
-            result = tilewright("check", project.folder, "--chip", chip, "--auto-sync", auto_sync, "--time-limit", seconds)
+            result = tilewright(
+                "check", project.folder, "--chip", chip, "--auto-sync", auto_sync, "--time-limit", seconds
+            )
             counts = f"{len(result['findings'])} findings in {result['cases']['ran']} cases"
-            print(f"{kind} {options}, {chip}, auto-sync {auto_sync}: {result['status']}, {counts}", flush=True)
+            print(
+                f"{kind} {options}, {chip}, auto-sync {auto_sync}: {result['status']}, {counts}", flush=True
+            )
 
 
 if __name__ == "__main__":

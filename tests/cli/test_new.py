@@ -14,13 +14,16 @@ def test_a_project_has_the_files_of_msopgen_and_a_plan(cli, tmp_path):
     assert made["files"] == sorted(str(path.relative_to(folder)) for path in folder.rglob("*.*"))
     (described,) = json.loads((folder / "swish_custom.json").read_text())
     assert (described["op"], described["input_desc"][0]["type"]) == ("SwishCustom", ["float16", "bfloat16"])
-    assert described["attr"] == [{"name": "alpha", "param_type": "optional", "type": "float", "default_value": 0.5}]
+    assert described["attr"] == [
+        {"name": "alpha", "param_type": "optional", "type": "float", "default_value": 0.5}
+    ]
     assert "never been through CANN's compiler" in (folder / "README.md").read_text()
     assert not any("tilewright" in path.read_text().lower() for path in folder.glob("op_*/*"))
 
 
 @pytest.mark.parametrize(
-    ("name", "kernel"), [("RMSNorm", "rms_norm"), ("add_v2", "add_v2"), ("GELU", "gelu"), ("Conv2d", "conv2d")]
+    ("name", "kernel"),
+    [("RMSNorm", "rms_norm"), ("add_v2", "add_v2"), ("GELU", "gelu"), ("Conv2d", "conv2d")],
 )
 def test_the_default_folder_is_named_like_the_kernel(cli, tmp_path, monkeypatch, name, kernel):
     monkeypatch.chdir(tmp_path)

@@ -24,7 +24,14 @@ from tilewright.generate.project import Target, render_project
 
 TARGET = Target(operator_name("Fused"), (parse_dtype("float16"),), load_ascend_chip("Ascend910B1"))
 NUMPY_NAMES = {
-    **{"Sub": "subtract", "Mul": "multiply", "Div": "divide", "Max": "maximum", "Min": "minimum", "Ln": "log"},
+    **{
+        "Sub": "subtract",
+        "Mul": "multiply",
+        "Div": "divide",
+        "Max": "maximum",
+        "Min": "minimum",
+        "Ln": "log",
+    },
     **{"Adds": "add", "Muls": "multiply", "Maxs": "maximum", "Mins": "minimum", "Select": "where"},
     **{"Asin": "arcsin", "Acos": "arccos", "Atan": "arctan", "Duplicate": "float64"},
 }
@@ -137,10 +144,18 @@ def test_half_is_widened_unless_it_rounds_once(text, stays_half):
         ("z = 2", "no input"),
         ("_t = x; z = y", "never uses '_t'"),
         ("", "no output"),
+        ("None = x", "Python keyword"),
+        ("__debug__ = x; z = __debug__", "cannot be a name"),
+        ("z = math * erf(x)", "another meaning"),
+        ("z = x + 1 / 0", "not a finite number"),
+        ("z = x * (-8) ** 0.5", "not a finite number"),
         ("z = x * 1e999", "too large for float32"),
         ("z = " + "-" * 3000 + "x", "nested too deeply"),
         ("z = " + "+".join(f"x{i}" for i in range(120)), "too large for UB"),
-        ("_c0 = x > 0;" + "".join(f"_c{i + 1} = _c{i} & _c{i};" for i in range(60)) + "z = _c60", "operations"),
+        (
+            "_c0 = x > 0;" + "".join(f"_c{i + 1} = _c{i} & _c{i};" for i in range(60)) + "z = _c60",
+            "operations",
+        ),
         ("z = x" + " " * 10_000, "the limit is 10,000"),
     ],
     ids=lambda value: value[:24],
@@ -150,7 +165,28 @@ def test_a_bad_formula_gets_a_clear_message(text, message):
         elementwise_blueprint(TARGET, text)
 
 
-WORDS = [*"xyz()+-*/=<>,;.&|~01_#'\\\n ", "**", "exp", "where", "if", "else", "not", "inf", "np", "1e38", "z="]
+def test_the_reference_sees_attributes_as_the_kernel_does():
+    names = {}
+    exec(
+        render_project(elementwise_blueprint(TARGET, "z = x * (1 - b)", {"b": 0.99999}))["reference.py"],
+        names,
+    )
+    assert names["reference"](np.ones(1)) == [168 * 2**-24]
+
+
+WORDS = [
+    *"xyz()+-*/=<>,;.&|~01_#'\\\n ",
+    "**",
+    "exp",
+    "where",
+    "if",
+    "else",
+    "not",
+    "inf",
+    "np",
+    "1e38",
+    "z=",
+]
 
 
 @settings(max_examples=150)

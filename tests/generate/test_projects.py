@@ -43,7 +43,12 @@ def uniform(dtype, *shape, scale=1):
     ("formula", "dtype", "chip", "buffers"),
     [
         ("z = x + y", "float16", "Ascend910B1", {}),
-        ("z = where(x > y, x, y * 3)", "bfloat16", "Ascend910B4", {"scratch": ["float32"] * 5, "reserve": 8192}),
+        (
+            "z = where(x > y, x, y * 3)",
+            "bfloat16",
+            "Ascend910B4",
+            {"scratch": ["float32"] * 5, "reserve": 8192},
+        ),
     ],
 )
 def test_the_tiling_function_is_the_planners_rule(generated, formula, dtype, chip, buffers):
@@ -52,7 +57,10 @@ def test_the_tiling_function_is_the_planners_rule(generated, formula, dtype, chi
         x = uniform(dtype if dtype == "float16" else ml_dtypes.bfloat16, length)
         (launch,) = run_cleanly(operator, x, x[::-1]).launches
         plan = tw.plan_vector(length, dtype=dtype, chip=chip, **buffers)
-        tiling = (launch.block_dim, *(launch.tiling[key] for key in ("tileLength", "bufferCount", "unitLength")))
+        tiling = (
+            launch.block_dim,
+            *(launch.tiling[key] for key in ("tileLength", "bufferCount", "unitLength")),
+        )
         assert tiling == (plan.block_dim, plan.tile_length, plan.buffers, plan.unit_length)
     with pytest.raises(tw.InputError, match="same shape"):
         operator.run(x, x[:1])
@@ -86,7 +94,7 @@ def test_random_formulas_match_numpy(generated, seed, dtype):
     text, attributes = random_formula(Random(seed), most_outputs=12)
     operator = generated(dtype, expr=text, attrs=attributes)
     for length in (1, 77, 300_001):
-        run_cleanly(operator, **{name: f"{dtype}[{length}]" for name in parse_equations(text, attributes).inputs})
+        run_cleanly(operator, **dict.fromkeys(parse_equations(text, attributes).inputs, f"{dtype}[{length}]"))
 
 
 ROW_SHAPES = [(1,), (700, 3), (2, 150, 130), (100, 2100), (3, 40_001)]
@@ -106,7 +114,9 @@ def test_rmsnorm_squares_halves_in_float(generated):
     for shape in ROW_SHAPES:
         run_cleanly(rmsnorm, uniform(np.float16, *shape, scale=60_000), uniform(np.float16, shape[-1]))
     x = np.full((2, 40), 2**-14, np.float16)
-    np.testing.assert_allclose(rmsnorm(x, np.ones(40, np.float16)), 2**-14 / (2**-28 + 1e-5) ** 0.5, rtol=1e-3)
+    np.testing.assert_allclose(
+        rmsnorm(x, np.ones(40, np.float16)), 2**-14 / (2**-28 + 1e-5) ** 0.5, rtol=1e-3
+    )
 
 
 def test_a_sum_of_halves_does_not_stall(generated):
@@ -123,9 +133,10 @@ def test_a_matmul_is_right_for_shapes_that_it_was_not_planned_for(generated):
         run_cleanly(matmul, a, b, reference="np.maximum(a @ b.T, 0)")
 
 
-def test_bias_and_activation_run_on_the_vector_cores(generated):
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, np.float32])
+def test_bias_and_activation_run_on_the_vector_cores(generated, dtype):
     options = {"m": 512, "n": 512, "k": 256, "bias": True, "activation": "silu"}
-    linear = generated("bfloat16", chip="Ascend910B4", kind="matmul", options=options)
+    linear = generated(dtype, chip="Ascend910B4", kind="matmul", options=options)
     for rows, n, k in [((1,), 1, 1), ((2, 400), 1100, 77), ((5,), 9, 1000)]:
-        tensors = (uniform(ml_dtypes.bfloat16, *shape) for shape in [(*rows, k), (k, n), (n,)])
+        tensors = (uniform(dtype, *shape) for shape in [(*rows, k), (k, n), (n,)])
         run_cleanly(linear, *tensors, reference="(a @ b + bias) / (1 + np.exp(-(a @ b + bias)))")

@@ -13,9 +13,9 @@
 #include "kernel_operator.h"
 
 using namespace AscendC;
+using namespace oncube;
 using namespace rowwise;
 
-constexpr uint8_t BUFFER_NUM = 2;
 constexpr uint8_t WITHIN_AI_CORE = 2;  // the mode of a flag between a cube core and its vector cores
 constexpr uint16_t SCORES_READY = 0;
 constexpr uint16_t WEIGHTS_READY = 1;
@@ -55,7 +55,7 @@ class Handover {
 public:
     __aicore__ inline void Init(GM_ADDR workspace, uint64_t core, const FlashAttentionTilingData& tiling) {
         keyPitch = tiling.keyBlock;
-        headPitch = Padded(tiling.headSize, cube::FRACTAL);
+        headPitch = Padded(tiling.headSize, FRACTAL);
         scoresSize = tiling.queryBlock * keyPitch;
         partialSize = tiling.queryBlock * headPitch;
         const uint64_t scoresBytes = BUFFER_NUM * scoresSize * sizeof(float);
@@ -122,11 +122,11 @@ public:
 private:
     __aicore__ inline void ComputeScores(const Job& job, uint64_t step) {
         const uint32_t keys = job.KeysOf(step);
-        const cube::Matrix<T> q{qGm[job.queryOffset], tiling.headSize};
+        const Matrix<T> q{qGm[job.queryOffset], tiling.headSize};
         for (uint32_t key = 0; key < keys; key += BASE_N) {
             const uint64_t offset = job.keyOffset + (step * tiling.keyBlock + key) * tiling.headSize;
-            const cube::Matrix<T> k{kGm[offset], tiling.headSize};
-            const cube::Matrix<float> scores{handover.Scores(step, 0)[key], handover.keyPitch};
+            const Matrix<T> k{kGm[offset], tiling.headSize};
+            const Matrix<float> scores{handover.Scores(step, 0)[key], handover.keyPitch};
             const uint32_t columns = Smaller(BASE_N, keys - key);
             multiplier.template Multiply<true>(scores, q, k, job.rows, columns, tiling.headSize);
         }
@@ -135,11 +135,11 @@ private:
 
     __aicore__ inline void ComputePartial(const Job& job, uint64_t step) {
         const uint64_t offset = job.keyOffset + step * tiling.keyBlock * tiling.headSize;
-        const cube::Matrix<T> weights{handover.Weights(step, 0), handover.keyPitch};
+        const Matrix<T> weights{handover.Weights(step, 0), handover.keyPitch};
         CrossCoreWaitFlag(WEIGHTS_READY);
         for (uint32_t column = 0; column < tiling.headSize; column += BASE_N) {
-            const cube::Matrix<T> v{vGm[offset + column], tiling.headSize};
-            const cube::Matrix<float> partial{handover.Partial(step, 0)[column], handover.headPitch};
+            const Matrix<T> v{vGm[offset + column], tiling.headSize};
+            const Matrix<float> partial{handover.Partial(step, 0)[column], handover.headPitch};
             const uint32_t columns = Smaller(BASE_N, tiling.headSize - column);
             multiplier.template Multiply<false>(partial, weights, v, job.rows, columns, job.KeysOf(step));
         }
@@ -147,7 +147,7 @@ private:
     }
 
     const FlashAttentionTilingData& tiling;
-    cube::Multiplier<T> multiplier;
+    Multiplier<T> multiplier;
     Handover<T> handover;
     GlobalTensor<T> qGm, kGm, vGm;
 };
@@ -160,7 +160,7 @@ class VectorKernel {
 
 public:
     __aicore__ inline VectorKernel(TPipe& pipe, const FlashAttentionTilingData& tiling) : tiling(tiling) {
-        const uint32_t outputSize = tiling.queryBlock / 2 * Padded(tiling.headSize, cube::FRACTAL);
+        const uint32_t outputSize = tiling.queryBlock / 2 * Padded(tiling.headSize, FRACTAL);
         pipe.InitBuffer(inQueue, BUFFER_NUM, GROUP_SIZE * sizeof(float));
         pipe.InitBuffer(outQueue, BUFFER_NUM, GROUP_SIZE * sizeof(T));
         pipe.InitBuffer(outputBuffer, outputSize * sizeof(float));

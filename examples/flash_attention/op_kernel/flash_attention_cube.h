@@ -6,12 +6,11 @@
 
 #include "flash_attention_sizes.h"
 
-namespace cube {
+namespace oncube {
 
 using namespace AscendC;
 
-constexpr uint32_t FRACTAL = 16;  // the cube multiplies pieces of 16 x 16
-constexpr uint32_t FRACTAL_SIZE = FRACTAL * FRACTAL;
+constexpr uint32_t FRACTAL = 16;  // the cube works on fractals: 16 rows of 32 B
 constexpr uint8_t BUFFER_NUM = 2;
 constexpr uint64_t LONGEST_PITCH = 65535;          // that a copy from ND to NZ can step over
 constexpr uint32_t LEAST_UNGUARDED_FRACTALS = 10;  // a smaller Mmad needs a barrier before the next
@@ -23,7 +22,7 @@ struct Matrix {
     uint64_t pitch;
 };
 
-// One Mmad is at most m x n x k, and one copy into L1 brings `loadK` of K. All are whole fractals.
+// One Mmad is at most m x n x k, and one copy into L1 brings `loadK` of K. All are multiples of 16.
 struct BaseBlock {
     uint32_t m, n, k, loadK;
     uint8_t resultBuffers;
@@ -31,6 +30,9 @@ struct BaseBlock {
 
 template <typename T>
 class Multiplier {
+    static constexpr uint32_t WIDTH = 32 / sizeof(T);  // of a fractal
+    static constexpr uint32_t FRACTAL_SIZE = FRACTAL * WIDTH;
+
 public:
     __aicore__ inline void Init(TPipe& pipe, const BaseBlock& block) {
         base = block;
@@ -74,7 +76,7 @@ private:
         params.dstNzNStride = 1;
         params.dstNzMatrixStride = 0;
         for (uint32_t row = 0; row < rows; row += params.nValue) {
-            DataCopy(dst[row * FRACTAL], src[row * pitch], params);
+            DataCopy(dst[row * WIDTH], src[row * pitch], params);
         }
     }
 
@@ -102,9 +104,9 @@ private:
         LocalTensor<T> b1 = b1Queue.DeQue<T>();
         for (uint32_t done = 0; done < depth; done += base.k) {
             const uint32_t k = Smaller(base.k, depth - done);
-            FeedA(a1[done * mFractals * FRACTAL], mFractals, Pieces(k, FRACTAL));
+            FeedA(a1[done * mFractals * FRACTAL], mFractals, Pieces(k, WIDTH));
             if constexpr (TRANSPOSED) {
-                FeedTransposedB(b1[done * nFractals * FRACTAL], nFractals * Pieces(k, FRACTAL));
+                FeedTransposedB(b1[done * nFractals * FRACTAL], nFractals * Pieces(k, WIDTH));
             } else {
                 FeedB(b1[done * FRACTAL], nFractals, Pieces(k, FRACTAL), Pieces(depth, FRACTAL));
             }
@@ -187,6 +189,6 @@ private:
     BaseBlock base;
 };
 
-}  // namespace cube
+}  // namespace oncube
 
 #endif  // FLASH_ATTENTION_CUBE_H

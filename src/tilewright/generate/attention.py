@@ -5,7 +5,7 @@ from dataclasses import replace
 from tilewright.chips.ascend import FRACTAL
 from tilewright.core.errors import InputError
 from tilewright.core.units import round_up
-from tilewright.generate.project import CUBE_TYPES, Blueprint, Target
+from tilewright.generate.project import Blueprint, Target
 from tilewright.plan.attention.on_cube import attention_on_cube
 from tilewright.plan.limits import whole_number
 from tilewright.plan.workloads import Attention, Request
@@ -25,7 +25,7 @@ def attention_blueprint(
     head_dim: int = 128,
     causal: bool = False,
 ) -> Blueprint:
-    target.require_dtypes("attention", CUBE_TYPES)
+    target.require_dtypes("attention", ("float16", "bfloat16"))
     work = Attention(
         batch=whole_number("the batch", batch),
         heads=whole_number("heads", heads),

@@ -1,11 +1,14 @@
 """A matrix product on the cube, with bias and activation on the vector cores beside it."""
 
+from tilewright.chips.ascend import FRACTAL
 from tilewright.core.errors import InputError
+from tilewright.core.units import round_down
 from tilewright.generate.elementwise import compile_equations
 from tilewright.generate.formula.parsing import Equations, parse_equations
 from tilewright.generate.formula.reference import numpy_helpers, numpy_lines
-from tilewright.generate.project import CUBE_TYPES, Blueprint, Target
+from tilewright.generate.project import Blueprint, Target
 from tilewright.plan.limits import whole_number
+from tilewright.plan.mappings import CubeSteps
 from tilewright.plan.matmul.cube_plan import plan_on_cube
 from tilewright.plan.workloads import Matmul, Request
 
@@ -22,11 +25,12 @@ def matmul_blueprint(
     bias: bool = False,
     activation: str = "none",
 ) -> Blueprint:
-    target.require_dtypes("a matmul", CUBE_TYPES)
-    dtype = target.dtypes[0]
+    target.require_dtypes("a matmul")
+    dtype = max(target.dtypes, key=lambda each: each.size)
     sizes = (whole_number("M", m), whole_number("N", n), whole_number("K", k))
     work = Matmul(*sizes, dtype, dtype, transpose_b=transpose_b)
     plan = plan_on_cube(work, target.chip, Request(dataflow="os", buffers=2))
+    assert isinstance(plan.steps, CubeSteps)
     equations = _activation(activation)
     # Fixpipe applies ReLU by itself. Anything more goes through the vector cores.
     is_relu = equations is not None and equations.lines == ["c = relu(x)"]
@@ -37,7 +41,7 @@ def matmul_blueprint(
             f"an activation has finite numbers, and at most {MOST_ACTIVATION_SCRATCH} scratch tiles"
         )
     product = f"a @ b{'.T' * transpose_b}{' + bias' * bias}"
-    base_m, base_n, _ = plan.tile
+    base_m, base_n, base_k = plan.tile
     return Blueprint(
         target,
         "matmul",
@@ -52,6 +56,8 @@ def matmul_blueprint(
         headers=["cube.h", "rows.h"] if is_mixed else ["cube.h"],
         context={
             "transpose_b": transpose_b,
+            "base_k": _whole_fractals(base_k),
+            "load_k": _whole_fractals(plan.steps.chunk_k),
             "has_bias": bias,
             "is_mixed": is_mixed,
             "is_relu": is_relu,
@@ -61,8 +67,13 @@ def matmul_blueprint(
             "reference_lines": numpy_lines(equations) if equations else [],
         },
         plan=plan,
-        planned_for=f"M={m}, N={n}, K={k}",
+        planned_for=f"M={m}, N={n}, K={k} in {dtype}",
     )
+
+
+def _whole_fractals(depth: int) -> int:
+    """The planner counts floats in eights, and the kernel transposes them in squares of 16."""
+    return max(FRACTAL, round_down(depth, FRACTAL))
 
 
 def _activation(text: str) -> Equations | None:

@@ -20,8 +20,8 @@ _CPP_KEYWORDS = """
 """
 # Macros and types of the toolchain, and the names that a generated project uses beside the user's.
 _TAKEN = """
-    aicore errno half linux main std stderr stdin stdout unix ge gert ops optiling
-    attrs executor np op pipe reference tiling tilingdata workspace workspacesize
+    aicore errno half linux main std stderr stdin stdout unix ge gert ops optiling oncube rowwise
+    attrs executor math np op pipe reference tiling tilingdata workspace workspacesize
     buffercount bypassl2 corelength longcores minusinfinity notanumber plusinfinity tilelength totallength
     unitlength
 """
@@ -48,6 +48,7 @@ def check_names(names: Iterable[str]) -> None:
     seen: dict[str, str] = {}
     for name in names:
         _check_spelling(name, "a name")
+        check_not_keyword(name)
         _check_free(name.lower(), "a name")
         _check_free(identifier(name).lower(), "a name")
         twin = seen.setdefault(identifier(name).lower(), name)

@@ -15,7 +15,6 @@ from tilewright.plan.vector import VectorPlan
 
 LINE_WIDTH = 110
 FLOAT_TYPES = ("float16", "float32", "bfloat16")
-CUBE_TYPES = ("float16", "bfloat16")
 _MSOPGEN_TYPES = {"float32": "float"}
 _SOC_OF_FAMILY = {"910B": "ascend910b", "910_93": "ascend910_93"}
 

@@ -9,7 +9,7 @@ class Primitive:
     """`host` is C++ for scalars, and `numpy` the function that folds constants.
 
     A `library` function is a high-level API: it needs free UB, and cannot work in place.
-    An `exact` one never rounds. `cycles` are per repeat of floats, where `chips` does not know them.
+    An `exact` one never rounds. `cycles` is what `profile` finds for a repeat of a library function.
     """
 
     instruction: str
@@ -35,7 +35,7 @@ PRIMITIVES = {
     "-": Primitive("Sub", "subtract", "{} - {}", operands=2),
     "*": Primitive("Mul", "multiply", "{} * {}", operands=2, with_scalar="Muls"),
     "/": Primitive("Div", "divide", "{} / {}", operands=2),
-    "**": Primitive("Power", "power", "std::pow({}, {})", "library", operands=2, cycles=30),
+    "**": Primitive("Power", "power", "std::pow({}, {})", "library", operands=2, cycles=131),
     "max": Primitive("Max", "maximum", "std::max({}, {})", "exact", operands=2, with_scalar="Maxs"),
     "min": Primitive("Min", "minimum", "std::min({}, {})", "exact", operands=2, with_scalar="Mins"),
     "abs": Primitive("Abs", "abs", "std::fabs({})", "exact"),
@@ -46,13 +46,13 @@ PRIMITIVES = {
     "ceil": _integral("ceil", "ceil", "CEIL"),
     "trunc": _integral("trunc", "trunc", "TRUNC"),
     "round": _integral("rint", "nearbyint", "RINT"),
-    "sin": _library("sin", "sin", 30),
-    "cos": _library("cos", "cos", 30),
-    "tan": _library("tan", "tan", 30),
-    "asin": _library("asin", "arcsin", 30),
-    "acos": _library("acos", "arccos", 30),
-    "atan": _library("atan", "arctan", 30),
-    "erf": _library("erf", "erf", 30),
+    "sin": _library("sin", "sin", 63),
+    "cos": _library("cos", "cos", 64),
+    "tan": _library("tan", "tan", 76),
+    "asin": _library("asin", "arcsin", 43),
+    "acos": _library("acos", "arccos", 45),
+    "atan": _library("atan", "arctan", 58),
+    "erf": _library("erf", "erf", 66),
 }
 
 

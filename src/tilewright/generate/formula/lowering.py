@@ -131,6 +131,13 @@ class _Builder:
             value = self.select(self.condition_of(operands[0]), *map(self.number_of, operands[1:]))
         else:
             value = self.call(term.operation, *map(self.number_of, operands))
+        if (
+            is_users
+            and term.operation in ("/", "**")
+            and isinstance(value, float)
+            and not math.isfinite(value)
+        ):
+            raise InputError(f"{term.text} is not a finite number; for infinity, write inf")
         if is_users and self.steps and self.steps[-1].result == value:
             self.steps[-1] = replace(self.steps[-1], text=term.text)
         return value
@@ -221,7 +228,9 @@ class _Builder:
                 return self.call("+", left, self.call("negative", right))
             case "-", Scalar() | float() as left, Tile() as right:
                 return self.call("+", self.call("negative", right), left)
-            case "/", Tile() as left, float() as right if abs(math.frexp(right)[0]) == 0.5 and abs(right) > 2**-126:
+            case "/", Tile() as left, float() as right if (
+                abs(math.frexp(right)[0]) == 0.5 and abs(right) > 2**-126
+            ):
                 return self.call("*", left, 1 / right)
             case "**", Tile() as base, float() as exponent if abs(exponent) <= MOST_MULTIPLIED_EXPONENT:
                 return self._power(base, exponent) if exponent.is_integer() or abs(exponent) == 0.5 else None

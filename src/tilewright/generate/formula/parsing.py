@@ -202,6 +202,7 @@ def _check_roles(equations: Equations, read: Collection[str]) -> None:
     steps = [name for name in equations.assignments if name not in equations.outputs]
     names = [*equations.inputs, *equations.attributes, *equations.outputs]
     check_names(names)
+    check_names(name for name in steps if name.startswith("__"))
     for name in names:
         if name in equations.operations & set(OPERAND_COUNTS):
             raise InputError(f"{name} is used both as a function and as a name; rename the second")
