@@ -177,6 +177,8 @@ def test_build_only_runs_nothing(cli):
         ((), "Missing argument"),
         ((MOODY, *XY, "--timeout=0"), "above 0"),
         ((MOODY, *XY, "--blocks=first"), "cannot read the blocks"),
+        ((MOODY, *XY, "--blocks=99"), "--blocks names no block of this launch"),
+        ((MOODY, *XY, "--block-dim=2"), "--block-dim is for a bare kernel"),
         ((MOODY, *XY, "-D", "a b"), "not the name of a macro"),
         ((PICK, *TABLES, "--input=index=[2]"), "nothing gives the shape of picked"),
     ],

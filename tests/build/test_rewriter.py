@@ -19,6 +19,7 @@ from tilewright.build.rewriter import rewrite
         ("inline [host, aicore] int f();", "inline                int f();"),
         ("if constexpr (g_coreType == AIV) {", "if           (g_coreType == AIV) {"),
         ("__fp16 a; __bf16 b; x__fp16 __fp16x", "half a; bfloat16_t b; x__fp16 __fp16x"),
+        ("__global__ void trunc(GM_ADDR x)", "__global__ void TILEWRIGHT_KERNEL_NAME(trunc)(GM_ADDR x)"),
         ("if constexpr ASCEND_IS_AIC {", "if           ASCEND_IS_AIC {"),
     ],
 )
@@ -31,6 +32,7 @@ def test_rewritten(source, rewritten):
     [
         b'puts("k<<<1>>>(x)"); // k<<<1>>>(x) [aicore] \xbc\xd3',
         b"friend S& operator<<<A<B<T>>>(S&, T);",
+        b"#define KERNEL(n) __global__ void n(GM_ADDR x)",
         b"counts[aicore] = grid[1][aicore];",
         b"if constexpr (sizeof(T) == 2) { f(g_coreType); }",
         b"<<<<<<< HEAD\nf();\n>>>>>>> (theirs)",

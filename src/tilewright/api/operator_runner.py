@@ -34,6 +34,8 @@ class OperatorRunner(TensorRunner):
         self._host.build({name: dtype for name, dtype in stated.items() if dtype})
 
     def prototype_for(self, case: Case) -> Prototype:
+        if case.block_dim is not None:
+            raise InputError("--block-dim is for a bare kernel; an operator's tiling function sets its own")
         return self.prototype
 
     def infer_outputs(self, case: Case, inputs: Tensors) -> Mapping[str, TensorType]:

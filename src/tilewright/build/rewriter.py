@@ -29,7 +29,7 @@ C_LIBRARY_NAMES = {
     *("floor", "frexp", "gamma", "hypot", "index", "isfinite", "isinf", "isnan", "ldexp", "lerp"),
     *("lgamma", "log", "log10", "log1p", "log2", "max", "min", "nextafter", "pow", "rand", "random"),
     *("remainder", "rint", "round", "select", "signbit", "sin", "sincos", "sinh", "sqrt", "tan", "tanh"),
-    *("trunc"),
+    *("exp10", "fabs", "fdim", "finite", "j0", "j1", "logb", "modf", "nan", "nearbyint", "tgamma", "trunc"),
 }
 
 

@@ -201,3 +201,27 @@ __global__ __mix__(1, 2) void order_passes_through_the_cube_core(GM_ADDR x, GM_A
     CrossCoreWaitFlag(2);
     if (GetSubBlockIdx() == 1) DataCopy(r.b, r.y[block_idx * 64], 64);  // error[core-race]
 }
+
+// D34 blocks=2
+__global__ __aicore__ void other_core_changes_a_cached_value(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    for (int round = 0; round < 2; ++round) {
+        if (r.core == 0) DataCopy(r.y, r.a[round * 8], 8);
+        SyncAll();
+        if (!faulty) DataCacheCleanAndInvalid<float, CacheLine::SINGLE_CACHE_LINE>(r.y);
+        for (int i = 0; i < 8; ++i) r.b.SetValue(i, r.y.GetValue(i));  // error[cache-line-shared]
+        SyncAll();
+    }
+}
+
+// D34
+__global__ __aicore__ void own_stores_update_the_cache_but_copies_do_not(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    r.y.SetValue(0, r.y.GetValue(0) + 1);
+    r.y(0) += 1;
+    ((__gm__ float*)y)[64] = r.y.GetValue(0) + r.y.GetValue(64);
+    if (faulty) DataCopy(r.y[64], r.a, 8);
+    r.b.SetValue(0, r.y.GetValue(0) + r.y.GetValue(64));  // error[cache-line-shared]
+}

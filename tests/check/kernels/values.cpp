@@ -134,3 +134,23 @@ __global__ __aicore__ void raw_stores_count_as_written(GM_ADDR x, GM_ADDR y, boo
     for (int i = 1; i < 8; ++i) ((__gm__ float*)y)[i] = 2;
     r.b.SetValue(0, r.a.GetValue(5));  // error[undefined-value]
 }
+
+// D21
+__global__ __aicore__ void scalar_reads_the_last_word_of_a_mask(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    const LocalTensor<uint8_t> mask = r.b.ReinterpretCast<uint8_t>();
+    DataCopyPad(r.a, r.x, Floats(13), {});
+    Sync<HardEvent::MTE2_V>();
+    CompareScalar(mask, r.a, 5.0f, CMPMODE::GT, 64);
+    r.y.SetValue(0, mask.GetValue(faulty ? 1 : 0) & 1);  // warning[undefined-value]
+    r.y.SetValue(1, mask.GetValue(faulty ? 2 : 0) & 1);  // error[undefined-value]
+}
+
+// D22
+__global__ __aicore__ void atomic_mode_of_another_type(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    faulty ? SetAtomicAdd<half>() : SetAtomicAdd<float>();
+    DataCopy(r.y, r.a, 16);  // error[bad-parameter]
+    SetAtomicNone();
+}

@@ -36,7 +36,7 @@ void check_global_access(Core& core, SiteId site, const Access& access) {
         }
         core.stop();
     }
-    const int64_t start = ref.address - allocation->data();
+    const int64_t start = allocation->offset_of(ref.address);
     if (start % access.alignment != 0) {
         if (JsonObject* facts = core.fault("gm.misaligned", site)) {
             facts->with("allocation", allocation->describe())

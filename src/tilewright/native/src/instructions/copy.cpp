@@ -174,8 +174,9 @@ void fill_global(const Call& call, const Operand& dst, int64_t count, const Scal
     uint8_t pattern[4096];
     repeat_element(pattern, sizeof pattern, &value.bits, dst.element_bytes);
     const Allocation& allocation = *allocations()[dst.ref.owner];
-    const int64_t room = std::min(bytes, allocation.data() + allocation.usable_bytes - dst.ref.address);
-    for (int64_t at = 0; at < room; at += sizeof pattern) {
+    const int64_t start = allocation.offset_of(dst.ref.address);
+    const int64_t room = std::min(bytes, allocation.usable_bytes - start);
+    for (int64_t at = std::max<int64_t>(-start, 0); at < room; at += sizeof pattern) {
         step.store_raw(dst, at, pattern, std::min<int64_t>(room - at, sizeof pattern), 0);
     }
 }

@@ -16,7 +16,7 @@ constexpr int64_t kMaxSliceRank = 8;
 std::vector<int64_t> burst_offsets(const Slice* slices, int64_t rank, int64_t element_bytes) {
     std::vector<int64_t> offsets = {0};
     int64_t step_bytes = element_bytes;
-    for (int64_t dim = 0; dim < rank; ++dim) {
+    for (int64_t dim = 0; dim < rank && !offsets.empty(); ++dim) {
         const Slice& slice = slices[dim];
         const int64_t taken = dim == 0 ? slice.burstLen * kBlockBytes / element_bytes : 1;
         std::vector<int64_t> wider;

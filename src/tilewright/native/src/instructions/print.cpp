@@ -96,7 +96,7 @@ int64_t readable_count(Core& core, SiteId site, const Operand& tensor, int64_t c
     check_global_access(core, site, access);
     const Allocation* allocation = allocation_of(tensor.ref);
     if (!allocation) return count;
-    const int64_t start = tensor.ref.address - allocation->data();
+    const int64_t start = allocation->offset_of(tensor.ref.address);
     return start < 0 ? 0 : std::min(count, (allocation->usable_bytes - start) / tensor.element_bytes);
 }
 

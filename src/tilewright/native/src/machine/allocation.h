@@ -1,6 +1,7 @@
 // One piece of global memory, and what is known of its bytes.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <mutex>
 #include <string>
@@ -12,6 +13,9 @@
 #include "machine/touch.h"
 
 namespace tilewright {
+
+// However wild an offset is, sizes can be added to this without overflow.
+inline int64_t capped_offset(int64_t bytes) { return std::clamp<int64_t>(bytes, -(1ll << 60), 1ll << 60); }
 
 class Allocation {
 public:
@@ -28,6 +32,7 @@ public:
     Allocation(uint32_t id, const AllocationRequest& request);
 
     uint8_t* data() const { return region_.data(); }
+    int64_t offset_of(const uint8_t* address) const { return capped_offset(address - data()); }
     int64_t mapped_bytes() const { return region_.bytes(); }
     bool read_only() const { return role == Role::input || role == Role::tiling; }
     // {"name", "allocated_at", "bytes", "type", "element_bytes"}
@@ -37,6 +42,7 @@ public:
     bool plainly_defined(int64_t begin, int64_t end) const {
         return (all_written_ ? end <= bytes : stored_.find(begin, end, false) == end) && tainted_.empty();
     }
+    bool stored_in_launch(int64_t begin, int64_t end) const { return stored_.find(begin, end, true) < end; }
     // Runs that nothing wrote. Stores through raw pointers are not seen, so changed bytes count as written.
     void for_each_unwritten(int64_t begin, int64_t end, const RunVisitor& visit) const;
     void for_each_taint(int64_t begin, int64_t end, const std::function<void(const Taint&)>& visit) const;

@@ -75,6 +75,9 @@ bool run(const Launch& launch) {
             facts.with("block_dim", launch.block_dim).with("cores", state.physical_blocks);
             report_now("launch.too-many-mixed-blocks", launch.call, facts);
         }
+        if (state.block_count() == 0)
+            report_now("limit.no-block-chosen", launch.call,
+                       JsonObject().with("block_dim", launch.block_dim));
         set_kernels_running(true);
         run_checked(state);
         set_kernels_running(false);

@@ -7,6 +7,7 @@
 #include "checks/global_bounds.h"
 #include "checks/local_bounds.h"
 #include "checks/pipe_races.h"
+#include "checks/scalar_cache.h"
 #include "checks/undefined.h"
 #include "road/global_access.h"
 #include "tilewright/tensor.h"
@@ -36,8 +37,15 @@ uint8_t* nowhere(Core& core, int64_t bytes) {
 }
 
 Access access_of(Elements tensor, int64_t offset, bool writes) {
-    const Footprint footprint{tensor.element_bytes, {}, {}, offset};
-    return {tensor.ref, tensor.type, "index", writes ? Effect::write : Effect::read, 1, footprint};
+    const Footprint footprint{tensor.element_bytes, {}, {}, capped_offset(offset)};
+    return {tensor.ref, tensor.type, "its tensor", writes ? Effect::write : Effect::read, 1, footprint};
+}
+
+// The last word of a Compare's result holds bits for padding too, which scalar code rightly shifts away.
+bool is_part_of_a_mask(const Core& core, Elements tensor, const uint8_t* address, Origin origin) {
+    constexpr TypeSet words = {Type::u8, Type::u16, Type::u32, Type::u64};
+    return words.has(tensor.type) && provenance_of(origin).computed &&
+           core.shadow.undefined_bits(address) != 0xFF;
 }
 
 // A reference that is being opened has no known effect yet. It reads, for ordering, but may be undefined.
@@ -72,7 +80,8 @@ uint8_t* touch_local(Core& core, Elements tensor, int64_t offset, SiteId site) {
     if (!writes && core.holds_random_integers && tensor.type >= Type::i4)
         core.indexes_by_random_integers = true;
     if (const Origin origin = use == Use::read ? core.shadow.origin(address, bytes) : 0) [[unlikely]] {
-        report_undefined(core, "undefined.scalar", site, origin);
+        const bool is_mask = is_part_of_a_mask(core, tensor, address, origin);
+        report_undefined(core, is_mask ? "undefined.scalar-bits" : "undefined.scalar", site, origin);
     }
     return address;
 }
@@ -98,7 +107,7 @@ uint8_t* touch_global(Core& core, Elements tensor, int64_t offset, const void* v
     const int64_t bytes = tensor.element_bytes;
     uint8_t* address = tensor.ref.address + offset;
     Allocation* allocation = allocation_of(tensor.ref);
-    const int64_t begin = allocation ? address - allocation->data() : -1, end = begin + bytes;
+    const int64_t begin = allocation ? allocation->offset_of(address) : -1, end = begin + bytes;
     if (begin < 0 || end > allocation->bytes || (tensor.ref.end && address + bytes > tensor.ref.end) ||
         (effect == Effect::write && allocation->read_only())) [[unlikely]] {
         check_global_access(core, site, access_of(tensor, offset, effect == Effect::write));
@@ -119,6 +128,8 @@ uint8_t* touch_global(Core& core, Elements tensor, int64_t offset, const void* v
         core.order.issue_scalar(effect == Effect::write ? Trace::global_write : Trace::global_read, site);
     if (shared && use != Use::open) log_global(core, *allocation, {begin, bytes}, Pipe::S, effect, stamp);
     if (use == Use::write) allocation->note_store(begin, end, value);
+    if (shared && use == Use::write) core.state<CachedReads>().write(address);
+    if (shared && use == Use::read) core.state<CachedReads>().read(core, site, *allocation, begin, bytes);
     if (use == Use::read && (!allocation->plainly_defined(begin, end) ||
                              allocation->skipped_at.load(std::memory_order_relaxed))) {
         check_defined(core, *allocation, begin, end, site);

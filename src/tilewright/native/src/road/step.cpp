@@ -47,7 +47,7 @@ void for_each_shared_rows(const Access& access, Visit&& visit) {
     Footprint starts = whole;
     if (has_rows) starts.inner = {};
     starts.for_each_span([&](int64_t offset, int64_t bytes) {
-        const int64_t begin = access.ref.address - allocation->data() + offset;
+        const int64_t begin = allocation->offset_of(access.ref.address) + offset;
         const Rows rows =
             has_rows ? Rows{begin, bytes, whole.inner.bytes, whole.inner.count} : Rows{begin, bytes};
         if (rows.offset >= 0 && rows.offset < allocation->usable_bytes) visit(*allocation, rows);

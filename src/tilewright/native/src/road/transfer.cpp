@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "checks/element_types.h"
 #include "checks/global_bounds.h"
 #include "checks/undefined.h"
 #include "machine/launch_state.h"
@@ -14,7 +15,7 @@ namespace {
 // A span of an allocation, and the part of it that is real memory.
 struct Span {
     Span(const Allocation& allocation, const Operand& operand, int64_t offset, int64_t bytes)
-        : begin(operand.ref.address - allocation.data() + offset),
+        : begin(allocation.offset_of(operand.ref.address) + offset),
           end(begin + bytes),
           low(std::max<int64_t>(begin, 0)),
           high(std::max(std::min(end, allocation.usable_bytes), low)) {}
@@ -50,6 +51,21 @@ void trim_zeros(int64_t& begin, int64_t& end, const uint8_t*& values, int64_t el
     for (; end - begin >= element_bytes && is_zero(values); values += element_bytes) begin += element_bytes;
     while (end - begin >= element_bytes && is_zero(values + (end - begin) - element_bytes))
         end -= element_bytes;
+}
+
+bool is_unsigned_twin(Type type, Type of) {
+    return TypeSet{Type::u8, Type::u16, Type::u32}.has(type) &&
+           TypeSet{Type::i8, Type::i16, Type::i32}.has(of) && bits_of(type) == bits_of(of);
+}
+
+// Data may be copied under any type, so a view counts only if the host agrees, or if both types are floats.
+void check_atomic_type(Step& step, Type viewed, Type given) {
+    const AtomicMode& mode = step.core.state<AtomicMode>();
+    // Signed and unsigned integers add alike.
+    const bool is_wrong = given == viewed ? viewed != mode.type && !is_unsigned_twin(viewed, mode.type)
+                                          : given != mode.type && ElementTypes::disagree(viewed, mode.type);
+    if (JsonObject* facts = is_wrong ? step.fault("atomic.other-type", mode.set_at) : nullptr)
+        facts->with("type", name_of(viewed)).with("mode_type", name_of(mode.type));
 }
 
 void update_atomically(Step& step, Allocation& allocation, int64_t begin, int64_t end, const uint8_t* values,
@@ -115,6 +131,7 @@ void Step::store_raw(const Operand& global, int64_t offset, const void* data, in
         if (origin) allocation.note_taint({span.low, span.high, origin, site, core.block_index});
         return;
     }
+    check_atomic_type(*this, global.type, allocation.type);
     update_atomically(*this, allocation, span.low, span.high, values, origin);
 }
 
