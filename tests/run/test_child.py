@@ -53,7 +53,7 @@ def test_a_signal_that_nothing_reports_is_a_fault():
 def test_the_memory_limit_holds_for_host_code_too():
     hog = "import time; kept = b'x' * 400 * 2**20; time.sleep(30)"
     with Child([sys.executable, "-c", hog], RunSettings(CHIP, max_memory_bytes=2**20)) as child:
-        assert kinds(child.run_to_end()) == ["limit.memory"]
+        assert kinds(child.run_to_end()) == ["limit.process-memory"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])

@@ -69,6 +69,7 @@ def test_a_mixed_kernel_runs_on_both_kinds_of_core(program):
     [
         ("divide", "crash.", "divides", ""),
         ("spin", "timeout.kernel", "spins", "spin"),
+        ("freed", "gm.wild", "peeks", "peek"),
         ("crash", "host.signal", "crashes", "main"),
         ("past", "acl.past-allocation", "past", "main"),
         ("over", "acl.over-maximum", "over", "main"),

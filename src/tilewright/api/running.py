@@ -45,5 +45,7 @@ def _save(arrays: dict[Path, Array], overwrite: bool) -> None:
             with unfinished.open("wb") as file:
                 np.save(file, array)
             unfinished.replace(path)
+        except OSError as error:  # NumPy tells a short write only by its byte counts.
+            raise InputError(f"cannot write {path}: {error.strerror or 'the disk may be full'}") from None
         finally:
             unfinished.unlink(missing_ok=True)

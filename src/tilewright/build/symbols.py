@@ -40,7 +40,8 @@ def _addr2line(tool: str, module: str, offsets: Sequence[int]) -> list[str]:
 
 def _bare_name(function: str) -> str:
     """`Process` for `void Kernel<half>::Process(int)`, as in the sites of API calls."""
-    name = function.replace("(anonymous namespace)", "")
+    # The compiler's own copies of a C function end in such as `.localalias` and `.part.0`.
+    name = function.replace("(anonymous namespace)", "").partition(".")[0]
     while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
         name = shorter
     words = re.findall(r"\w+", name.partition("(")[0])

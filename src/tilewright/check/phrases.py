@@ -64,6 +64,8 @@ def amount(facts: Facts) -> str:
     _, size = _unit(facts)
     if facts["bytes"] >= facts["allocation"]["bytes"]:
         return "all"
+    if size == 1 and not facts["allocation"]["name"]:  # `tensor` gives its size.
+        return f"{facts['bytes']:,} B"
     return f"{ceil_div(facts['bytes'], size):,} of the {extent(facts)}"
 
 

@@ -39,7 +39,7 @@ def run_command_line(arguments: Sequence[str]) -> int:
         exit_code = _dispatch(list(arguments))
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 128 + signal.SIGPIPE
     except (KeyboardInterrupt, typer.Abort):
         return 128 + signal.SIGINT
@@ -47,11 +47,20 @@ def run_command_line(arguments: Sequence[str]) -> int:
         if os.environ.get(DEBUG_VARIABLE):
             raise
         status, message = _describe(error)
-        if "--json" in arguments:
-            print_json(status, {"message": message})
+        try:
+            if "--json" in arguments:
+                print_json(status, {"message": message})
+            sys.stdout.flush()
+        except OSError:  # As when it goes to a full disk.
+            _drop_output()
         print(f"{status}: {message}", file=sys.stderr)
         return EXIT_CODES[status]
     return exit_code
+
+
+def _drop_output() -> None:
+    """Or Python would try to write it again at exit, and fail aloud."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _dispatch(arguments: list[str]) -> int:

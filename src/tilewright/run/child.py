@@ -174,7 +174,7 @@ class Child:
             resident_bytes, limit = pages * os.sysconf("SC_PAGE_SIZE"), self.settings.max_memory_bytes
             if resident_bytes > limit + _RUNTIME_BYTES and not self._end_explained:
                 self._group.kill()
-                self._faults.append(Fault("limit.memory", facts={"bytes": resident_bytes, "limit": limit}))
+                self._faults.append(Fault("limit.process-memory", facts={"limit": limit}))
                 self._end_explained = True
 
     def _time_out(self, seconds: float) -> None:

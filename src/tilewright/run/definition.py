@@ -269,7 +269,10 @@ def _attribute(notes: _Notes) -> Attribute:
     is_optional = _PRESENCES.get(notes.integer("presence")) == "optional"
     if not notes.has("default") and not is_optional:
         return Attribute(name, cast(AttributeType, type_name), required=True)
-    values = [_attribute_value(text, type_name) for text in notes.values("default")]
+    try:
+        values = [_attribute_value(text, type_name) for text in notes.values("default")]
+    except ValueError:
+        raise InputError(f"the attribute {name} is declared with two types; keep one") from None
     default: object = values
     if type_name == "list_list_int":
         default = [list(map(int, row)) for row in notes.every("default_row")]

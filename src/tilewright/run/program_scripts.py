@@ -75,7 +75,7 @@ def run_script(
     kinds = {fault.kind for fault in outcome.faults}
     if "child.timeout" in kinds:
         raise InputError(f"{name} did not end within {limits.timeout_seconds:g} s; allow more with --timeout")
-    if "limit.memory" in kinds:
+    if "limit.process-memory" in kinds:
         raise InputError(f"{name} needs more memory than --max-memory allows")
     if child.exit_code and (missing := _MISSING_MODULE.search(outcome.printed)):
         raise InputError(

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <mutex>
-#include <vector>
 
 #include "road/faults.h"
 #include "road/types.h"
@@ -18,11 +18,14 @@ constexpr int kPrivate = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 constexpr int64_t kGuardBytes = 64 << 10;
 constexpr uintptr_t kFirstSlot = 0x2000'0000'0000;
 constexpr uintptr_t kSlotBytes = 64ull << 30;
+// The addresses freed last are not used again, so that a pointer which was kept leads nowhere.
+constexpr size_t kRestingSlots = 32;
 constexpr uint8_t kPoison[] = {0xA5, 0x7F};
 
 struct Slots {
     std::mutex mutex;
-    std::vector<bool> taken;
+    int count = 0;
+    std::deque<int> freed;
 };
 
 Slots& slots() {
@@ -32,11 +35,11 @@ Slots& slots() {
 
 int take_slot() {
     const std::lock_guard lock(slots().mutex);
-    auto& taken = slots().taken;
-    const size_t slot = std::find(taken.begin(), taken.end(), false) - taken.begin();
-    if (slot == taken.size()) taken.push_back(true);
-    taken[slot] = true;
-    return static_cast<int>(slot);
+    auto& freed = slots().freed;
+    if (freed.size() <= kRestingSlots) return slots().count++;
+    const int slot = freed.front();
+    freed.pop_front();
+    return slot;
 }
 
 }  // namespace
@@ -70,7 +73,7 @@ GuardedRegion::GuardedRegion(int64_t bytes, int64_t guard_behind_bytes, int file
 GuardedRegion::~GuardedRegion() {
     if (data_) munmap(data_ - kGuardBytes, reserved_bytes_);
     const std::lock_guard lock(slots().mutex);
-    slots().taken[slot_] = false;
+    slots().freed.push_back(slot_);
 }
 
 void poison(uint8_t* address, int64_t bytes) {
