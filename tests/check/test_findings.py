@@ -91,7 +91,7 @@ def test_every_kind_in_the_source_has_a_wording_and_no_wording_is_dead():
         word for path in sources for word in re.findall(r'"([a-z]+(?:\.[\w-]+)?)"', path.read_text("utf-8"))
     }
     families = {kind.partition(".")[0] for kind in catalogue() if "." in kind}
-    file_names = {word for word in literals if word.endswith((".h", ".cpp", ".py", ".json", ".csv", ".html"))}
+    file_names = {word for word in literals if re.search(r"\.(h|cpp|py|json|csv|html|so)$", word)}
     kinds = {word for word in literals - file_names if "." in word and word.partition(".")[0] in families}
     assert kinds - set(catalogue()) == set()
     assert set(catalogue()) - literals == set()

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -22,7 +23,7 @@ def test_ctrl_c_while_loading_ends_quietly():
 
 @pytest.mark.parametrize("options", [[], ["--json"]])
 def test_a_report_to_a_full_disk_is_an_error(options):
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         argv = [sys.executable, "-m", "tilewright", "explain", "crash", *options]
         ended = subprocess.run(argv, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (ended.returncode, ended.stderr) == (2, "error: [Errno 28] No space left on device\n")
