@@ -2,7 +2,6 @@
 
 #include <bit>
 
-#include "checks/scalar_cache.h"
 #include "link/signals.h"
 #include "machine/launch_state.h"
 #include "road/scalar.h"
@@ -151,7 +150,6 @@ void flush_scalar_cache(const Call& call) {
     Core& core = current_core();
     core.order.issue("flush", Pipe::S, begin_sync(core, call));
     core.global.flush_cache();
-    core.state<CachedReads>().flush();
 }
 
 }  // namespace tilewright

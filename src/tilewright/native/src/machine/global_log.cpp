@@ -76,6 +76,7 @@ void GlobalLogger::end_epoch() {
 }
 
 void GlobalLogger::flush_cache() {
+    cached_reads = {};
     if (unflushed_.empty()) return;
     for (const int64_t index : unflushed_) log.touches[index].flushed = true;
     unflushed_.clear();

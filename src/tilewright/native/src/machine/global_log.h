@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "machine/cached_reads.h"
 #include "machine/knowledge.h"
 #include "machine/touch.h"
 
@@ -50,6 +51,7 @@ public:
 
     Knowledge knowledge;
     GlobalLog log;
+    CachedReads cached_reads;
 
 private:
     struct Open {

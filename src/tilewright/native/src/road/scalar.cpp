@@ -128,8 +128,8 @@ uint8_t* touch_global(Core& core, Elements tensor, int64_t offset, const void* v
         core.order.issue_scalar(effect == Effect::write ? Trace::global_write : Trace::global_read, site);
     if (shared && use != Use::open) log_global(core, *allocation, {begin, bytes}, Pipe::S, effect, stamp);
     if (use == Use::write) allocation->note_store(begin, end, value);
-    if (shared && use == Use::write) core.state<CachedReads>().write(address);
-    if (shared && use == Use::read) core.state<CachedReads>().read(core, site, *allocation, begin, bytes);
+    if (shared && use == Use::write) core.global.cached_reads.write(address);
+    if (shared && use == Use::read) check_read_against_cache(core, site, *allocation, begin, bytes);
     if (use == Use::read && (!allocation->plainly_defined(begin, end) ||
                              allocation->skipped_at.load(std::memory_order_relaxed))) {
         check_defined(core, *allocation, begin, end, site);
