@@ -92,7 +92,13 @@ def setup_on(chip):
 def test_the_chart_has_the_best_time_of_each_value():
     values = {"TILE": ["8", "16", "32"], "IDLE": ["0", "1"]}
     candidates = [
-        Candidate({"TILE": tile, "IDLE": idle}, "ok" if us else "failed", us, "hbm", message="too large")
+        Candidate(
+            {"TILE": tile, "IDLE": idle},
+            "ok" if us else "failed",
+            us,
+            "hbm",
+            message="no build\nIn k:\nk:1: error: x",
+        )
         for tile, us in (("16", 10.0), ("8", 40.0), ("32", None))
         for idle in "01"
     ]
@@ -100,7 +106,7 @@ def test_the_chart_has_the_best_time_of_each_value():
     heading, eight, sixteen, dropped = text.split("\n\n")[1].splitlines()
     assert heading == "predicted time (uncalibrated) against TILE, at the best IDLE"
     assert (eight.count("█"), sixteen.count("█"), dropped.split()) == (40, 10, ["32", "dropped"])
-    assert "dropped TILE=32 IDLE=1: too large" in text
+    assert "dropped TILE=32 IDLE=1: no build\n    k:1: error: x\n" in text
     assert "IDLE makes no difference" in text
     assert "TILE makes no difference" not in text
     assert "the fastest is -D TILE=16 -D IDLE=0, predicted 10.00 µs (uncalibrated)" in text

@@ -43,6 +43,16 @@ def test_overlap_and_bound(in_turn, overlap, share, bound):
     assert summary.bound == bound
 
 
+@pytest.mark.parametrize(("repeats", "bound"), [(100, "hbm"), (240, "vec")])
+def test_a_pipe_that_computes_for_longer_than_hbm_works_is_the_bound(repeats, bound):
+    """Four cores' loads take HBM 200 ns."""
+    cores = [Core() for _ in range(4)]
+    for index, core in enumerate(cores):
+        core.load(index * 2**16, 10_240)
+        core.vector(repeats)
+    assert summarise(schedule(trace_of(*cores), round_chip())).bound == bound
+
+
 def test_balance_is_the_mean_core_over_the_slowest():
     short, long = Core(), Core()
     short.vector(50)

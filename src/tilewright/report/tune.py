@@ -13,7 +13,6 @@ from tilewright.run.result import Setup, compared_in
 from tilewright.timing.candidate import Candidate
 
 _MOST_RANKED = 12
-_MOST_MESSAGE_LINES = 3
 
 Values = Mapping[str, Sequence[str]]
 
@@ -93,7 +92,10 @@ def _ranking(times: Sequence[tuple[Candidate, float]], label: str) -> str:
 
 
 def _dropped_text(candidate: Candidate) -> str:
-    reason = "\n    ".join(candidate.message.splitlines()[:_MOST_MESSAGE_LINES])
+    first, _, rest = candidate.message.partition("\n")
+    # A compiler says much else before its first error.
+    errors = [line for line in rest.splitlines() if "error" in line]
+    reason = "\n    ".join([first, *errors[:1]])
     return f"{paint('dropped', 'warning')} {_words(candidate)}: {reason}"
 
 

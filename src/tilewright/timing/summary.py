@@ -91,7 +91,9 @@ class Summary:
     @property
     def bound(self) -> str:
         if max(self.hbm_share, self.l2_share) >= _SATURATED:
-            return "hbm" if self.hbm_share >= self.l2_share else "l2"
+            # The pipes that copy are then busy only because they queue for the memory.
+            computing = [(use.share, use.pipe) for use in self.pipes if use.pipe in ("vec", "mac", "scalar")]
+            return max((self.hbm_share, "hbm"), (self.l2_share, "l2"), *computing)[1]
         if self.launch_share >= 0.5:
             return "launch"
         return self.busiest.pipe if self.busiest.share >= _SATURATED else "waiting"

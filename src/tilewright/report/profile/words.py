@@ -51,7 +51,8 @@ def bound_text(summary: Summary) -> str:
         "launch": f"an empty kernel on as many cores would take {summary.launch_share:.0%} of the time",
         "waiting": f"the busiest pipe, {busiest.pipe.upper()}, works only {busiest.share:.0%} of the time",
     }
-    reason = reasons.get(summary.bound, f"it works {busiest.share:.0%} of a core's time")
+    share = max((use.share for use in summary.pipes if use.pipe == summary.bound), default=0)
+    reason = reasons.get(summary.bound, f"it works {share:.0%} of a core's time")
     return f"{bound_name(summary.bound)}: {reason}"
 
 

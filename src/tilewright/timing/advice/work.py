@@ -43,7 +43,7 @@ def core_count(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
     change = Change(
         "more-cores",
         f"use {best} blocks instead of {blocks.launched}",
-        f"only {summary.cores_used} of the chip's {summary.cores_available} cores have work",
+        f"the launch uses only {summary.cores_used} of the chip's {summary.cores_available} cores",
         f"launch {best} blocks, and share the work evenly among them by GetBlockIdx()",
         # Smaller shares of a matrix product reuse less.
         is_best_case=not summary.kind.startswith("vector"),
