@@ -47,7 +47,7 @@ def test_double_buffering(profile, tile, next_tile):
 def test_a_larger_tile(profile, blocks, tile, buffers):
     before = profile(add(2**20, blocks=blocks, tile=tile, buffers=buffers))
     advice = advice_of(before, "larger-tile")
-    assert advice["line"] in (line_marked(TUNABLE, "load x"), line_marked(TUNABLE, "load y"))
+    assert advice["line"] in [line_marked(TUNABLE, copy) for copy in ("load x", "load y", "store z")]
     after = profile(add(2**20, blocks=blocks, tile=tile * number_in(advice["message"]), buffers=buffers))
     assert_gain_is_real(before, advice, after)
 

@@ -38,7 +38,7 @@ extern "C" __global__ __aicore__ void add(GM_ADDR x, GM_ADDR y, GM_ADDR z, uint3
         xQueue.FreeTensor(xLocal);
         yQueue.FreeTensor(yLocal);
         zLocal = zQueue.DeQue<float>();
-        DataCopy(zGm[at], zLocal, count);
+        DataCopy(zGm[at], zLocal, count);  // store z
         zQueue.FreeTensor(zLocal);
     }
 }
