@@ -1,6 +1,7 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -145,3 +146,10 @@ def test_both_cures_put_a_column_in_every_bank(banks, row_words, column):
 def test_an_impossible_request_names_its_limit(plan, cause):
     with pytest.raises(tw.InputError, match=cause):
         plan()
+
+
+def test_sizes_may_come_as_arrays():
+    plan = tw.plan_conv(np.array([1, 8, 9, 9]), [8, 3, 3], stride=np.array([2, 1]))
+    assert (plan.workload.rows.outputs, plan.workload.cols.outputs) == (4, 7)
+    with pytest.raises(tw.InputError, match="needs 5 numbers"):
+        tw.plan_conv((1, 8, 9, 9), (8, 3, 3), tile=4)

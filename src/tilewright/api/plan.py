@@ -12,7 +12,7 @@ from tilewright.plan.attention.on_array import attention_on_array
 from tilewright.plan.attention.on_cube import attention_on_cube
 from tilewright.plan.conv.planner import METHODS, tile_conv
 from tilewright.plan.importers.mask import read_mask
-from tilewright.plan.limits import one_of, whole_number, whole_numbers
+from tilewright.plan.limits import listed, one_of, whole_number, whole_numbers
 from tilewright.plan.matmul.planner import tile_matmul
 from tilewright.plan.replay.verify import verify_plan as verify_plan
 from tilewright.plan.result import Plan
@@ -67,8 +67,8 @@ def plan_matmul(
     request = replace(
         request_of(objective, dataflow, buffers),
         tile=None if tile is None else whole_numbers("the tile", tile, ("TM", "TN", "TK")),
-        order=None if order is None else one_of("loop order", order.replace(",", ""), ORDERS),
-        resident=None if resident is None else _operands(resident),
+        order=None if order is None else one_of("loop order", "".join(order).replace(",", ""), ORDERS),
+        resident=None if resident is None else _operands("".join(resident)),
         split_k=split_k,
         relay_b=relay_b,
     )
@@ -121,7 +121,7 @@ def plan_conv(
     request = request_of(objective, dataflow, buffers)
     chosen = None if method is None else one_of("method", method, METHODS)
     if tile is not None:
-        chosen = chosen or ("im2col" if len(tile) == 3 else "direct")
+        chosen = chosen or ("im2col" if len(listed(tile)) == 3 else "direct")
         parts = (
             ("TM", "TN", "TK") if chosen == "im2col" else ("images", "rows", "columns", "filters", "channels")
         )
@@ -187,7 +187,7 @@ def _operands(letters: str) -> str:
 
 def _spread(name: str, given: Any, count: int) -> list[Any]:
     """One value for all sides, or one for each of height and width, or one for each side."""
-    values = list(given) if isinstance(given, Sequence) else [given]
+    values = listed(given)
     if len(values) not in (1, 2, count):
         counts = "1 or 2" if count == 2 else f"1, 2 or {count}"
         raise InputError(f"{name} needs {counts} numbers, and has {len(values)}")

@@ -24,9 +24,14 @@ def whole_number(name: str, value: Any, *, least: int = 1, most: int = LARGEST_D
     return number
 
 
+def listed(values: Any) -> list[Any]:
+    """The items of a list, tuple or array, or else the one value."""
+    return list(values) if hasattr(values, "__iter__") and not isinstance(values, str) else [values]
+
+
 def whole_numbers(name: str, values: Any, parts: Sequence[str], *, least: int = 1) -> tuple[int, ...]:
     """One number for each of `parts`."""
-    given = list(values) if hasattr(values, "__iter__") and not isinstance(values, str) else [values]
+    given = listed(values)
     if len(given) != len(parts):
         raise InputError(f"{name} needs {len(parts)} numbers ({','.join(parts)}), and has {len(given)}")
     return tuple(
