@@ -1,5 +1,6 @@
 """`tilewright plan`."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
@@ -38,6 +39,8 @@ def plan(context: typer.Context) -> None:
     """Choose a tiling, or cost a given one, and say why."""
     if context.invoked_subcommand is None:
         raise InputError("say what to plan: vector, matmul, conv, attention or model")
+    # A replay multiplies many small tiles. On a busy computer, threads that wait for each other crawl.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @app.command()
