@@ -118,7 +118,7 @@ private:
             params.k = k;
             params.cmatrixInitVal = isFirst && done == 0;
             Mmad(sums, a2, b2, params);
-            if (mFractals * nFractals < LEAST_UNGUARDED_FRACTALS) {
+            if (mFractals * (n / FRACTAL) < LEAST_UNGUARDED_FRACTALS) {
                 PipeBarrier<PIPE_M>();
             }
             a2Queue.FreeTensor(a2);
