@@ -9,7 +9,7 @@ class Primitive:
     """`host` is C++ for scalars, and `numpy` the function that folds constants.
 
     A `library` function is a high-level API: it needs free UB, and cannot work in place.
-    An `exact` one never rounds. `cycles` is what `profile` finds for a repeat of a library function.
+    An `exact` one never rounds. `cycles` is a library function's mean for one repeat, by `profile`.
     """
 
     instruction: str
@@ -35,7 +35,7 @@ PRIMITIVES = {
     "-": Primitive("Sub", "subtract", "{} - {}", operands=2),
     "*": Primitive("Mul", "multiply", "{} * {}", operands=2, with_scalar="Muls"),
     "/": Primitive("Div", "divide", "{} / {}", operands=2),
-    "**": Primitive("Power", "power", "std::pow({}, {})", "library", operands=2, cycles=131),
+    "**": Primitive("Power", "power", "std::pow({}, {})", "library", operands=2, cycles=127),
     "max": Primitive("Max", "maximum", "std::max({}, {})", "exact", operands=2, with_scalar="Maxs"),
     "min": Primitive("Min", "minimum", "std::min({}, {})", "exact", operands=2, with_scalar="Mins"),
     "abs": Primitive("Abs", "abs", "std::fabs({})", "exact"),
@@ -46,13 +46,13 @@ PRIMITIVES = {
     "ceil": _integral("ceil", "ceil", "CEIL"),
     "trunc": _integral("trunc", "trunc", "TRUNC"),
     "round": _integral("rint", "nearbyint", "RINT"),
-    "sin": _library("sin", "sin", 63),
-    "cos": _library("cos", "cos", 64),
-    "tan": _library("tan", "tan", 76),
-    "asin": _library("asin", "arcsin", 43),
-    "acos": _library("acos", "arccos", 45),
-    "atan": _library("atan", "arctan", 58),
-    "erf": _library("erf", "erf", 66),
+    "sin": _library("sin", "sin", 66),
+    "cos": _library("cos", "cos", 67),
+    "tan": _library("tan", "tan", 80),
+    "asin": _library("asin", "arcsin", 42),
+    "acos": _library("acos", "arccos", 44),
+    "atan": _library("atan", "arctan", 64),
+    "erf": _library("erf", "erf", 74),
 }
 
 
