@@ -4,13 +4,15 @@
 
 This is Gauss-Newton on the logarithms, with Huber's loss and a weak pull towards the PRIORS. It starts
 from the family file, which --write updates. --leave-one-out predicts each row with constants that one more
-step fits to all the other rows, and with --write saves that for accuracy.py. It takes about 4 GB.
+step fits to all the other rows, and with --write saves that for accuracy.py. It takes about 2 GB.
 """
 
 import argparse
 import json
 import re
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,15 @@ PRIORS = {
     "mmad_start_cycles": 4,
     "mmad_latency_cycles": 40,
 }
+# The long products are slow to schedule, and hardly feel these.
+NOT_FELT_BY_PRODUCTS = (
+    "launch_ns",
+    "launch_per_core_ns",
+    "scalar_ub_cycles",
+    "load_latency_ns",
+    "store_latency_ns",
+    "read_write_conflict_cycles",
+)
 PRIOR_WEIGHT = 0.03
 # A copy pipe's busy time includes waiting for others, and stand-ins differ by 30% from run to run.
 BUSY_WEIGHTS = {"vec": 1, "mac": 1, "mte1": 0, "mte2": 0.1, "mte3": 0.1}
@@ -71,7 +82,11 @@ def constants_of(logs) -> dict[str, float]:
 
 def linearised(row: Row, logs, traces: Path):
     here = residuals(row, logs, traces)
-    slopes = [(residuals(row, logs + PROBE * unit, traces) - here) / PROBE for unit in np.eye(len(logs))]
+    skipped = NOT_FELT_BY_PRODUCTS if "mac" in row.busy_us else ()
+    slopes = [
+        0 * here if name in skipped else (residuals(row, logs + PROBE * unit, traces) - here) / PROBE
+        for name, unit in zip(PRIORS, np.eye(len(logs)), strict=True)
+    ]
     return here, np.array(slopes).T
 
 
@@ -119,7 +134,8 @@ def main() -> None:
     fitted = np.log([getattr(timing, name) for name in PRIORS])
     for _ in range(max(1, options.steps)):
         logs = fitted
-        equations = [linearised(row, logs, options.traces) for row in rows]
+        with ProcessPoolExecutor(2) as pool:
+            equations = list(pool.map(partial(linearised, logs=logs, traces=options.traces), rows))
         fitted = solve(equations, logs, DAMPING)
         print(" ".join(f"{name}={value:.3g}" for name, value in constants_of(fitted).items()), flush=True)
     if options.write:

@@ -8,6 +8,7 @@ import csv
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
@@ -62,8 +63,9 @@ class Row:
         ]
 
     def profile_words(self) -> list[str]:
-        """A scalar loop reads what it computes on, so its arithmetic cannot be skipped."""
-        return ["profile", *self.words(), *([] if self.arguments.get("scalar") else ["--timing-only"])]
+        """Zeros are quicker to make than random data. A scalar loop's arithmetic cannot be skipped."""
+        words = [f"{word}:=0" if flag == "--input" else word for flag, word in pairwise(["", *self.words()])]
+        return ["profile", *words, *([] if self.arguments.get("scalar") else ["--timing-only"])]
 
 
 def read_rows() -> list[Row]:

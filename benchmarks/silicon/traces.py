@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import typer
@@ -42,7 +42,7 @@ def chip_with(row: Row, constants: dict[str, float]) -> AscendChip:
     return replace(chip, timing=replace(chip.timing, **constants))
 
 
-@cache
+@lru_cache(maxsize=1)
 def _program(file: Path, chip: str) -> Program:
     return read_program(read_trace(file), load_ascend_chip(chip))
 
@@ -50,7 +50,7 @@ def _program(file: Path, chip: str) -> Program:
 def timeline_of(row: Row, constants: dict[str, float], folder: Path) -> Timeline:
     """The row's schedule on its chip, with these constants in place of the chip's own."""
     _, source, *words = row.profile_words()
-    file = folder / f"{row.id}-{key_of(Path(source).read_bytes(), *words)[:12]}.trace"
+    file = folder / f"{row.id}-{key_of(Path(source).read_bytes(), *row.words()[1:])[:12]}.trace"
     if not file.exists():
         folder.mkdir(parents=True, exist_ok=True)
         typer.main.get_command(_recorder).main([source, str(file), *words], standalone_mode=False)

@@ -41,8 +41,7 @@ def test_a_kernel_is_right(cli, name, blocks, sizes, reference):
 @pytest.mark.parametrize("name", ["bank2", "bank4", "bank5", "add3", "add6", "copy_l1_6", "copy_l1_7"])
 def test_a_row_is_within_a_tenth_of_the_chip(cli, name):
     row = ROWS[name]
-    words = [f"{word}:=0" if "=float16[" in word else word for word in row.profile_words()]
-    (launch,) = cli(*words, "--json").json["launches"]
+    (launch,) = cli(*row.profile_words(), "--json").json["launches"]
     assert launch["loop_us" if row.is_loop else "predicted_us"] == pytest.approx(row.measured_us, rel=0.1)
     if "vec" in row.busy_us:
         assert launch["busy_us"]["vec"] == pytest.approx(row.busy_us["vec"], rel=0.02)
