@@ -46,12 +46,17 @@ _TOUR = (
         "check broken_add",
         "failed",
     ),
+    _Stop(
+        "Write a fused operator from a formula, with the planner's tiling.",
+        "new swish --expr 'y = x * sigmoid(x)' --dtype float16,float32 --out swish",
+    ),
+    _Stop("Run that one too, and predict its time on the chip.", "profile swish --input x=float16:4096x1024"),
 )
 
 
 @app.command()
 def demo(as_json: JsonOption = False) -> None:
-    """Take a first tour: plan an Add, run it, and see a broken tail caught."""
+    """Take a first tour: plan an Add, run it, see a broken tail caught, then generate and profile."""
     with TemporaryDirectory(prefix="tilewright-demo-") as name:
         folder = Path(name)
         _lay_out_projects(folder)

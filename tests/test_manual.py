@@ -1,0 +1,59 @@
+"""The README and the tutorial are run as written, and every link in the manual leads somewhere."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+
+
+def blocks_of(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (ROOT / page).read_text("utf-8"))
+
+
+def commands_in(block):
+    return [shlex.split(line)[1:] for line in block.splitlines() if line.startswith("tilewright ")]
+
+
+def test_the_readme_works(cli, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    blocks = blocks_of("README.md")
+    commands = [command for language, block in blocks if language == "sh" for command in commands_in(block)]
+    assert commands
+    assert [cli(*command).exit_code for command in commands] == [0] * len(commands)
+    exec(dict(blocks)["python"], {})
+
+
+def test_both_readmes_show_the_same_commands():
+    def uncommented(page):
+        return [(language, re.sub(r" +#.*", "", block)) for language, block in blocks_of(page)]
+
+    assert uncommented("README.zh-CN.md") == uncommented("README.md")
+
+
+def test_the_tutorial_works(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples/tutorial", tmp_path / "tutorial"))
+    kernel, printed = Path("add.cpp"), ""
+    for language, block in blocks_of("docs/tutorial.md"):
+        if language == "sh":
+            printed = [cli(*command).out for command in commands_in(block)][-1]
+        elif language == "text":
+            assert re.search(
+                ".*?".join(re.escape(part.strip()) for part in block.split("…")), printed, re.S
+            ), printed
+        else:
+            old, new = ("".join(re.findall(rf"(?m)^\{sign}(.*\n)", block)) for sign in "-+")
+            assert old in kernel.read_text()
+            kernel.write_text(kernel.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
