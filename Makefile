@@ -4,9 +4,10 @@ BIN := $(VENV)/bin
 # The `compiler` extra is large and slow to start, so it is only for hosts with no compiler.
 COMPILER_EXTRA := $(if $(shell command -v g++ || command -v clang++),,compiler)
 CXX_FILES = $(shell find src examples benchmarks -name '*.h' -o -name '*.cpp' 2>/dev/null)
+NATIVE := src/tilewright/native
 comma := ,
 
-.PHONY: demo test lint format
+.PHONY: demo test lint format sanitize warnings
 
 demo: $(VENV)/.installed
 	$(BIN)/tilewright demo
@@ -25,6 +26,16 @@ format: $(VENV)/.installed-dev
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CXX_FILES) </dev/null
 	$(BIN)/python docs/supported.py
+
+# Slower checks of the native code, to run after changing it.
+sanitize: $(VENV)/.installed-dev
+	TILEWRIGHT_CXX=$(CURDIR)/.ci/sanitizing-g++ ASAN_OPTIONS=detect_leaks=0 \
+		$(BIN)/pytest -n auto --dist loadfile tests/native tests/check
+
+# For Arm: make warnings CXX=aarch64-linux-gnu-g++
+warnings:
+	find $(NATIVE) -name '*.cpp' | xargs -P "$$(nproc)" -n 1 \
+		$(CXX) -std=c++20 -fsyntax-only -Wall -Wextra -Werror -I$(NATIVE)/include -I$(NATIVE)/src
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -18,6 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ADD = ROOT / "examples" / "add"
 LATE_TAIL = (ROOT / "tests" / "api" / "projects" / "moody", "--attr=mood=1")
+SCALARS = ROOT / "benchmarks" / "kernels" / "scalars.cpp"
 TILEWRIGHT = (sys.executable, "-m", "tilewright")
 LARGE_ELEMENTS = 2**24
 REPEATS = 7
@@ -88,6 +89,21 @@ def large_runs():
         )
 
 
+def long_launches():
+    for what, kernel, elements, blocks in (
+        ("200 million scalar accesses to GM", "in_gm", 24415 * 4096, 1),
+        ("65,535 blocks", "small_blocks", 65535 * 64, 65535),
+    ):
+        command = [*TILEWRIGHT, "run", SCALARS, f"--kernel={kernel}", f"--block-dim={blocks}"]
+        command += [f"--input=x=float32[{elements}]", f"--output=y=float32[{elements}]"]
+        command += [f"--attr=rounds={elements // 4096}"]
+        timed([*command, "--build-only"])
+        tensors_mb, peak_mb = 8 * elements / 1e6, peak_bytes(command) / 1e6
+        print(
+            f"peak with {what} and {tensors_mb:.0f} MB: {peak_mb:.0f} MB (target {2 * tensors_mb + 200:.0f})"
+        )
+
+
 def search(scratch):
     project = shutil.copytree(LATE_TAIL[0], scratch / "moody")
     wall, cpu, printed = timed([*TILEWRIGHT, "check", project, LATE_TAIL[1], "--json"])
@@ -103,4 +119,5 @@ if __name__ == "__main__":
         cached_run()
         run_after_edit(Path(folder))
         large_runs()
+        long_launches()
         search(Path(folder))
