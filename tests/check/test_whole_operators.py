@@ -12,8 +12,8 @@ __global__ __aicore__ void idle() {}
 int main() {
     aclInit(nullptr);
     aclrtSetDevice(0);
-    idle<<<65535, nullptr, nullptr>>>();
-    idle<<<65536, nullptr, nullptr>>>();
+    idle<<<M, nullptr, nullptr>>>();
+    idle<<<N, nullptr, nullptr>>>();
 }
 """
 SUM = """
@@ -41,7 +41,7 @@ __global__ __aicore__ void pick(GM_ADDR indices, GM_ADDR y, int shift) {
 
 def test_d40_a_block_count_out_of_range(tmp_path):
     (tmp_path / "idle.asc").write_text(PROGRAM)
-    with tw.load(tmp_path / "idle.asc") as program:
+    with tw.load(tmp_path / "idle.asc", defines={"M": 65535, "N": 65536}) as program:
         result = program.run()
     assert [(finding.code, finding.line) for finding in result.findings] == [("bad-parameter", 9)]
     assert [launch.completed for launch in result.launches] == [True, False]

@@ -3,6 +3,8 @@
 
 #include "tilewright/sync.h"
 
+#include "tilewright/hide_sizes.h"
+
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
 enum event_t : int32_t {
     EVENT_ID0,
@@ -112,3 +114,5 @@ public:
 };
 
 }  // namespace AscendC
+
+#include "tilewright/restore_sizes.h"

@@ -3,6 +3,8 @@
 
 #include "tilewright/tensor.h"
 
+#include "tilewright/hide_sizes.h"
+
 namespace AscendC {
 
 enum class TPosition : int32_t {
@@ -99,3 +101,5 @@ constexpr AscendC::TPosition queue_destination(AscendC::TPosition position) {
 }
 
 }  // namespace tilewright
+
+#include "tilewright/restore_sizes.h"

@@ -3,6 +3,8 @@
 
 #include "tilewright/library_tiling.h"
 
+#include "tilewright/hide_sizes.h"
+
 // clang-format off
 #define TILEWRIGHT_CUBE_TILING_FIELDS(FIELD)                                                                  \
     FIELD(int32_t, usedCoreNum) FIELD(int32_t, M) FIELD(int32_t, N) FIELD(int32_t, Ka) FIELD(int32_t, Kb)     \
@@ -29,3 +31,5 @@ TILEWRIGHT_LIBRARY_TILING(TCubeTiling, TILEWRIGHT_CUBE_TILING_FIELDS)
 namespace AscendC {
 using ::TCubeTiling;
 }
+
+#include "tilewright/restore_sizes.h"

@@ -3,14 +3,16 @@
 
 #include <cstdint>
 
+#include "tilewright/hide_sizes.h"
+
 namespace tilewright {
 
 // A line of the user's source.
 class Site {
 public:
     // As a default argument, this is evaluated where the user's call stands.
-    static constexpr Site here(const char* file = __builtin_FILE(), const char* function = __builtin_FUNCTION(),
-                               int line = __builtin_LINE()) {
+    static constexpr Site here(const char* file = __builtin_FILE(),
+                               const char* function = __builtin_FUNCTION(), int line = __builtin_LINE()) {
         return Site(file, function, line);
     }
     static constexpr Site nowhere() { return Site("", "", 0); }
@@ -82,3 +84,5 @@ public:
 bool require(const Call& call, bool holds, const char* parameter, int64_t value, const char* rule);
 
 }  // namespace tilewright
+
+#include "tilewright/restore_sizes.h"
