@@ -7,7 +7,9 @@ from typing import Literal
 from tilewright.core.dtypes import DType
 
 Shape = tuple[int, ...]
-AttributeType = Literal["bool", "int", "float", "string", "list_bool", "list_int", "list_float", "list_list_int"]
+AttributeType = Literal[
+    "bool", "int", "float", "string", "list_bool", "list_int", "list_float", "list_list_int"
+]
 
 
 @dataclass(frozen=True)

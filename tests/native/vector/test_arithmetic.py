@@ -232,7 +232,9 @@ ABSENT = [
 ]
 
 
-@pytest.mark.parametrize(("line", "c_type", "meaning"), ABSENT, ids=str)
+@pytest.mark.parametrize(
+    ("line", "c_type", "meaning"), ABSENT, ids=lambda value: None if callable(value) else str(value)
+)
 def test_types_that_a2_lacks_are_reported_and_still_computed(line, c_type, meaning):
     x = draw(np.random.default_rng(4), c_type)
     ran = line.run(x=x)

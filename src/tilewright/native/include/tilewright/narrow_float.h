@@ -24,7 +24,8 @@ struct NarrowFormat {
         const uint64_t significand = (bits & ((1ull << 52) - 1)) | 1ull << 52;
         const uint64_t bias = (1ull << (dropped - 1)) - 1 + ((significand >> dropped) & 1);
         // The hidden bit, and any carry out of the fraction, add themselves to the exponent.
-        return sign | (((significand + bias) >> dropped) + (exponent < 1 ? 0 : (exponent - 1) << kFractionBits));
+        return sign |
+               (((significand + bias) >> dropped) + (exponent < 1 ? 0 : (exponent - 1) << kFractionBits));
     }
 
     static constexpr float decode(uint16_t bits) {
@@ -51,7 +52,9 @@ struct NarrowFloat {
     constexpr NarrowFloat(T value) : bits(Format::encode(static_cast<double>(value))) {}
     constexpr operator float() const { return Format::decode(bits); }
 
-    constexpr NarrowFloat operator-() const { return __builtin_bit_cast(NarrowFloat, uint16_t(bits ^ 0x8000)); }
+    constexpr NarrowFloat operator-() const {
+        return __builtin_bit_cast(NarrowFloat, uint16_t(bits ^ 0x8000));
+    }
     constexpr NarrowFloat& operator+=(float other) { return *this = *this + other; }
     constexpr NarrowFloat& operator-=(float other) { return *this = *this - other; }
     constexpr NarrowFloat& operator*=(float other) { return *this = *this * other; }

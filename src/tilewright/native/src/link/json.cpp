@@ -19,7 +19,10 @@ void JsonObject::append_integer(bool negative, uint64_t bits) {
 void JsonObject::append_real(double value) {
     char digits[32];
     std::snprintf(digits, sizeof digits, "%.16e", value);
-    members_ += std::isnan(value) ? "NaN" : !std::isinf(value) ? digits : value > 0 ? "Infinity" : "-Infinity";
+    members_ += std::isnan(value)    ? "NaN"
+                : !std::isinf(value) ? digits
+                : value > 0          ? "Infinity"
+                                     : "-Infinity";
 }
 
 void JsonObject::append_text(std::string_view text) {

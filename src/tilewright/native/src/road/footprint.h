@@ -37,7 +37,8 @@ struct Footprint {
     template <typename Visit>
     void for_each_span(Visit&& visit) const {
         for (int64_t i = 0; i < outer.count; ++i) {
-            for (int64_t j = 0; j < inner.count; ++j) visit(offset + i * outer.bytes + j * inner.bytes, bytes);
+            for (int64_t j = 0; j < inner.count; ++j)
+                visit(offset + i * outer.bytes + j * inner.bytes, bytes);
         }
     }
 
