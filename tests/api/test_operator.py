@@ -138,3 +138,41 @@ def test_torch_tensors_are_taken_and_given_back(add, scale, monkeypatch):
     assert np.array_equal(out.array, 3 * X[0, :8])
     with pytest.raises(tw.InputError, match=r"tensor\.cpu\(\)"):
         add(Tensor(X, device="npu"), X)
+
+
+WRONG_TYPES = {
+    "chip": [910],
+    "op": [1],
+    "kernel": [b"scale"],
+    "harness": [1],
+    "defines": [["TILE=1"], {1: 2}],
+    "include_dirs": [1, [None]],
+    "auto_sync": ["off"],
+    "python": [3.10],
+    "timeout": ["60", True],
+    "max_memory": [[1]],
+    "blocks": [1, [0.5], ["last"]],
+    "ignore": [1, [1]],
+    "strict": ["no"],
+}
+
+
+@pytest.mark.parametrize("name", WRONG_TYPES)
+def test_an_option_of_the_wrong_type_is_named(name):
+    for value in WRONG_TYPES[name]:
+        with pytest.raises(tw.InputError, match=f"^{name} takes "):
+            tw.load(MOODY, **{name: value})
+
+
+def test_none_is_each_options_default_but_no_path():
+    with tw.load(MOODY, **dict.fromkeys(WRONG_TYPES)) as add:
+        assert np.array_equal(add(X, X), 2 * X)
+    with pytest.raises(tw.InputError, match="load takes a path"):
+        tw.load(None)
+
+
+def test_a_double_quote_in_the_path_is_refused(tmp_path):
+    source = tmp_path / 'my "new" kernel.cpp'
+    source.write_text("__global__ __aicore__ void nothing() {}")
+    with tw.load(source) as kernel, pytest.raises(tw.InputError, match="holds a double quote"):
+        kernel.launch(block_dim=1)

@@ -148,3 +148,17 @@ def test_an_assertion_that_does_not_compile_is_dropped_as_on_the_chip(tmp_path):
     build_library([write_tree(tmp_path, {"a.cpp": text}) / "a.cpp"], OPTIONS)
     with pytest.raises(InputError, match="other_slip"):
         build_library([write_tree(tmp_path, {"a.cpp": text + "int i = other_slip;"}) / "a.cpp"], OPTIONS)
+
+
+def test_a_gbk_character_that_ends_like_a_backslash_continues_no_line(tmp_path):
+    lines = [
+        'extern "C" int value() { int sum = 0;',
+        "// 运算乗",
+        "sum += 1; // 乗 ",
+        "sum += 10; // 运算\\",
+        "sum += 100;",
+        "return sum; }",
+    ]
+    assert "乗".encode("gbk").endswith(b"\\")
+    for encoding in ("gbk", "utf-8"):
+        assert value_of(write_tree(tmp_path, {"a.cpp": "\r\n".join(lines).encode(encoding)}) / "a.cpp") == 11

@@ -5,19 +5,22 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tilewright.api.kernel_runner import KernelRunner
+from tilewright.api.keywords import PATH, optional, required, several
 from tilewright.api.loading import open_runner
 from tilewright.api.operator_runner import OperatorRunner
 from tilewright.api.options import Options, parse_blocks, parse_memory
 from tilewright.api.runner import Runner
-from tilewright.chips import DEFAULT_CHIP, ChipLike
+from tilewright.chips import DEFAULT_CHIP, Chip, ChipLike
 from tilewright.core.errors import InputError, KernelError, unknown_name
 from tilewright.core.prototype import Prototype
+from tilewright.project.discovery import PathLike
 from tilewright.run.cases.case import Case, members, parameter_of
 from tilewright.run.cases.compare import Tolerance
 from tilewright.run.cases.contents import Source, as_array, as_torch_tensor, is_torch_tensor, type_of
@@ -29,49 +32,60 @@ from tilewright.run.cases.specs import TensorSpec, parse_spec
 from tilewright.run.result import Outputs, Result
 from tilewright.run.settings import DEFAULT_MAX_MEMORY_BYTES, DEFAULT_TIMEOUT_SECONDS
 
-PathLike = str | os.PathLike[str]
-
 
 def load(
     path: PathLike,
     *,
-    chip: ChipLike = DEFAULT_CHIP,
+    chip: ChipLike | None = DEFAULT_CHIP,
     op: str | None = None,
     kernel: str | None = None,
     harness: PathLike | None = None,
     defines: Mapping[str, object] | None = None,
-    include_dirs: Iterable[PathLike] = (),
+    include_dirs: Iterable[PathLike] | None = (),
     auto_sync: bool | None = None,
     python: PathLike | None = None,
-    timeout: float = DEFAULT_TIMEOUT_SECONDS,
-    max_memory: int | str = DEFAULT_MAX_MEMORY_BYTES,
-    blocks: Iterable[int] | str = (),
-    ignore: Iterable[str] = (),
-    strict: bool = False,
+    timeout: float | None = DEFAULT_TIMEOUT_SECONDS,
+    max_memory: int | str | None = DEFAULT_MAX_MEMORY_BYTES,
+    blocks: Iterable[int] | str | None = (),
+    ignore: Iterable[str] | None = (),
+    strict: bool | None = False,
 ) -> "Operator":
     """Open an operator project, a program with its own `main`, or a file with a bare kernel.
 
-    The options are those of `tilewright run`. Nothing is compiled until it is needed.
+    The options are those of `tilewright run`, and None means the default.
+    Nothing is compiled until it is needed.
     """
-    if not isinstance(auto_sync, bool | None):
-        raise InputError(f"auto_sync is True, False or None, not {auto_sync!r}")
+    required("load", path, PATH, "a path")
+    macros = optional("defines", defines, Mapping, "a dict", {})
+    several("defines", macros, str, "names as its keys")
     options = Options(
-        chip=chip,
-        op=op,
-        kernel=kernel,
-        harness=None if harness is None else Path(harness),
+        chip=optional("chip", chip, PATH | Chip, "a name or a path", DEFAULT_CHIP),
+        op=optional("op", op, str, "a name"),
+        kernel=optional("kernel", kernel, str, "a name"),
+        harness=None if harness is None else Path(required("harness", harness, PATH, "a path")),
         defines={
-            name: str(int(value) if isinstance(value, bool) else value)
-            for name, value in (defines or {}).items()
+            name: str(int(value) if isinstance(value, bool) else value) for name, value in macros.items()
         },
-        include_dirs=tuple(map(Path, _several(include_dirs))),
-        auto_sync=auto_sync,
-        python=None if python is None else os.fspath(python),
-        timeout_seconds=timeout,
-        max_memory_bytes=parse_memory(max_memory),
-        blocks=parse_blocks(blocks) if isinstance(blocks, str) else tuple(blocks),
-        ignore=_several(ignore),
-        strict=strict,
+        include_dirs=tuple(map(Path, several("include_dirs", include_dirs, PATH, "a list of paths"))),
+        auto_sync=optional("auto_sync", auto_sync, bool, "True, False or None"),
+        python=None if python is None else os.fspath(required("python", python, PATH, "a path")),
+        timeout_seconds=float(
+            optional("timeout", timeout, Real, "a number of seconds", DEFAULT_TIMEOUT_SECONDS)
+        ),
+        max_memory_bytes=parse_memory(
+            optional(
+                "max_memory",
+                max_memory,
+                Real | str,
+                "bytes, or text such as '2 GiB'",
+                DEFAULT_MAX_MEMORY_BYTES,
+            )
+        ),
+        blocks=parse_blocks(blocks)
+        if isinstance(blocks, str)
+        else several("blocks", blocks, Integral, "a list of whole numbers"),
+        ignore=several("ignore", ignore, str, "a list of finding codes"),
+        strict=optional("strict", strict, bool, "True or False", False),
     )
     return Operator(open_runner(path, options))
 
@@ -136,7 +150,7 @@ class Operator:
                 inputs={name: _source(name, value) for name, value in given.items()},
                 outputs={name: _source(name, value) for name, value in (outputs or {}).items()},
                 attrs=attrs,
-                inout=_several(inout),
+                inout=several("inout", inout, str, "a list of names"),
                 reference=self._reference(reference),
                 tolerance=tolerance or Tolerance(),
             )
@@ -191,10 +205,6 @@ def _checked(result: Result) -> Result:
     if result.status == "failed":
         raise KernelError(result.findings)
     return result
-
-
-def _several(values: Iterable[Any]) -> tuple[Any, ...]:
-    return (values,) if isinstance(values, str | os.PathLike) else tuple(values)
 
 
 def _by_name(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tilewright.build.cpp_text import cpp_string, include_line
 from tilewright.build.jobs import in_parallel
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.rewriter import C_LIBRARY_NAMES
@@ -77,12 +78,6 @@ def registered_tiling(sources: Sources) -> str | None:
     return names.pop() if names else None
 
 
-def cpp_string(text: object) -> str:
-    """A C++ literal that holds the text, whatever is in it."""
-    data = str(text).encode(errors="surrogateescape")
-    return '"' + re.sub(rb"[^\w ./:<>,-]", lambda odd: b"\\%03o" % odd[0][0], data).decode() + '"'
-
-
 def _always_defined(entry: Entry, sources: Sources) -> bool:
     return not entry.template_parameters and not sources.is_conditional(entry.file, entry.line)
 
@@ -101,7 +96,7 @@ def _glue(source: Path, table: Sequence[Instance], prelude: str, *, debug: bool)
     )
     return (
         "#define TILEWRIGHT_KERNELS_ONLY\n#define TILEWRIGHT_KERNEL_NAME(name) name##_kernel\n"
-        f'#include "tilewright/entry.h"\n{prelude}#include "{source}"\n'
+        f'#include "tilewright/entry.h"\n{prelude}{include_line(source)}'
         'extern "C" const ::tilewright::Entry tilewright_entries[] = {\n'
         f"{rows}    {{}}}};\n"
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tilewright.build.cpp_text import include_line
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.user import build_library
 from tilewright.core.dtypes import DType
@@ -49,9 +50,7 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
     if not sources.search(_REGISTERS_TILING) and (function := find_tiling_function(sources)):
         units = [_registering(function) if unit == function.file else unit for unit in units]
     implied = [header for header, names in _STANDARD_HEADERS.items() if sources.words & set(names.split())]
-    aliases = [
-        Generated(name, f'#include "{path}"\n') for name, path in _respelt_headers(sources.roots).items()
-    ]
+    aliases = [Generated(name, include_line(path)) for name, path in _respelt_headers(sources.roots).items()]
     options = options.defining({"TILEWRIGHT_HOST_CODE": 1})
     return build_library(units, options, headers=aliases, forced=[*_ALWAYS_INCLUDED, *implied])
 
@@ -90,7 +89,7 @@ def _registering(function: Found) -> Generated:
     """For a project that registers no tiling function, as tutorials show it."""
     return Generated(
         "registering_tiling.cpp",
-        f'#include "{function.file}"\nnamespace optiling {{\n'
+        f"{include_line(function.file)}namespace optiling {{\n"
         "TILEWRIGHT_ON_LOAD = ::gert::OpImplRegisterV2(::tilewright::kUnregistered)"
         f".Tiling({function.text(1)});\n}}\n",
     )

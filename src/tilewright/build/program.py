@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tilewright.build.cpp_text import cpp_string, include_line
 from tilewright.build.diagnostics import CompileError
-from tilewright.build.kernels import ASKS_FOR_CORE_KIND, FOR_CUBE_CORES, cpp_string
+from tilewright.build.kernels import ASKS_FOR_CORE_KIND, FOR_CUBE_CORES
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.user import build_library, build_program
 from tilewright.core.errors import UnsupportedError
@@ -79,7 +80,7 @@ def _build_branch(
     if not ASKS_FOR_CORE_KIND.search(text) or all(each.kind.startswith("vector") for each in project.entries):
         return BuiltProgram(executable, None)
     for_cube = [
-        Generated(source.name, f'{FOR_CUBE_CORES}#include "{source}"\n')
+        Generated(source.name, FOR_CUBE_CORES + include_line(source))
         for source, files in units.items()
         if any(entry.file in files for entry in project.entries)
     ]
@@ -95,7 +96,7 @@ def _followed_by(source: Path, definitions: Sequence[str]) -> Path | Generated:
     if not definitions:
         return source
     return Generated(
-        source.name, "\n".join([f'#include "{source}"', '#include "tilewright/launcher.h"', *definitions])
+        source.name, include_line(source) + "\n".join(['#include "tilewright/launcher.h"', *definitions])
     )
 
 

@@ -13,6 +13,7 @@ HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl", ".tpp", ".cuh")
 
 _INCLUDE = re.compile(rb'include(?:_next)?[ \t(]*(?:"([^"\n\0]{1,1024})"|<([^>\n\0]{1,1024})>)')
 _COMPUTED_INCLUDE = re.compile(rb"#[ \t]*include[ \t]+[A-Za-z_]")
+_GBK_CHARACTER = re.compile(rb"[\x81-\xfe](?:(?P<ends_line>\\)(?=[ \t]*$)|[\x40-\xfe])", re.MULTILINE)
 _QUOTED_FILE = re.compile(rb'"([^"\n\0]{1,1024}\.\w{1,3})"')
 
 
@@ -27,7 +28,17 @@ def read_source(path: Path) -> bytes:
         raise InputError(f"{path} is over {format_bytes(MOST_SOURCE_BYTES)}, the limit for a source file")
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = data.decode("utf-16", errors="replace").encode()
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return _without_false_continuations(data)
+
+
+def _without_false_continuations(source: bytes) -> bytes:
+    """A GBK character may end in the byte of a backslash, which would join the next line to a comment."""
+    try:
+        source.decode()
+    except UnicodeDecodeError:
+        return _GBK_CHARACTER.sub(lambda match: b"?" if match["ends_line"] else match[0], source)
+    return source
 
 
 def included_names(source: bytes) -> list[str]:

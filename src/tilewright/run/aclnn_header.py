@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tilewright.build.kernels import cpp_string
+from tilewright.build.cpp_text import cpp_string
 from tilewright.core.errors import UnsupportedError
 from tilewright.core.prototype import Attribute
 from tilewright.run.definition import Definition, Operand

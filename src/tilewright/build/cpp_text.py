@@ -1,0 +1,22 @@
+"""Users' text and paths inside generated C++."""
+
+import re
+from pathlib import Path
+
+from tilewright.core.errors import InputError
+
+
+def include_line(path: Path) -> str:
+    """An #include has no escapes, so it cannot name every path."""
+    if re.search(r'["\r\n]', str(path)):
+        raise InputError(
+            f"C++ cannot include {path}, because its path holds a double quote or a line break; "
+            "rename that folder or file"
+        )
+    return f'#include "{path}"\n'
+
+
+def cpp_string(text: object) -> str:
+    """A C++ literal that holds the text, whatever is in it."""
+    data = str(text).encode(errors="surrogateescape")
+    return '"' + re.sub(rb"[^\w ./:<>,-]", lambda odd: b"\\%03o" % odd[0][0], data).decode() + '"'
