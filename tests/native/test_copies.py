@@ -222,7 +222,8 @@ def test_the_trace_has_pipes_operands_and_lines(kernels, tmp_path):
     assert [(trace.opcodes[each["opcode"]], PIPES[each["pipe"]]) for each in core.records] == [
         *(("copy", "MTE2"), ("barrier_all", "S"), ("copy", "MTE2"), ("barrier_all", "S"), ("copy", "MTE3"))
     ]
-    dst, src = core.operands[core.record_of_operand == 2][["bytes", "inner_count", "inner_stride"]].tolist()
+    record_of_operand = np.repeat(np.arange(len(core.records)), core.records["operand_count"])
+    dst, src = core.operands[record_of_operand == 2][["bytes", "inner_count", "inner_stride"]].tolist()
     assert (dst, src) == ((64, 3, 192), (64, 3, 96))
     line = trace.sites[core.records[2]["site"]].line
     assert (

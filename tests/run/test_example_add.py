@@ -10,7 +10,7 @@ from support.operators import CHIP, host_of, run
 from tilewright.build.operators import kernel_prelude
 from tilewright.project.sources import read_sources
 from tilewright.project.structs import only_macro_struct
-from tilewright.run.operator import TilingDeclined
+from tilewright.run.host_call import TilingDeclined
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "add"
 golden = runpy.run_path(str(EXAMPLE / "reference.py"))["golden"]

@@ -9,7 +9,7 @@ from support.trees import write_tree
 from tilewright.build import BuildOptions
 from tilewright.core.errors import InputError
 from tilewright.project import discover
-from tilewright.run.operator import TilingDeclined
+from tilewright.run.host_call import TilingDeclined
 from tilewright.run.program import run_program
 from tilewright.run.settings import RunSettings
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from tilewright.core.process import ProcessGroup
+from tilewright.core.process import ProcessGroup, processor_count
 
 BUILD_SECONDS = 900.0  # What a job may spend compiling, or waiting for the runtime's first build.
 
@@ -23,7 +23,7 @@ class ProcessLost(Exception):
 
 def threads_each(processes: int) -> int:
     """The processors that fall to each of so many processes."""
-    return max(len(os.sched_getaffinity(0)) // processes, 1)
+    return max(processor_count() // processes, 1)
 
 
 def call_apart(

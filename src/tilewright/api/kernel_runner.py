@@ -6,13 +6,12 @@ from dataclasses import replace
 from tilewright.api.options import Options
 from tilewright.api.tensor_runner import TensorRunner, Tensors
 from tilewright.core.dtypes import parse_dtype
-from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.errors import InputError, unknown_name, within
 from tilewright.core.prototype import Attribute, Parameter, Prototype, TensorType
 from tilewright.project import KernelProject
 from tilewright.run.cases.attributes import number_of
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import as_array, fitted, is_torch_tensor
-from tilewright.run.cases.records import within
 from tilewright.run.kernel import KernelHost
 from tilewright.run.launching import Writer
 from tilewright.run.outcome import Outcome

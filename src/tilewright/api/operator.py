@@ -18,15 +18,14 @@ from tilewright.api.operator_runner import OperatorRunner
 from tilewright.api.options import Options, parse_blocks, parse_memory
 from tilewright.api.runner import Runner
 from tilewright.chips import DEFAULT_CHIP, Chip, ChipLike
-from tilewright.core.errors import InputError, KernelError, unknown_name
-from tilewright.core.prototype import Prototype
+from tilewright.core.errors import InputError, KernelError, unknown_name, within
+from tilewright.core.prototype import Prototype, parameter_of
 from tilewright.project.discovery import PathLike
-from tilewright.run.cases.case import Case, members, parameter_of
+from tilewright.run.cases.case import Case, members
 from tilewright.run.cases.compare import Tolerance
 from tilewright.run.cases.contents import Source, as_array, as_torch_tensor, is_torch_tensor, type_of
 from tilewright.run.cases.formula import constant
 from tilewright.run.cases.outputs import UnknownOutputShape
-from tilewright.run.cases.records import within
 from tilewright.run.cases.reference import Function, Reference, parse_reference, reference_beside
 from tilewright.run.cases.specs import TensorSpec, parse_spec
 from tilewright.run.result import Outputs, Result

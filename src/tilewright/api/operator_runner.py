@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from tilewright.api.options import Options
 from tilewright.api.tensor_runner import TensorRunner, Tensors
 from tilewright.core.errors import InputError
-from tilewright.core.prototype import Prototype, TensorType
+from tilewright.core.prototype import Prototype, TensorType, parameter_of
 from tilewright.project import OperatorProject
-from tilewright.run.cases.case import Case, parameter_of
+from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import stated_dtype
+from tilewright.run.host_call import TilingDeclined
 from tilewright.run.launching import Writer
-from tilewright.run.operator import OperatorHost, TilingDeclined
+from tilewright.run.operator import OperatorHost
 from tilewright.run.outcome import Outcome
 from tilewright.run.settings import RunSettings
 

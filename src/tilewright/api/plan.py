@@ -14,7 +14,7 @@ from tilewright.plan.conv.planner import METHODS, tile_conv
 from tilewright.plan.importers.mask import read_mask
 from tilewright.plan.limits import listed, one_of, whole_number, whole_numbers
 from tilewright.plan.matmul.planner import tile_matmul
-from tilewright.plan.replay.verify import verify_plan as verify_plan
+from tilewright.plan.replay.verify import verify_plan
 from tilewright.plan.result import Plan
 from tilewright.plan.workloads import OBJECTIVES, Attention, Conv, Matmul, Request
 

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from tilewright.chips import DEFAULT_CHIP, ChipLike, load_ascend_chip
 from tilewright.core.dtypes import DType, parse_dtype
-from tilewright.plan.limits import whole_number
+from tilewright.plan.limits import LONGEST_VECTOR, whole_number
 from tilewright.plan.vector import Elementwise, VectorPlan, tile_elementwise
 
-LONGEST_VECTOR = 2**48
 MOST_TENSORS = 4096
 
 

@@ -74,4 +74,4 @@ def _launch_sites(project: AnyProject, kernel: str) -> tuple[CallSite, ...]:
     if len(choices) == 1:
         return tuple(choices)
     entries = (*project.entries, *(each.entry for each in operators))
-    return tuple(CallSite(str(each.file), each.line, name) for each in entries if each.name == name)[:1]
+    return tuple(each.site for each in entries if each.name == name)[:1]

@@ -9,18 +9,16 @@ from tilewright.api.options import Options
 from tilewright.build import BuildOptions
 from tilewright.check import Circumstances, grade, known_code
 from tilewright.chips import AscendChip, load_ascend_chip
+from tilewright.chips.ascend import A2_FAMILIES, config_name
 from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.core.findings import Finding, Location
 from tilewright.core.prototype import Prototype
 from tilewright.project import AnyProject, OperatorProject, ProgramProject
 from tilewright.run.cases.case import Case
-from tilewright.run.definition import config_name
 from tilewright.run.outcome import Outcome
 from tilewright.run.result import Result, Setup
 from tilewright.run.settings import RunSettings
-
-_A2_CONFIGS = {"ascend910b", "ascend910_93"}
 
 SomeRunner = TypeVar("SomeRunner", bound="Runner")
 
@@ -83,7 +81,7 @@ class Runner(ABC):
     def findings(self, faults: Iterable[Fault], *, verified: bool) -> tuple[Finding, ...]:
         prototypes = self.called_operators()
         registered = {name.lower() for each in prototypes for name in each.chips}
-        targets_a2 = not registered or bool(_A2_CONFIGS & registered)
+        targets_a2 = not registered or any(config_name(each) in registered for each in A2_FAMILIES)
         faults = [*faults, *(fault for each in prototypes for fault in _unregistered(each, self.setup.chip))]
         circumstances = Circumstances(self.setup.root, verified, targets_a2, self.setup.auto_sync)
         kept = (finding for finding in grade(faults, circumstances) if finding.code not in self._ignored)
@@ -101,7 +99,7 @@ class Runner(ABC):
 
 
 def _unregistered(prototype: Prototype, chip: AscendChip) -> Iterator[Fault]:
-    registered, config = [name.lower() for name in prototype.chips], config_name(chip)
+    registered, config = [name.lower() for name in prototype.chips], config_name(chip.family)
     if registered and config not in registered:
         facts = {"operator": prototype.name, "config": config, "chip": chip.name}
         yield Fault("operator.chip_not_registered", facts=facts | {"registered": ", ".join(registered)})

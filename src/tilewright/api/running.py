@@ -8,10 +8,9 @@ import numpy as np
 
 from tilewright.api.runner import Runner
 from tilewright.api.tensor_runner import TensorRunner
-from tilewright.core.errors import InputError
+from tilewright.core.errors import InputError, within
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import Array
-from tilewright.run.cases.records import within
 from tilewright.run.result import Result
 
 

@@ -7,11 +7,12 @@ from dataclasses import replace
 from tilewright.api.mismatch import mismatch_fault
 from tilewright.api.runner import Runner
 from tilewright.check.grading import may_be_by_chance, not_by_chance
+from tilewright.core.errors import within
 from tilewright.core.faults import Fault
 from tilewright.core.memory import require_memory
-from tilewright.core.prototype import Prototype, TensorType
+from tilewright.core.prototype import Prototype, TensorType, parameter_of
 from tilewright.run.cases.binding import bound
-from tilewright.run.cases.case import Case, described, parameter_of
+from tilewright.run.cases.case import Case, described
 from tilewright.run.cases.compare import Comparison
 from tilewright.run.cases.contents import (
     Array,
@@ -23,7 +24,6 @@ from tilewright.run.cases.contents import (
 from tilewright.run.cases.expected import Oracle, evaluate, oracle_for
 from tilewright.run.cases.judging import judge
 from tilewright.run.cases.outputs import output_types
-from tilewright.run.cases.records import within
 from tilewright.run.cases.reference import ReferenceFailed, time_limit
 from tilewright.run.cases.specs import TensorSpec
 from tilewright.run.launching import Writer

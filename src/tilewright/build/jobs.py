@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from tilewright.core.errors import InputError
-from tilewright.core.process import ProcessGroup
+from tilewright.core.process import ProcessGroup, processor_count
 
 MOST_COMPILE_SECONDS = 900
 _MOST_JOBS = 16  # Each compiler may take a few hundred MiB.
@@ -58,7 +58,7 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     from concurrent.futures import ThreadPoolExecutor
 
     cancelled = threading.Event()
-    workers = min(len(os.sched_getaffinity(0)), _MOST_JOBS)
+    workers = min(processor_count(), _MOST_JOBS)
     pool = ThreadPoolExecutor(workers, initializer=_cancelled.set, initargs=(cancelled,))
     try:
         return list(pool.map(job, items))

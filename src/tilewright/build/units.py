@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from tilewright.build.cache import key_of
+from tilewright.build.cpp_text import cpp_string
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.rewriter import LAUNCH_OPENING, NARROW_FLOAT, rewrite
 from tilewright.chips import AscendChip
@@ -19,7 +20,7 @@ from tilewright.project.includes import plain_path, read_with_includes
 from tilewright.project.lexing import code_of
 
 GENERATED_ALIAS = "/tilewright/generated"
-_REWRITING_MODULES = ("build/units.py", "build/rewriter.py", "project/lexing.py")
+_REWRITING_MODULES = ("build/units.py", "build/cpp_text.py", "build/rewriter.py", "project/lexing.py")
 _KERNEL = re.compile(rb"__global__")
 # What the vendor's compiler knows with no #include.
 _BUILT_IN_HEADERS = (
@@ -38,7 +39,7 @@ class Unit:
     source: Path | Generated
     files: Mapping[Path, bytes]
     headers: tuple[Generated, ...]
-    forced: tuple[str | Path, ...]
+    forced: tuple[str, ...]
     include_dirs: tuple[Path, ...]
     defines: Mapping[str, str]
     debug: bool
@@ -55,23 +56,22 @@ def read_unit(
     source: Path | Generated,
     options: BuildOptions,
     headers: Sequence[Generated],
-    forced: Sequence[str | Path],
+    forced: Sequence[str],
 ) -> Unit:
     include_dirs = tuple(dict.fromkeys(map(plain_path, options.include_dirs)))
     generated = [each for each in (source, *headers) if isinstance(each, Generated)]
     texts = [os.fsencode(each.text) for each in generated]
-    texts += [os.fsencode(f'#include "{name}"') for name in forced if isinstance(name, str)]
-    paths = [each for each in (source, *forced) if isinstance(each, Path)]
+    texts += [os.fsencode(f'#include "{name}"') for name in forced]
+    paths = [source] if isinstance(source, Path) else []
     files = read_with_includes(paths, include_dirs, texts=texts)
     everything = [*files.values(), *texts]
     built_in = [header for construct, header in _BUILT_IN_HEADERS if _uses(construct, everything)]
-    forced = [*dict.fromkeys(built_in), *forced]
     is_kernel = _uses(_KERNEL, everything)
     return Unit(
         source=plain_path(source) if isinstance(source, Path) else source,
         files=files,
         headers=tuple(headers),
-        forced=tuple(plain_path(each) if isinstance(each, Path) else each for each in forced),
+        forced=(*dict.fromkeys(built_in), *forced),
         include_dirs=include_dirs,
         defines={**(chip_macros(options.chip) if is_kernel else {}), **options.defines},
         debug=options.debug,
@@ -110,11 +110,7 @@ def write_unit(unit: Unit, scratch: Path, native_flags: Sequence[str]) -> list[s
         *(f"-I{_copy_of(folder)}" for folder in unit.include_dirs),
         *(f"-I{_GENERATED}", *native_flags, "-iquote."),
         *(f"-D{name}={text}" for name, text in unit.defines.items()),
-        *(
-            word
-            for each in unit.forced
-            for word in ("-include", _copy_of(each) if isinstance(each, Path) else each)
-        ),
+        *(word for each in unit.forced for word in ("-include", each)),
         *("-x", "c++", source),
     ]
 
@@ -125,6 +121,5 @@ def _copy_of(path: Path) -> str:
 
 def _write(copy: Path, name: str, text: bytes) -> None:
     text = _ABSOLUTE_INCLUDE.sub(lambda match: match[1] + _TREE.encode() + os.path.normpath(match[2]), text)
-    escaped = re.sub(rb'["\\\n]', lambda match: b"\\%03o" % match[0][0], os.fsencode(name))
     copy.parent.mkdir(parents=True, exist_ok=True)
-    copy.write_bytes(b'#line 1 "%s"\n%s\n' % (escaped, rewrite(text)))
+    copy.write_bytes(b"#line 1 %s\n%s\n" % (cpp_string(name).encode(), rewrite(text)))

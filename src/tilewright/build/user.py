@@ -31,12 +31,12 @@ def build_library(
     options: BuildOptions,
     *,
     headers: Sequence[Generated] = (),
-    forced: Sequence[str | Path] = (),
+    forced: Sequence[str] = (),
 ) -> Path:
     """A shared library for a process that has loaded the runtime.
 
     `headers` can be included by name, unless the user has a header of that name. `forced` are included
-    ahead of each source: a name as for #include, or the path of a user's file.
+    ahead of each source, by name as for #include.
     """
     units = [read_unit(source, options, headers, forced) for source in sources]
     return _build(units, LIBRARY_NAME, ["-shared", "-Wl,-Bsymbolic"])
@@ -47,10 +47,9 @@ def build_program(
     options: BuildOptions,
     *,
     headers: Sequence[Generated] = (),
-    forced: Sequence[str | Path] = (),
 ) -> Path:
     """An executable; the arguments are those of `build_library`."""
-    units = [read_unit(source, options, headers, forced) for source in sources]
+    units = [read_unit(source, options, headers, forced=()) for source in sources]
     # Its symbols are exported so that a kernel can be found again, by name, in the build for cube cores.
     return _build(units, PROGRAM_NAME, ["-rdynamic", *runtime_link_flags(build_runtime())])
 

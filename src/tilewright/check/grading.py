@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tilewright.build.symbols import site_of_frames
 from tilewright.check.catalogue import Wording, catalogue
 from tilewright.check.codes import CODES
 from tilewright.check.phrases import Vocabulary
@@ -77,8 +76,6 @@ def _folded(faults: Iterable[Fault]) -> list[Fault]:
 
 def _finding_of(fault: Fault, wording: Wording, circumstances: Circumstances) -> Finding:
     words = Vocabulary(fault)
-    # A signal's own frames are exact. The last call of the API is only near.
-    site = site_of_frames(fault.facts.get("frames", ())) or fault.site
     other = location_of(fault.other, circumstances.root) if fault.other else None
     excuse = _excuse_for(fault, wording, circumstances) if wording.severity == "error" else None
     return Finding(
@@ -87,7 +84,7 @@ def _finding_of(fault: Fault, wording: Wording, circumstances: Circumstances) ->
         message=wording.message.format_map(words),
         why="\n".join(filter(None, (wording.why.format_map(words), excuse))),
         hint=wording.hint.format_map(words),
-        location=location_of(site, circumstances.root) if site else None,
+        location=location_of(fault.site, circumstances.root) if fault.site else None,
         related=(Related(other, wording.other.format_map(words)),) if other and wording.other else (),
         cores=fault.cores,
         count=fault.count,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 BLOCK_BYTES = 32  # The unit of every copy and of every address in UB.
 REPEAT_BYTES = 256  # What one repeat of a vector instruction reads from each source.
 FRACTAL = 16  # The cube multiplies 16×16 pieces.
+A2_FAMILIES = ("910B", "910_93")
 
 
 @dataclass(frozen=True)
@@ -80,4 +81,9 @@ class AscendChip:
     @property
     def is_a2(self) -> bool:
         """Whether this part has the Atlas A2 core, whose rules the emulator follows."""
-        return self.family in ("910B", "910_93")
+        return self.family in A2_FAMILIES
+
+
+def config_name(family: str) -> str:
+    """What AddConfig calls a family."""
+    return "ascend910" if family == "910A" else f"ascend{family.lower()}"

@@ -6,7 +6,7 @@ Most give the time for which work keeps its pipe from starting more; its result 
 
 from typing import Any, TypeAlias
 
-from tilewright.chips.ascend import AscendChip
+from tilewright.chips.ascend import FRACTAL, AscendChip
 
 Amount: TypeAlias = Any  # A number, or a NumPy array of them.
 
@@ -95,6 +95,11 @@ def vector_cycles(chip: AscendChip, repeats: Amount, *, instructions: Amount = 1
 def cube_depth(element_bytes: float) -> int:
     """The K that the cube consumes in a cycle, for a 16×16 piece of the result."""
     return {0.5: 64, 1: 32, 2: 16}.get(element_bytes, 4)
+
+
+def cube_macs_per_cycle(chip: AscendChip, element_bytes: float) -> int:
+    """The peak of all cube cores together."""
+    return chip.cube_cores * FRACTAL * FRACTAL * cube_depth(element_bytes)
 
 
 def cube_cycles(chip: AscendChip, fractal_steps: Amount, *, instructions: Amount = 1) -> Amount:

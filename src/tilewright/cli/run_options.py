@@ -1,6 +1,6 @@
 """The options of every command that runs a project, declared once.
 
-A command under `@with_option_groups` takes `options: Options` and `case: CaseChoice` as parameters,
+A command under `@with_option_groups` takes `options: Options` and `choice: CaseChoice` as parameters,
 and gets on its command line all the options that those are made from.
 """
 
@@ -16,11 +16,10 @@ from tilewright.api.choice import CaseChoice
 from tilewright.api.options import Options, parse_blocks, parse_memory
 from tilewright.chips import DEFAULT_CHIP
 from tilewright.cli.common import ChipOption
-from tilewright.core.errors import InputError
+from tilewright.core.errors import InputError, within
 from tilewright.core.units import format_bytes
 from tilewright.run.cases.case import Case, parse_sizes
 from tilewright.run.cases.compare import Tolerance, parse_max_mismatch
-from tilewright.run.cases.records import within
 from tilewright.run.cases.reference import parse_reference
 from tilewright.run.cases.specs import parse_spec
 from tilewright.run.settings import DEFAULT_MAX_MEMORY_BYTES, DEFAULT_TIMEOUT_SECONDS

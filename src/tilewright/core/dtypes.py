@@ -51,6 +51,8 @@ DTYPES = (
     DType("bool", 1, "bool", "bool", "DT_BOOL", 12),
     DType("complex64", 8, "complex", "complex64", "DT_COMPLEX64", 16),
 )
+DTYPE_OF_CPP = {dtype.cpp: dtype for dtype in DTYPES}
+DTYPE_OF_CODE = {dtype.ge_code: dtype for dtype in DTYPES}
 _BY_SPELLING = {
     spelling.lower(): dtype
     for dtype in DTYPES
@@ -71,7 +73,6 @@ def parse_dtype(spelling: object) -> DType:
 
 
 def dtype_of_ge_code(code: int) -> DType:
-    for dtype in DTYPES:
-        if dtype.ge_code == code:
-            return dtype
-    raise InputError(f"ge::DataType {code} is not an element type that Tilewright knows")
+    if code not in DTYPE_OF_CODE:
+        raise InputError(f"ge::DataType {code} is not an element type that Tilewright knows")
+    return DTYPE_OF_CODE[code]

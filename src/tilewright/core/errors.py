@@ -1,6 +1,7 @@
 """The failures that reach the user as a message, and the statuses that a command ends with."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import ClassVar, Literal
 
@@ -47,3 +48,12 @@ def unknown_name(what: str, name: str, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(name.lower(), by_lower_case, n=1)
     guess = f" (did you mean {by_lower_case[nearest[0]]!r}?)" if nearest else ""
     return InputError(f"unknown {what} {name!r}{guess}; choose from {', '.join(by_lower_case.values())}")
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Put `place` before the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

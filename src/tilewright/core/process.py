@@ -1,4 +1,4 @@
-"""Starting a process so that neither it nor its descendants can outlive us."""
+"""Child processes: how many can run at once, and starting one so that nothing of it can outlive us."""
 
 import os
 import signal
@@ -53,3 +53,8 @@ class ProcessGroup:
         for stream in (self.leader.stdout, self.leader.stderr):
             if stream:
                 stream.close()
+
+
+def processor_count() -> int:
+    """Those that this process may run on."""
+    return len(os.sched_getaffinity(0))

@@ -6,6 +6,8 @@ from typing import Literal
 
 from tilewright.core.dtypes import DType
 
+MAX_RANK = 25  # What gert::Shape holds.
+
 Shape = tuple[int, ...]
 AttributeType = Literal[
     "bool", "int", "float", "string", "list_bool", "list_int", "list_float", "list_list_int"
@@ -59,3 +61,8 @@ class Prototype:
     outputs: tuple[Parameter, ...]
     attributes: tuple[Attribute, ...] = ()
     chips: tuple[str, ...] = ()
+
+
+def parameter_of(tensor_name: str) -> str:
+    """`xs` for `xs.0`."""
+    return tensor_name.partition(".")[0]

@@ -83,10 +83,6 @@ class CoreTrace:
     operands: NDArray[Any]
     buffers: tuple[Buffer, ...]
 
-    @property
-    def record_of_operand(self) -> NDArray[np.intp]:
-        return np.repeat(np.arange(len(self.records)), self.records["operand_count"])
-
 
 @dataclass(frozen=True)
 class Trace:

@@ -14,7 +14,7 @@ from tilewright.generate.formula.reference import numpy_helpers, numpy_lines
 from tilewright.generate.names import identifier
 from tilewright.generate.project import Blueprint, Target
 from tilewright.plan import vector_rule
-from tilewright.plan.limits import whole_number
+from tilewright.plan.limits import LONGEST_VECTOR, whole_number
 from tilewright.plan.vector import Elementwise, VectorPlan, tile_elementwise
 
 DEFAULT_LENGTH = 2**24
@@ -37,7 +37,7 @@ def elementwise_blueprint(
     target: Target, formula: str, attr: Mapping[str, float] | None = None, length: int = DEFAULT_LENGTH
 ) -> Blueprint:
     target.require_dtypes("a formula")
-    attributes, length = attr or {}, whole_number("the length", length, most=2**48)
+    attributes, length = attr or {}, whole_number("the length", length, most=LONGEST_VECTOR)
     try:
         equations = parse_equations(formula, attributes)
         listing = compile_equations(equations)

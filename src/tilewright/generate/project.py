@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from tilewright.chips import AscendChip
+from tilewright.chips.ascend import A2_FAMILIES, config_name
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
 from tilewright.generate.names import OperatorName, identifier
@@ -16,7 +17,6 @@ from tilewright.plan.vector import VectorPlan
 LINE_WIDTH = 110
 FLOAT_TYPES = ("float16", "float32", "bfloat16")
 _MSOPGEN_TYPES = {"float32": "float"}
-_SOC_OF_FAMILY = {"910B": "ascend910b", "910_93": "ascend910_93"}
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def render_project(blueprint: Blueprint) -> dict[str, str]:
         "chip": target.chip,
         "dtypes": target.dtypes,
         "inputs": list(blueprint.inputs),
-        "socs": _SOC_OF_FAMILY.values(),
+        "socs": [config_name(family) for family in A2_FAMILIES],
     }
     files = {
         path: environment.get_template(f"{template}.j2").render(context, file=PurePosixPath(path).name)

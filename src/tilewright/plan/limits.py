@@ -8,6 +8,7 @@ from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.units import format_bytes
 
 LARGEST_DIMENSION = 2**31 - 1
+LONGEST_VECTOR = 2**48
 
 Choice = TypeVar("Choice", bound=str)
 

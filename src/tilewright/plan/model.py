@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tilewright.chips import Chip
-from tilewright.core.errors import InputError
+from tilewright.core.errors import within
 from tilewright.plan.conv.planner import tile_conv
 from tilewright.plan.importers.layers import Layer, Network, Skipped
 from tilewright.plan.matmul.planner import tile_matmul
@@ -51,10 +51,8 @@ def tile_model(
     for layer in network.layers:
         nameless = replace(layer, name="")
         if nameless not in planned:
-            try:
+            with within(f"layer {layer.name}"):
                 planned[nameless] = _tile_layer(layer, chip, options)
-            except InputError as error:
-                raise InputError(f"layer {layer.name}: {error}") from None
         layers.append(replace(planned[nameless], name=layer.name))
         if progress:
             progress(len(layers) / len(network.layers))

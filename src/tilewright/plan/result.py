@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 from tilewright.chips import Accelerator, AscendChip, Chip, costs
 from tilewright.chips.accelerator import Dataflow
-from tilewright.chips.ascend import FRACTAL
 from tilewright.plan.banks import BankLayout
 from tilewright.plan.dram import DramLayout, Relaying
 from tilewright.plan.limits import does_not_fit
@@ -81,7 +80,7 @@ class Plan:
         if isinstance(chip, Accelerator):
             macs_per_cycle = chip.rows * chip.cols
         else:
-            macs_per_cycle = chip.cube_cores * FRACTAL**2 * costs.cube_depth(self.workload.dtype.size)
+            macs_per_cycle = costs.cube_macs_per_cycle(chip, self.workload.dtype.size)
         return 2 * macs_per_cycle * chip.clock_mhz * 1e6
 
     @property

@@ -7,7 +7,7 @@ from tilewright.chips import AscendChip, Chip
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.plan.limits import whole_number
-from tilewright.plan.workloads import Attention, Conv, Pattern, Window
+from tilewright.plan.workloads import Attention, Conv, Pattern, Request, Window
 
 OPERAND_DTYPES = ("int8", "float16", "bfloat16", "float32")
 LARGEST_GROUP = 256
@@ -90,3 +90,8 @@ def _require_multiple(count: int, name: str, parts: int, parts_name: str) -> Non
         raise InputError(
             f"{count:,} {name} do not divide among {parts:,} {parts_name}: {count % parts:,} left over"
         )
+
+
+def require_cube_dataflow(request: Request) -> None:
+    if request.dataflow not in (None, "os"):
+        raise InputError(f"the cube sums in L0C, so its dataflow is os, not {request.dataflow}")

@@ -15,7 +15,7 @@ _COMMENT_OR_LITERAL = re.compile(
 )
 _DIRECTIVE = re.compile(rb"^[ \t]*#(?:[^\n\\]+|\\.?)*", re.DOTALL | re.MULTILINE)
 _IF_ZERO = re.compile(rb"#[ \t]*if[ \t]+0[ \t]*$", re.MULTILINE)
-_CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
+CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|el|endif)", re.MULTILINE)
 _TO_SPACES = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 _BRACKET = re.compile(rb"[][(){}]")
 
@@ -38,7 +38,7 @@ def code_of(source: bytes) -> bytes:
 
 def _end_of_branch(code: bytes, start: int) -> int:
     depth = 0
-    for directive in _CONDITIONAL.finditer(code, start):
+    for directive in CONDITIONAL.finditer(code, start):
         if directive[1] != b"if" and depth == 0:
             return directive.start()
         depth += {b"if": 1, b"endif": -1}.get(directive[1], 0)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from tilewright.core.faults import CallSite
+
 # The names of tilewright::KernelKind in native/include/tilewright/launch.h.
 KernelKind = Literal["vector", "vector_only", "cube", "mixed_1_1", "mixed_1_2"]
 # Among the arguments of a program or script, this stands for those that the user adds to the command.
@@ -40,6 +42,10 @@ class Entry:
     @property
     def qualified_name(self) -> str:
         return f"{self.namespace}::{self.name}" if self.namespace else self.name
+
+    @property
+    def site(self) -> CallSite:
+        return CallSite(str(self.file), self.line, self.name)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,7 +24,7 @@ def operator_root(file: Path) -> Path:
 
 
 def same_name(left: str, right: str) -> bool:
-    """`AddCustom` and `add_custom` are one operator."""
+    """`AddCustom` and `add_custom` name one thing."""
     return left.replace("_", "").lower() == right.replace("_", "").lower()
 
 

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from tilewright.core.faults import CallSite
 from tilewright.project.includes import read_with_includes
-from tilewright.project.lexing import code_of, line_at
+from tilewright.project.lexing import CONDITIONAL, code_of, line_at
 
 _WORD = re.compile(rb"[A-Za-z_]\w*")
-_CONDITIONAL = re.compile(rb"^[ \t]*#[ \t]*(if|endif)", re.MULTILINE)
 _CONSTANT = re.compile(
     rb"#[ \t]*define[ \t]+(\w+)[ \t]+([^\n]+)|\b(?:const|constexpr)\s[\w\s:]{0,80}?\b(\w+)\s*=\s*([^;{},]+);"
 )
@@ -53,7 +52,7 @@ class Sources:
     def is_conditional(self, file: Path, line: int) -> bool:
         """Whether the line lies inside an #if."""
         before = b"\n".join(self.code.get(file, b"").split(b"\n", line)[: line - 1])
-        directives = _CONDITIONAL.findall(before)
+        directives = CONDITIONAL.findall(before)
         return directives.count(b"if") > directives.count(b"endif")
 
     def integer(self, text: str) -> int | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import Literal
 
-from tilewright.core.dtypes import DTYPES, DType
+from tilewright.core.dtypes import DTYPE_OF_CPP, DType
 from tilewright.core.faults import CallSite
 from tilewright.core.units import round_up
 from tilewright.project.lexing import closing_bracket, line_at
@@ -21,7 +21,6 @@ _OTHER_SPELLINGS = {
     "short": "int16_t",
     "char": "int8_t",
 }
-_DTYPE_OF_CPP = {dtype.cpp: dtype for dtype in DTYPES}
 _LIBRARY_ALIGNMENT = 8
 _MOST_NESTING = 8
 _PACKING = re.compile(rb"#[ \t]*pragma[ \t]+pack\s*\([^)]*\b[124]\s*\)|\bpacked\b")
@@ -70,7 +69,7 @@ class Struct:
 
 def dtype_of_cpp(name: str) -> DType | None:
     bare = name.removeprefix("std::")
-    return _DTYPE_OF_CPP.get(_OTHER_SPELLINGS.get(bare, bare))
+    return DTYPE_OF_CPP.get(_OTHER_SPELLINGS.get(bare, bare))
 
 
 def definitions_of(name: str, sources: Sources) -> list[Found]:

@@ -10,6 +10,7 @@ from tilewright.plan.vector import VectorPlan
 from tilewright.report.plan_json import plan_json
 from tilewright.report.plan_vector import vector_json
 from tilewright.report.plan_words import format_us
+from tilewright.report.plan_workload import times
 
 
 def project_json(blueprint: Blueprint, folder: Path, files: Sequence[str]) -> dict[str, object]:
@@ -38,7 +39,7 @@ def project_text(blueprint: Blueprint, folder: Path, files: Sequence[str]) -> st
         if isinstance(plan, VectorPlan):
             tiles = f"{plural(plan.block_dim, 'core')}, tiles of {plan.tile_length:,}"
         else:
-            tiles = f"tiles of {'×'.join(map(str, plan.tile))}"
+            tiles = f"tiles of {times(plan.tile)}"
         lines += [
             f"\nplanned for {blueprint.planned_for} on {target.chip.name}:",
             f"  {tiles}, {format_us(plan.predicted_us)} predicted",

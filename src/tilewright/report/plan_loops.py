@@ -36,7 +36,7 @@ def _lines(plan: Plan) -> list[Line]:
         return _repeated(work.groups // steps.merged_groups, "group", _direct(plan, work, steps))
     assert isinstance(work, Matmul)
     if isinstance(steps, CubeSteps):
-        return _repeated(work.batch, "matrix", _cube(work, steps))
+        return _repeated(work.batch, "matrix", _cube(steps))
     assert isinstance(steps, Schedule)
     loops = {axis: _loop(axis, work.extents[axis], size) for axis, size in zip("mnk", plan.tile, strict=True)}
     skip = (
@@ -99,7 +99,7 @@ def _direct(plan: Plan, work: Conv, steps: DirectSteps) -> list[Line]:
     return _nest(steps.schedule, loops, a_is=patch)
 
 
-def _cube(work: Matmul, steps: CubeSteps) -> list[Line]:
+def _cube(steps: CubeSteps) -> list[Line]:
     schedule = steps.schedule
     grid = times(steps.cores[axis] for axis in "mnk")
     lines = [

@@ -1,7 +1,5 @@
 """A model's plans as a table, in text and as CSV."""
 
-import csv
-import io
 from collections import Counter
 
 from tilewright.core.units import format_bytes, plural
@@ -11,6 +9,7 @@ from tilewright.plan.result import Plan
 from tilewright.report.plan_text import replay_verdict
 from tilewright.report.plan_words import aligned, assumptions, format_us, labelled, predicted
 from tilewright.report.plan_workload import kind_of, shape_of, times
+from tilewright.report.tables import csv_text, text_cell
 
 LAYER_HEADINGS = ("layer", "shape", "method", "tile", "flow", "bound", "traffic", "time", "util")
 TEXT_COLUMNS = 6
@@ -74,18 +73,13 @@ def model_rows(model: ModelPlan) -> list[tuple[str, str]]:
 
 
 def model_csv(model: ModelPlan) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["name", "kind", "shape", "dtype", "method", "tile", *CSV_FIGURES, "calibrated"])
+    rows = [["name", "kind", "shape", "dtype", "method", "tile", *CSV_FIGURES, "calibrated"]]
     for layer in model.layers:
-        # A spreadsheet would run a name that starts like a formula.
-        name = "'" + layer.name if layer.name.startswith(("=", "+", "-", "@", "\t", "\r")) else layer.name
         shape, tile = shape_of(layer.workload).replace("×", "x"), times(layer.tile).replace("×", "x")
         what = [kind_of(layer.workload), shape, layer.workload.dtype.name, _method(layer), tile]
-        writer.writerow(
-            [name, *what, *(getattr(layer, figure) for figure in CSV_FIGURES), model.chip.calibrated]
-        )
-    return text.getvalue()
+        figures = [getattr(layer, figure) for figure in CSV_FIGURES]
+        rows.append([text_cell(layer.name), *what, *figures, str(model.chip.calibrated)])
+    return csv_text(rows)
 
 
 def _method(layer: Plan) -> str:

@@ -5,6 +5,7 @@ from math import sqrt
 
 from tilewright.core.units import ceil_div, round_up
 from tilewright.plan.mappings import AXES_OF, CubeSteps, DirectSteps, LoweredSteps, Schedule
+from tilewright.plan.matmul.cube_cost import block_starts
 from tilewright.plan.result import Plan
 from tilewright.plan.workloads import Attention, Conv, Matmul
 
@@ -112,7 +113,7 @@ def _axis(extent: int, tile: int, single: int, longest: int) -> Axis:
     shares = range(0, extent, single)
     starts = []
     if len(shares) * ceil_div(single, tile) <= MOST_LINES:
-        starts = [start for first in shares for start in range(first, min(first + single, extent), tile)]
+        starts = block_starts(extent, single, tile)
     core_lines = [first * scale for first in shares[1:MOST_LINES]]
     return Axis(
         extent, length, max(3, min(tile, extent) * scale), [start * scale for start in starts[1:]], core_lines

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from textwrap import fill
 
 from tilewright.chips import Accelerator, Chip
+from tilewright.report.calibration import calibration_label
 
 LABEL_WIDTH = 11
 LINE_WIDTH = 100
@@ -20,7 +21,7 @@ def format_us(microseconds: float) -> str:
 
 
 def predicted(microseconds: float, chip: Chip) -> str:
-    return f"{format_us(microseconds)} predicted{'' if chip.calibrated else ' (uncalibrated)'}"
+    return f"{format_us(microseconds)} predicted{calibration_label(chip)}"
 
 
 def assumptions(chip: Chip) -> list[tuple[str, str]]:

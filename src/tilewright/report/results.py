@@ -124,7 +124,7 @@ def _launch_text(launch: Launch) -> str:
     key = f", tiling key {launch.tiling_key}" if launch.tiling_key else ""
     ending = f"{launch.host_seconds * 1000:,.1f} ms on this computer" if launch.completed else "stopped"
     text = f"{launch.kernel} on {plural(launch.block_dim, 'block')}{key}, {ending}"
-    tiling = " ".join(f"{name}={value}" for name, value in launch.tiling.items())
+    tiling = case_text(launch.tiling)
     if len(tiling) > _MOST_TILING_CHARACTERS:
         tiling = f"{tiling[:_MOST_TILING_CHARACTERS]}…"
     return f"{text}\n  {paint('tiling', 'dim')}  {tiling}" if tiling else text

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from tilewright.core.errors import Status
 from tilewright.core.units import plural
+from tilewright.report.calibration import calibration_label, chip_notes
 from tilewright.report.findings import finding_json, tally
-from tilewright.report.profile.words import bound_name, calibration_label, chip_notes, format_us
-from tilewright.report.results import VERDICTS, setup_json, setup_text
+from tilewright.report.profile.words import bound_name, format_us
+from tilewright.report.results import VERDICTS, case_text, setup_json, setup_text
 from tilewright.report.style import bar, paint
 from tilewright.run.result import Setup, compared_in
 from tilewright.timing.candidate import Candidate
@@ -60,7 +61,7 @@ def tune_text(setup: Setup, values: Values, candidates: Sequence[Candidate]) -> 
 
 
 def _words(candidate: Candidate) -> str:
-    return " ".join(f"{name}={value}" for name, value in candidate.defines.items())
+    return case_text(candidate.defines)
 
 
 def _chart(name: str, values: Values, times: Sequence[tuple[Candidate, float]], label: str) -> str:

@@ -15,13 +15,13 @@ from tilewright.build.options import BuildOptions, Generated
 from tilewright.core.dtypes import dtype_of_ge_code
 from tilewright.core.errors import InputError, UnsupportedError
 from tilewright.core.faults import Fault
-from tilewright.core.prototype import Attribute, Prototype, TensorType
+from tilewright.core.prototype import Attribute, Prototype, TensorType, parameter_of
 from tilewright.project import ProgramProject
 from tilewright.project.includes import included_names, read_with_includes, shown_path
 from tilewright.project.operators import same_name
 from tilewright.run.aclnn_header import aclnn_header
 from tilewright.run.child import Child, Event
-from tilewright.run.definition import Definition, Operand
+from tilewright.run.definition import Definition, Operand, Record
 from tilewright.run.host_call import agreeing_combinations, host_call
 from tilewright.run.operator import OperatorHost
 from tilewright.run.operator_steps import OperatorSteps, Plan
@@ -31,8 +31,6 @@ from tilewright.run.tensors import DeviceTensor, SharedTensor, Tensor
 from tilewright.run.worker import Link, WorkerDied
 
 _HEADER_NAME = re.compile(r"aclnn_(\w+)\.h")
-
-Record = Mapping[str, Any]
 
 
 class CalledOperators:
@@ -103,7 +101,7 @@ class _Session:
         inputs = _inputs(definition, event["inputs"])
         outputs = dict(_tensors(definition.outputs, event["outputs"]))
         in_place = {each.name for each in definition.outputs} - event["outputs"].keys()
-        outputs |= {name: tensor for name, tensor in inputs.items() if name.partition(".")[0] in in_place}
+        outputs |= {name: tensor for name, tensor in inputs.items() if parameter_of(name) in in_place}
         given = (each for each in definition.prototype.attributes if each.name in event["attributes"])
         attrs = {each.name: _attribute_value(each, event["attributes"][each.name]) for each in given}
         plan = host.steps.plan(self._link, host_call(definition, inputs, outputs, attrs))

@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright.core.dtypes import DTYPES, DType
-from tilewright.core.errors import InputError
+from tilewright.core.dtypes import DTYPE_OF_CPP, DType
+from tilewright.core.errors import InputError, within
 from tilewright.core.units import plural
 from tilewright.project import Entry
 from tilewright.run.launching import Argument, KernelParameter, Memory, memory_of
 from tilewright.run.tensors import SharedTensor
-
-_DTYPE_OF_CPP = {dtype.cpp: dtype for dtype in DTYPES}
 
 
 class BoundArguments:
@@ -34,10 +32,8 @@ class BoundArguments:
         self._copies: list[tuple[NDArray[Any], SharedTensor]] = []
         for position, (parameter, value) in enumerate(zip(signature, values, strict=True)):
             name = (declared[position].name if declared else "") or f"#{position + 1}"
-            try:
+            with within(f"argument {name} of {entry.name}"):
                 self.arguments.append(self._bind(name, parameter, value))
-            except InputError as error:
-                raise InputError(f"argument {name} of {entry.name}: {error}") from None
 
     def copy_back(self) -> None:
         for array, tensor in self._copies:
@@ -46,7 +42,7 @@ class BoundArguments:
 
     def _bind(self, name: str, parameter: KernelParameter, value: object) -> Argument:
         if not parameter.is_pointer:
-            dtype = _DTYPE_OF_CPP.get(parameter.type)
+            dtype = DTYPE_OF_CPP.get(parameter.type)
             return _number_bytes(value, dtype) if dtype else _struct_bytes(value, parameter.bytes)
         if value is None:
             return None
@@ -56,7 +52,7 @@ class BoundArguments:
         if not isinstance(value, np.ndarray | SharedTensor):
             raise InputError(f"a pointer takes an array, bytes or None, not {_described(value)}")
         tensor = value if isinstance(value, SharedTensor) else self._copy_of(value)
-        _require_same_elements(tensor.type.dtype, _DTYPE_OF_CPP.get(parameter.type))
+        _require_same_elements(tensor.type.dtype, DTYPE_OF_CPP.get(parameter.type))
         if earlier := next((memory for memory in self.memories if memory.tensor is tensor), None):
             return earlier
         writable = isinstance(value, SharedTensor) or value.flags.writeable

@@ -9,7 +9,8 @@ from typing import Any, Literal, cast
 import numpy as np
 
 from tilewright.chips import AscendChip
-from tilewright.core.dtypes import DTYPES, DType
+from tilewright.chips.ascend import config_name
+from tilewright.core.dtypes import DTYPE_OF_CODE, DType
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.faults import call_site_of
 from tilewright.core.prototype import Attribute, AttributeType, Parameter, Prototype
@@ -18,7 +19,6 @@ from tilewright.run.template_keys import TemplateKeys, template_keys_of
 
 FORMAT_ND = 2
 DT_UNDEFINED = 28
-DTYPE_OF_CODE = {dtype.ge_code: dtype for dtype in DTYPES}
 _MOST_COMBINATIONS = 100_000
 _PRESENCES: dict[int, Literal["optional", "list"]] = {1: "optional", 3: "list"}  # By ops::Option.
 _FOLLOWED = ({"dtype", "format", "shape"}, {"dtype"}, {"format"}, {"shape"})  # By ops::FollowType.
@@ -115,7 +115,7 @@ def definition_of(registry: Record, op_type: str | None, kernel: str, chip: Asce
     """The operator of that type, or else the only one, or else the one named like the kernel."""
     record = _record_for(registry["operators"], op_type, kernel)
     signature, notes = record["signatures"][0], _Notes(record["notes"])
-    changes = [each for each in record["chips"] if each["chip"].lower() == config_name(chip)]
+    changes = [each for each in record["chips"] if each["chip"].lower() == config_name(chip.family)]
     input_notes, output_notes = (_with_changes(signature, changes, side) for side in ("inputs", "outputs"))
     type_sets = {name: tuple(map(int, codes)) for name, *codes in notes.every("type_set")}
     operands = _operands([*input_notes, *output_notes], type_sets)
@@ -144,11 +144,6 @@ def definition_of(registry: Record, op_type: str | None, kernel: str, chip: Asce
         library_structs={each["name"]: struct_of(each) for each in registry["library_structs"]},
         template_keys=max(keys, key=lambda each: each.op_type == record["op"], default=None),
     )
-
-
-def config_name(chip: AscendChip) -> str:
-    """What AddConfig calls the chip's family."""
-    return "ascend910" if chip.family == "910A" else f"ascend{chip.family.lower()}"
 
 
 def struct_of(record: Record) -> Struct:

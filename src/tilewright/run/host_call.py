@@ -9,12 +9,11 @@ import numpy as np
 
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError, unknown_name
-from tilewright.core.prototype import Attribute
+from tilewright.core.prototype import MAX_RANK, Attribute, parameter_of
 from tilewright.run.definition import DT_UNDEFINED, FORMAT_ND, Definition, Operand
 from tilewright.run.tensors import Tensor
 from tilewright.run.worker import Link
 
-MOST_DIMENSIONS = 25
 _GRAPH_FAILED = 2**32 - 1
 _MOST_QUOTED_LINES = 6
 _ATTRIBUTE_DTYPES = {"bool": np.bool_, "int": np.int64, "float": np.float32}
@@ -59,7 +58,7 @@ class HostCall:
     def dtype_codes(self, operands: Sequence[Operand]) -> list[int]:
         """Those of the combination; where the prototype declares none, that of the tensor given."""
         given = {
-            name.partition(".")[0]: each.type.dtype.ge_code
+            parameter_of(name): each.type.dtype.ge_code
             for name, each in {**self.outputs, **self.inputs}.items()
         }
         declared = [each.dtype_codes[self.combination] for each in operands]
@@ -138,8 +137,8 @@ def _stated_dtypes(
             raise unknown_name(
                 side, name, (each.name + ".0" * (each.presence == "list") for each in operands)
             )
-        if len(tensor.type.shape) > MOST_DIMENSIONS:
-            raise InputError(f"the {side} {name} has over {MOST_DIMENSIONS} dimensions")
+        if len(tensor.type.shape) > MAX_RANK:
+            raise InputError(f"the {side} {name} has over {MAX_RANK} dimensions")
     for operand in operands:
         if operand.presence == "required" and operand.name not in tensors:
             raise InputError(f"{definition.name} needs the {side} {operand.name}")

@@ -9,20 +9,18 @@ from typing import Any
 
 from tilewright.build.operators import build_host, read_host_sources
 from tilewright.build.options import BuildOptions
-from tilewright.core.dtypes import DType
+from tilewright.core.dtypes import DTYPE_OF_CODE, DType
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Prototype, TensorType
 from tilewright.project import OperatorProject
-from tilewright.run.definition import DTYPE_OF_CODE, definition_of
-from tilewright.run.host_call import HostCall, Tensors, TilingDeclined, ask_host, combination_for, host_call
+from tilewright.run.definition import definition_of
+from tilewright.run.host_call import HostCall, Tensors, ask_host, combination_for, host_call
 from tilewright.run.launching import Memory, Writer, find_last_writer
 from tilewright.run.operator_steps import Launched, OperatorSteps
 from tilewright.run.outcome import Outcome
 from tilewright.run.settings import RunSettings
 from tilewright.run.variants import building_ahead
 from tilewright.run.worker import Link, Worker, WorkerDied, cause_of_death
-
-__all__ = ["OperatorHost", "TilingDeclined"]
 
 
 class OperatorHost:

@@ -8,7 +8,7 @@ from typing import Any
 from tilewright.build.operators import find_tiling_function
 from tilewright.build.options import BuildOptions
 from tilewright.core.errors import InputError
-from tilewright.core.faults import CallSite, Fault, call_site_of
+from tilewright.core.faults import Fault, call_site_of
 from tilewright.project import OperatorProject
 from tilewright.project.sources import Sources
 from tilewright.run.contract.arguments import places_of
@@ -51,7 +51,7 @@ class OperatorSteps:
         self.definition = definition
         self.build_seconds = 0.0
         self._host = host
-        self._entry = CallSite(str(project.entry.file), project.entry.line, project.entry.name)
+        self._entry = project.entry.site
         self._template_keys = definition.template_keys if project.entry.template_parameters else None
         self._variants = KernelVariants(project, options, definition)
         self._keys = tested_keys(self._variants.sources)

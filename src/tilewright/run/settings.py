@@ -1,11 +1,11 @@
 """The options of a run, and their form for the runtime (native/src/link/settings.h)."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from tilewright.chips import AscendChip
 from tilewright.core.findings import Location
+from tilewright.core.process import processor_count
 
 DEFAULT_TIMEOUT_SECONDS = 60.0
 DEFAULT_MAX_MEMORY_BYTES = 8 * 2**30
@@ -43,7 +43,7 @@ class RunSettings:
             **{name: getattr(self.chip, name) or 0 for name in _CHIP_FIGURES},
             "auto_sync": int(self.auto_sync),
             "timing_only": int(self.timing_only),
-            "threads": 1 if self.debug_at else self.threads or len(os.sched_getaffinity(0)),
+            "threads": 1 if self.debug_at else self.threads or processor_count(),
             "max_memory_bytes": self.max_memory_bytes,
             "max_print_bytes": MAX_PRINT_BYTES,
             "max_trace_records": self.max_trace_records,

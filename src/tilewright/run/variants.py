@@ -9,11 +9,12 @@ from functools import cached_property
 from tilewright.build.kernels import BuiltKernel, Instance, build_kernel, registered_tiling
 from tilewright.build.operators import kernel_defines, kernel_prelude, own_structs, varies_by_case
 from tilewright.build.options import BuildOptions
+from tilewright.core.dtypes import DTYPE_OF_CODE
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.project import OperatorProject
 from tilewright.project.sources import Sources, read_sources
 from tilewright.project.structs import Struct, definitions_of, only_macro_struct
-from tilewright.run.definition import DTYPE_OF_CODE, Definition
+from tilewright.run.definition import Definition
 from tilewright.run.host_call import HostCall
 from tilewright.run.template_keys import Choice
 

@@ -29,6 +29,11 @@ class Blocks:
         return min(self.traced, self.at_once)
 
     @property
+    def per_core(self) -> float:
+        """The mean number that a physical core in use runs."""
+        return max(1, self.launched / self.at_once)
+
+    @property
     def untraced_cores(self) -> int:
         """Those that the launch starts, and the schedule does not."""
         return (min(self.launched, self.at_once) - self.resident) * self.cores_each

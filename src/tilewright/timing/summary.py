@@ -146,14 +146,9 @@ def physical_cores(timeline: Timeline) -> list[PhysicalCore]:
     return cores
 
 
-def _blocks_per_core(timeline: Timeline) -> float:
-    blocks = timeline.program.blocks
-    return max(1, blocks.launched / blocks.at_once)
-
-
 def _mean_core_us(timeline: Timeline, kind: str) -> float:
     durations = [core.duration_ns for core in timeline.cores if core.trace.kind == kind]
-    return float(np.mean(durations)) * _blocks_per_core(timeline) / 1000
+    return float(np.mean(durations)) * timeline.program.blocks.per_core / 1000
 
 
 def _overlap(timeline: Timeline) -> float | None:
@@ -181,7 +176,7 @@ def _line_times(timeline: Timeline) -> tuple[LineTime, ...]:
     is_wait = records.named(*WAITING_OPCODES)
     kinds = [core.trace.kind for core in timeline.cores]
     cores_of_kind = {kind: kinds.count(kind) for kind in set(kinds)}
-    scales = timeline.program.cut_scale * _blocks_per_core(timeline) / 1000
+    scales = timeline.program.cut_scale * timeline.program.blocks.per_core / 1000
     # By site and pipe: busy, waiting, and lost to conflicts.
     totals = np.zeros((3, len(sites), len(PIPES)))
     for core, scale in zip(timeline.cores, scales, strict=True):

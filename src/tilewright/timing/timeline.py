@@ -97,10 +97,8 @@ class Timeline:
 
     def mean_busy_us(self, key: str, kind: str | None = None) -> float:
         """Over the physical cores of a kind, "cube" or "vector", or of both."""
-        blocks = self.program.blocks
         times = [core.busy_ns[key] for core in self.cores if kind in (None, core.trace.kind)]
-        blocks_per_core = max(1, blocks.launched / blocks.at_once)
-        return float(np.mean(times)) * blocks_per_core / 1000 if times else 0.0
+        return float(np.mean(times)) * self.program.blocks.per_core / 1000 if times else 0.0
 
     @property
     def clock_marks(self) -> Array:

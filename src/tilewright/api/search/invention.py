@@ -12,10 +12,10 @@ from itertools import combinations
 from tilewright.api.search.edges import nearest_sizes
 from tilewright.api.search.trials import Trial, Trials
 from tilewright.core.errors import InputError
-from tilewright.core.prototype import Prototype, Shape
+from tilewright.core.prototype import Prototype, Shape, parameter_of
 from tilewright.report.results import case_text
 from tilewright.run.cases.binding import bound
-from tilewright.run.cases.case import Case, described, parameter_of
+from tilewright.run.cases.case import Case, described
 from tilewright.run.cases.formula import parse_formula
 from tilewright.run.cases.outputs import UnknownOutputShape
 from tilewright.run.cases.specs import TensorSpec

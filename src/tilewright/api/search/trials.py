@@ -14,7 +14,7 @@ from tilewright.run.cases.contents import shape_of
 from tilewright.run.cases.formula import Dims
 from tilewright.run.cases.reference import ReferenceFailed
 from tilewright.run.cases.specs import TensorSpec
-from tilewright.run.operator import TilingDeclined
+from tilewright.run.host_call import TilingDeclined
 from tilewright.run.outcome import Launch
 from tilewright.run.result import Outputs, Result
 

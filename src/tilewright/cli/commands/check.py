@@ -1,7 +1,6 @@
 """`tilewright check`."""
 
 import math
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from tilewright.cli.common import JsonOption, new_app, print_json
 from tilewright.cli.run_options import BuildOnlyOption, Words, option, with_option_groups
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import EXIT_CODES, InputError
+from tilewright.core.process import processor_count
 from tilewright.report.checks import check_text, check_verdict_text, checks_json, overall_status, summary_text
 from tilewright.report.ci_files import junit_text, require_replaceable, sarif_text
 from tilewright.report.files import check_destination, save_text
@@ -57,7 +57,7 @@ def check(
         require_replaceable(file)
     wanted = tuple(parse_dtype(name) for word in dtypes or () for name in word.split(","))
     jobs = jobs_for(paths, CheckJob(Path(), "", options, choice, wanted, time_limit, build_only))
-    results = _results(jobs, processes or len(os.sched_getaffinity(0)), scheduler)
+    results = _results(jobs, processes or processor_count(), scheduler)
 
     for file, text_of in files:
         save_text(file, text_of(results))

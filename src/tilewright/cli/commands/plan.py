@@ -39,7 +39,7 @@ def plan(context: typer.Context) -> None:
     """Choose a tiling, or cost a given one, and say why."""
     if context.invoked_subcommand is None:
         raise InputError("say what to plan: vector, matmul, conv, attention or model")
-    # A replay multiplies many small tiles. On a busy computer, threads that wait for each other crawl.
+    # A replay multiplies many small tiles. Threads that wait for each other would only slow it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
@@ -266,7 +266,7 @@ def model(
 
 
 def _report(planned: "Plan", verify: bool, html: Path | None, as_json: bool) -> None:
-    from tilewright.api.plan import verify_plan
+    from tilewright.plan.replay.verify import verify_plan
     from tilewright.report.plan_html import plan_page
     from tilewright.report.plan_json import plan_json
     from tilewright.report.plan_text import plan_text

@@ -1,6 +1,5 @@
 """`tilewright tune`."""
 
-import os
 from dataclasses import replace
 from typing import Annotated
 
@@ -16,10 +15,10 @@ from tilewright.cli.run_options import (
     option,
     with_option_groups,
 )
-from tilewright.core.errors import EXIT_CODES, InputError
+from tilewright.core.errors import EXIT_CODES, InputError, within
+from tilewright.core.process import processor_count
 from tilewright.report.progress import show_progress
 from tilewright.report.tune import tune_json, tune_status, tune_text
-from tilewright.run.cases.records import within
 
 app = new_app()
 
@@ -50,7 +49,7 @@ def tune(
         with within(f"--vary {name}"):
             values[name] = tuning.parse_values(text)
     options = replace(options, arguments=tuple(arguments or ()), timing_only=timing_only)
-    processes = processes or len(os.sched_getaffinity(0))
+    processes = processes or processor_count()
     with show_progress("tuning") as progress:
         setup, candidates = tuning.tune(path, options, choice, values, processes=processes, progress=progress)
     if as_json:

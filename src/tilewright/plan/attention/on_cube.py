@@ -6,7 +6,6 @@ from functools import cached_property
 from tilewright.chips import AscendChip, costs
 from tilewright.chips.ascend import BLOCK_BYTES, FRACTAL, REPEAT_BYTES
 from tilewright.chips.costs import Amount
-from tilewright.core.errors import InputError
 from tilewright.plan.amounts import larger, padded, pieces, smaller, where, whole_pieces
 from tilewright.plan.attention.blocks import (
     TILE_AXES,
@@ -22,6 +21,7 @@ from tilewright.plan.limits import describe_tile
 from tilewright.plan.mappings import FlashSteps
 from tilewright.plan.ranking import Pool, Score
 from tilewright.plan.result import Layout, Plan, budget_fits, require_fit, with_runners_up
+from tilewright.plan.validate import require_cube_dataflow
 from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Request
 
 # Passes of the vector unit over the scores (scale, maximum, subtract, exp twice, sum, cast)
@@ -130,8 +130,7 @@ class CubeAttention:
 
 
 def attention_on_cube(work: Attention, chip: AscendChip, request: Request) -> Plan:
-    if request.dataflow not in (None, "os"):
-        raise InputError(f"the cube sums in L0C, so its dataflow is os, not {request.dataflow}")
+    require_cube_dataflow(request)
     most_rows = chip.l0c_bytes // (work.head_dim * ACCUMULATOR_BYTES)
     blocks = candidate_blocks(work, request, row_fold=FRACTAL, key_fold=FRACTAL, most_rows=most_rows)
     pool: Pool[int] = Pool(request.objective)

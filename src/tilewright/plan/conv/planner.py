@@ -9,6 +9,7 @@ from tilewright.plan.conv.direct import direct_on_array, direct_on_cube
 from tilewright.plan.conv.lowered import is_matrix_already, lower
 from tilewright.plan.ranking import Pool, Score
 from tilewright.plan.result import Plan
+from tilewright.plan.validate import require_cube_dataflow
 from tilewright.plan.workloads import Conv, Request
 
 Method = Literal["direct", "im2col"]
@@ -40,6 +41,5 @@ def tile_conv(work: Conv, chip: Chip, request: Request, method: Method | None = 
 def _direct(work: Conv, chip: Chip, request: Request) -> Plan:
     if isinstance(chip, Accelerator):
         return direct_on_array(work, chip, replace(request, dataflow=request.dataflow or chip.dataflow))
-    if request.dataflow not in (None, "os"):
-        raise InputError(f"the cube sums in L0C, so its dataflow is os, not {request.dataflow}")
+    require_cube_dataflow(request)
     return direct_on_cube(work, chip, request)

@@ -11,6 +11,7 @@ import numpy as np
 
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.prototype import Shape
 from tilewright.core.units import ceil_div
 from tilewright.plan.importers.layers import Layer, Network, Skipped
 from tilewright.plan.limits import whole_number
@@ -31,8 +32,6 @@ SECOND_OPERAND = {
     "QLinearMatMul": 3,
 }
 DTYPE_OF_CODE = {1: "float32", 2: "int8", 3: "int8", 10: "float16", 16: "bfloat16"}  # uint8 costs as int8.
-
-Shape = tuple[int, ...]
 
 
 class _NotCosted(Exception):

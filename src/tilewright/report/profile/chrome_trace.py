@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tilewright.core.faults import location_of
+from tilewright.report.calibration import calibration_label, chip_notes
 from tilewright.report.profile.slices import (
     WORK,
     CoreSlices,
@@ -14,7 +15,7 @@ from tilewright.report.profile.slices import (
     slice_cores,
     thinning_note,
 )
-from tilewright.report.profile.words import PIPE_JOBS, calibration_label, chip_notes
+from tilewright.report.profile.words import PIPE_JOBS
 from tilewright.timing import Timeline
 
 MOST_RECORDS = 120_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tilewright.core.faults import CallSite, location_of
-from tilewright.report.profile.words import chip_notes
+from tilewright.report.calibration import chip_notes
 from tilewright.report.results import results_json, setup_json
 from tilewright.run.result import Result, Setup
 from tilewright.timing.advice import Advice

@@ -3,12 +3,11 @@
 Only the columns that the model can fill are there, and `Source`, which says that they are predicted.
 """
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 
 from tilewright.chips import AscendChip
-from tilewright.report.profile.words import calibration_label
+from tilewright.report.calibration import calibration_label
+from tilewright.report.tables import csv_text, text_cell
 from tilewright.timing import Timeline
 from tilewright.timing.launch_profile import LaunchProfile
 
@@ -78,13 +77,10 @@ def _core_columns(kind: str, time_us: float | None, busy_us: Mapping[str, float]
 
 def _table(rows: Sequence[Row], chip: AscendChip, *, renamed: Mapping[str, str], missing: str) -> str:
     def cell(value: object) -> object:
-        if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")):
-            return f"'{value}"  # A spreadsheet would run it as a formula.
+        if isinstance(value, str):
+            return text_cell(value)
         return missing if value is None else f"{value:.3f}" if isinstance(value, float) else value
 
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*(renamed.get(name, name) for name in rows[0]), "Source"])
+    headings = [*(renamed.get(name, name) for name in rows[0]), "Source"]
     source = f"predicted for {chip.name}{calibration_label(chip)}"
-    writer.writerows([*map(cell, row.values()), source] for row in rows)
-    return text.getvalue()
+    return csv_text([headings, *([*map(cell, row.values()), source] for row in rows)])

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from tilewright.chips import costs
-from tilewright.chips.ascend import FRACTAL, REPEAT_BYTES
+from tilewright.chips.ascend import REPEAT_BYTES
+from tilewright.report.calibration import calibration_label, chip_notes
 from tilewright.report.html import render_page
 from tilewright.report.profile import words
 from tilewright.report.profile.page_memory import memory_maps
@@ -44,18 +45,19 @@ def profile_page(
         "profile.html.j2",
         title=f"{featured.launch.kernel} on {chip.name}",
         figures=[
-            (f"Predicted time{words.calibration_label(chip)}", words.format_us(summary.predicted_us)),
+            (f"Predicted time{calibration_label(chip)}", words.format_us(summary.predicted_us)),
             ("Bound by", words.bound_name(summary.bound)),
             ("Overlap", "none" if summary.overlap is None else f"{summary.overlap:.0%}"),
             ("Cores", f"{summary.cores_used} of {summary.cores_available}"),
             ("HBM traffic", f"{summary.hbm_bytes / summary.predicted_us / 1000:,.0f} GB/s"),
         ],
         words=words,
+        calibration=calibration_label(chip),
         chip=chip,
         summary=summary,
         advice=advice,
         facts=_facts(featured, result),
-        notes=[*summary.notes, *words.chip_notes(chip)],
+        notes=[*summary.notes, *chip_notes(chip)],
         findings=[each for each in result.findings if each.severity != "note"],
         launches=[
             (
@@ -70,7 +72,7 @@ def profile_page(
         sources=sources,
         memories=memory_maps(timeline, sources),
         chart=_roofline(timeline, summary.hbm_bytes),
-        timeline=timeline_data(timeline) | {"places": places, "calibration": words.calibration_label(chip)},
+        timeline=timeline_data(timeline) | {"places": places, "calibration": calibration_label(chip)},
     )
 
 
@@ -96,7 +98,7 @@ def _roofline(timeline: Timeline, hbm_bytes: float) -> Roofline | None:
         return None
     element_bytes = records.source_element_bytes(records.instructions_on("M" if on_cube else "V")).min()
     if on_cube:
-        per_cycle = 2 * chip.cube_cores * FRACTAL**2 * costs.cube_depth(element_bytes)
+        per_cycle = 2 * costs.cube_macs_per_cycle(chip, element_bytes)
     else:
         # Narrower operands are masks, and no arithmetic has more lanes than that on halves.
         per_cycle = chip.vector_cores * REPEAT_BYTES // max(int(element_bytes), 2)

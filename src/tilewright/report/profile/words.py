@@ -2,6 +2,7 @@
 
 from tilewright.chips import AscendChip
 from tilewright.core.units import format_bytes
+from tilewright.report.calibration import calibration_label
 from tilewright.timing.advice import Advice
 from tilewright.timing.advice.ranking import LEAST_GAIN_SHARE
 from tilewright.timing.summary import Summary
@@ -21,17 +22,6 @@ NO_ADVICE = f"no change that was tried is predicted to gain {LEAST_GAIN_SHARE:.0
 
 def format_us(us: float) -> str:
     return f"{us:,.{2 if us < 1000 else 0}f} µs"
-
-
-def calibration_label(chip: AscendChip) -> str:
-    """What follows a time."""
-    return "" if chip.calibrated else " (uncalibrated)"
-
-
-def chip_notes(chip: AscendChip) -> list[str]:
-    if chip.calibrated:
-        return []
-    return [f"times for {chip.name} are uncalibrated: no measurement of it is known"]
 
 
 def pipe_name(pipe: str) -> str:

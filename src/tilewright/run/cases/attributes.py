@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tilewright.core.dtypes import parse_dtype
-from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.errors import InputError, unknown_name, within
 from tilewright.core.prototype import Attribute
 from tilewright.run.cases.contents import fitted
 from tilewright.run.cases.formula import Dims, Number, parse_formula, split_list
@@ -23,10 +23,8 @@ def typed_attributes(
     for attribute in declared:
         name = attribute.name
         if given.get(name) is not None:
-            try:
+            with within(f"the attribute {name} has the type {attribute.type}"):
                 values[name] = _typed(given[name], attribute.type, dims)
-            except InputError as error:
-                raise InputError(f"the attribute {name} has the type {attribute.type}: {error}") from None
         elif attribute.required:
             raise InputError(f"the attribute {name} ({attribute.type}) is required: add --attr {name}=VALUE")
         else:

@@ -5,12 +5,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tilewright.core.dtypes import DType
-from tilewright.core.errors import InputError, UnsupportedError, unknown_name
-from tilewright.core.prototype import Parameter, Prototype
+from tilewright.core.errors import InputError, UnsupportedError, unknown_name, within
+from tilewright.core.prototype import Parameter, Prototype, parameter_of
 from tilewright.run.cases.attributes import typed_attributes
-from tilewright.run.cases.case import Case, parameter_of
+from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import stated_dtype, type_of
-from tilewright.run.cases.records import within
 from tilewright.run.cases.specs import TensorSpec
 
 T = TypeVar("T")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from tilewright.core.errors import InputError
-from tilewright.core.prototype import Parameter
+from tilewright.core.prototype import Parameter, parameter_of
 from tilewright.run.cases.compare import Tolerance
 from tilewright.run.cases.contents import Source, is_plain_type, type_of
 from tilewright.run.cases.formula import Dims
@@ -105,11 +105,6 @@ def parse_sizes(text: str) -> Sequence[int]:
             f"cannot read the sizes {text!r}: write 128, or 1,15,17, or FIRST..LAST, or FIRST..LAST:STEP"
         )
     return sizes
-
-
-def parameter_of(tensor_name: str) -> str:
-    """`xs` for `xs.0`."""
-    return tensor_name.partition(".")[0]
 
 
 def grouped(tensors: Mapping[str, T], parameters: Sequence[Parameter]) -> dict[str, T | list[T] | None]:

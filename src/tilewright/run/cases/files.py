@@ -4,11 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.errors import InputError, unknown_name, within
 from tilewright.run.cases.case import Case, parse_sizes
 from tilewright.run.cases.compare import Tolerance, parse_max_mismatch
 from tilewright.run.cases.msopst import msopst_cases
-from tilewright.run.cases.records import checked, entry, read_json, refuse_other_keys, within
+from tilewright.run.cases.records import checked, entry, read_json, refuse_other_keys
 from tilewright.run.cases.reference import parse_reference
 from tilewright.run.cases.specs import TensorSpec, parse_spec
 

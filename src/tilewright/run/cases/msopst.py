@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from tilewright.core.dtypes import parse_dtype
-from tilewright.core.errors import InputError, UnsupportedError
+from tilewright.core.errors import InputError, UnsupportedError, within
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.compare import Tolerance
 from tilewright.run.cases.formula import Formula, constant, parse_formula
-from tilewright.run.cases.records import checked, entry, within
+from tilewright.run.cases.records import checked, entry
 from tilewright.run.cases.reference import MsopstFunction
 from tilewright.run.cases.specs import TensorSpec
 

@@ -6,9 +6,9 @@ from math import prod
 
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
-from tilewright.core.prototype import Parameter, Prototype, Shape, TensorType
+from tilewright.core.prototype import Parameter, Prototype, Shape, TensorType, parameter_of
 from tilewright.run.cases.binding import combinations_for, dtype_in, required_dtype
-from tilewright.run.cases.case import Case, parameter_of
+from tilewright.run.cases.case import Case
 from tilewright.run.cases.contents import shape_of, stated_dtype, type_of
 
 Types = Mapping[str, TensorType]

@@ -1,8 +1,7 @@
 """Reading the objects of a JSON file, with messages that say where the file is wrong."""
 
 import json
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -42,15 +41,6 @@ def refuse_other_keys(record: dict[str, Any], known: Iterable[str]) -> None:
     for key in record:
         if key not in known:
             raise unknown_name("key", key, known)
-
-
-@contextmanager
-def within(place: object) -> Iterator[None]:
-    """Put `place` before the message of an InputError."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def _whole_number(digits: str) -> int:

@@ -7,10 +7,8 @@ from pathlib import Path
 
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError
-from tilewright.core.prototype import Shape, TensorType
+from tilewright.core.prototype import MAX_RANK, Shape
 from tilewright.run.cases.formula import Dims, Formula, constant, parse_formula, split_list
-
-MAX_RANK = 25  # What gert::Shape holds.
 
 _SPEC = re.compile(
     r"""(?: (?P<file> .+? ) : )??
@@ -67,10 +65,6 @@ class TensorSpec:
         if self.values:
             parts.append("=" + ",".join(map(str, self.values)))
         return ":".join(parts)
-
-
-def spec_of(tensor_type: TensorType) -> TensorSpec:
-    return TensorSpec(tensor_type.dtype, _constants(tensor_type.shape))
 
 
 def parse_spec(text: str, folder: Path = Path()) -> TensorSpec:

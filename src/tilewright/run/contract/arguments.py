@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tilewright.core.faults import CallSite, Fault
+from tilewright.core.faults import Fault
 from tilewright.project import Entry
 from tilewright.project.sources import Sources
 from tilewright.run.definition import Definition
@@ -27,7 +27,7 @@ def places_of(entry: Entry, definition: Definition, kernel: Sources) -> Places:
     tensors = [each.name for each in definition.operands]
     expected = (SHAPES,) * any(each.shape_from_kernel for each in definition.outputs) + (WORKSPACE, TILING)
     names = [each.name for each in entry.parameters]
-    site = CallSite(str(entry.file), entry.line, entry.name)
+    site = entry.site
     facts = {
         "kernel": entry.name,
         "declared": ", ".join(names),

@@ -7,6 +7,7 @@ from typing import Any
 
 from tilewright.core.dtypes import DType
 from tilewright.core.faults import CallSite, Fault, call_site_of
+from tilewright.project.operators import same_name
 from tilewright.project.raw_reads import find_raw_reads
 from tilewright.project.sources import Found, Sources
 from tilewright.project.structs import Field, Struct, find_struct
@@ -138,8 +139,8 @@ def _disagreement(read: Field, saved: Sequence[Field], data_bytes: int) -> Fault
     """Names are the evidence: a kernel may call a field what it likes, but hardly by another field's name."""
     facts: dict[str, object] = {"name": read.name, "offset": read.offset, "type": _type_name(read)}
     there = next((each for each in saved if each.offset <= read.offset < each.offset + each.nbytes), None)
-    namesake = next((each for each in saved if _plain(each.name) == _plain(read.name)), None)
-    if namesake and namesake is not there and not (there and _plain(there.name) == _plain(read.name)):
+    namesake = next((each for each in saved if same_name(each.name, read.name)), None)
+    if namesake and namesake is not there and not (there and same_name(there.name, read.name)):
         facts |= {"host_offset": namesake.offset, "there": there.name if there else "nothing"}
         return Fault("contract.other_field", read.site, namesake.site, facts)
     if read.offset + read.nbytes > data_bytes:
@@ -164,10 +165,6 @@ def _reads_alike(read: Field, saved: Field) -> bool:
         is_float_as_integer = (read.type.kind == "float") != (saved.type.kind == "float")
         return read.type.size == saved.type.size and not is_float_as_integer
     return read.offset == saved.offset and read.type.size <= saved.type.size
-
-
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()
 
 
 def _type_name(field: Field) -> str:
