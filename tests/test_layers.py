@@ -48,3 +48,12 @@ def test_every_package_has_a_layer():
 
 def test_every_public_name_resolves():
     assert [getattr(tilewright, name).__name__ for name in tilewright.__all__] == tilewright.__all__
+
+
+def test_the_architecture_page_names_every_folder():
+    page = (Path(__file__).parents[1] / "docs/architecture.md").read_text(encoding="utf-8")
+    folders = [
+        path for layer in (*DEPTH, "native/src") for path in (PACKAGE / layer).iterdir() if path.is_dir()
+    ]
+    names = {*DEPTH, *(folder.name for folder in folders)} - {"__pycache__"}
+    assert [name for name in names if f"{name}/`" not in page] == []
