@@ -91,9 +91,8 @@ public:
 
 private:
     void load(int64_t repeat) {
-        alignas(64) uint8_t staged[kRepeatBytes];
         const int64_t reach = lanes_.reach(repeat);
-        loaded_ = load_reals(type_, source_.collect(lanes_, repeat, staged), buffer_, reach);
+        loaded_ = load_reals(type_, source_.collect(lanes_, repeat, staged_), buffer_, reach);
         if (lanes_.is_prefix() && reach == lanes_.width) return;
         const float neutral = reduction_ == Reduction::sum   ? -0.0f
                               : reduction_ == Reduction::max ? -INFINITY
@@ -127,6 +126,7 @@ private:
     const Type type_;
     const bool saturates_;
     const float* loaded_ = nullptr;
+    alignas(64) uint8_t staged_[kRepeatBytes];  // floats are read from here in place
     alignas(64) float buffer_[kMaskLanes];
     alignas(64) float padded_[kMaskLanes];
     alignas(64) float levels_[kMaskLanes];
