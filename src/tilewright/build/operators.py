@@ -52,7 +52,20 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
     implied = [header for header, names in _STANDARD_HEADERS.items() if sources.words & set(names.split())]
     aliases = [Generated(name, include_line(path)) for name, path in _respelt_headers(sources.roots).items()]
     options = options.defining({"TILEWRIGHT_HOST_CODE": 1})
-    return build_library(units, options, headers=aliases, forced=[*_ALWAYS_INCLUDED, *implied])
+    headers = [*aliases, *_unused_skeleton_headers(sources)]
+    return build_library(units, options, headers=headers, forced=[*_ALWAYS_INCLUDED, *implied])
+
+
+def _unused_skeleton_headers(sources: Sources) -> list[Generated]:
+    """A project laid over the skeleton of msopgen may include its tiling header and use nothing of it."""
+    if any(word.endswith("TilingData") for word in sources.words):
+        return []
+    return [
+        Generated(f"{source.stem}_tiling.h", "")
+        for source in sources.roots
+        if f"{source.stem}_tiling.h" in included_names(read_source(source))
+        and not any(source.parent.glob("*_tiling.h"))
+    ]
 
 
 def _respelt_headers(sources: Sequence[Path]) -> dict[str, Path]:
