@@ -134,3 +134,9 @@ def test_without_run_sh_the_verifiers_files_come_from_the_sources(tmp_path):
     assert described(steps.verifiers, tmp_path) == [
         ("verify_result.py", "./output/z.bin", "./output/golden.bin", ".")
     ]
+
+
+def test_a_verifier_that_nothing_calls_and_nothing_feeds_is_left_out(tmp_path):
+    scripts = {"gen_data.py": 'print("no data")', "verify_result.py": "sys.argv[2]"}
+    write_tree(tmp_path, {"run.sh": "python3 gen_data.py\n./demo", **scripts})
+    assert read_steps(tmp_path, 'Write("./output/z.bin");').verifiers == ()

@@ -161,6 +161,9 @@ def _guessed_arguments(
     if "argv" not in (text := _read(verifier)) and "argparse" not in text:
         return [()]
     made = dict.fromkeys(name for script in generators for name in _DATA_FILE.findall(_read(script.file)))
+    # A verifier left over from a template has nothing to compare with.
+    if generators and not any(".bin" in _read(script.file) for script in generators):
+        return []
     golden = [name for name in made if GOLDEN_NAME.search(Path(name).name)] or ["output/golden.bin"]
     named = dict.fromkeys(_DATA_FILE.findall(main_text))
     outputs = [name for name in named if "out" in name and not GOLDEN_NAME.search(Path(name).name)]
