@@ -175,7 +175,8 @@ private:
         at_block_[thread].store(kIdle, std::memory_order_release);
         if (has_unfinished) any_unfinished_ = true;
         if (pthread_barrier_wait(&barrier_) == PTHREAD_BARRIER_SERIAL_THREAD) {
-            another_round_ = any_unfinished_.exchange(false) & progressed_.exchange(false);
+            another_round_ = any_unfinished_ && progressed_;
+            any_unfinished_ = progressed_ = false;
             launch_.mailboxes.next_round();
             for (size_t other = 0; other < thread_count_; ++other) at_block_[other] = -1;
         }

@@ -72,7 +72,8 @@ std::string write_trace(JsonObject launch, std::vector<CoreTrace>& cores) {
     const uint64_t length = text.size();
     bool written =
         file && std::fwrite(text.data(), length, 1, file) && std::fwrite(&length, sizeof length, 1, file);
-    if (file) written &= !std::ferror(file) & (std::fclose(file) == 0);
+    if (file && std::ferror(file)) written = false;
+    if (file && std::fclose(file) != 0) written = false;
     if (written) return path;
     report_now("limit.trace-file", 0, 0, JsonObject().with("path", path).with("cause", std::strerror(errno)));
     unlink(path.c_str());
