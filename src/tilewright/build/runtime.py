@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -67,7 +67,11 @@ def build_runtime() -> Path:
     sources = [name for name in native_files("src") if name.endswith(".cpp") and "/programs/" not in name]
     # The longest compiles start first.
     sources.sort(key=lambda name: -len(native_files("src")[name]))
-    objects = in_parallel(partial(_compile, compiler), [_object_of(compiler, name) for name in sources])
+    # Finding it in the cache reads all of it, so that is done once, and only if something must be compiled.
+    library_flags = cache(partial(_precompiled_library, compiler))
+    objects = in_parallel(
+        partial(_compile, compiler, library_flags), [_object_of(compiler, name) for name in sources]
+    )
     flags = ["-shared", f"-Wl,-soname,{RUNTIME_NAME}", "-Wl,-Bsymbolic"]
     return cached(key, RUNTIME_NAME, partial(_link, compiler, objects, flags, RUNTIME_NAME))
 
@@ -77,7 +81,8 @@ def build_runtime_program(name: str) -> Path:
     compiler, runtime = find_compiler(), build_runtime()
 
     def make(scratch: Path) -> None:
-        main = _compile(compiler, _object_of(compiler, f"src/programs/{name}.cpp"))
+        library_flags = partial(_precompiled_library, compiler)
+        main = _compile(compiler, library_flags, _object_of(compiler, f"src/programs/{name}.cpp"))
         _link(compiler, [main], runtime_link_flags(runtime), name, scratch)
 
     return cached(key_of("program", name, runtime.parent.name), name, make)
@@ -129,13 +134,13 @@ def _headers_of(name: str) -> list[str]:
     return [candidate for candidate in dict.fromkeys(candidates) if candidate in files]
 
 
-def _compile(compiler: Compiler, wanted: _Object) -> Path:
+def _compile(compiler: Compiler, library_flags: Callable[[], list[str]], wanted: _Object) -> Path:
     flags = [*compiler.runtime_flags(), *native_flags(), f"-I{NATIVE / 'src'}"]
 
     def make(scratch: Path) -> None:
         _run(
             compiler,
-            [*flags, *_precompiled_library(compiler), "-c", str(NATIVE / wanted.source), "-o", "unit.o"],
+            [*flags, *library_flags(), "-c", str(NATIVE / wanted.source), "-o", "unit.o"],
             scratch,
         )
         # An edit during the build would otherwise be cached for good under the old content's key.
