@@ -3,4 +3,5 @@
 
 #include "kernel_operator.h"
 
+#include "ascendc/matmul/cube_group.h"
 #include "ascendc/matmul/object.h"

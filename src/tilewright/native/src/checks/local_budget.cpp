@@ -7,7 +7,6 @@
 namespace tilewright {
 namespace {
 
-constexpr int64_t kReserveBytes = 8 << 10;
 constexpr size_t kMaxClaimsKept = 256;
 
 // As where a kernel sets up scratch for all its dtypes, and this one needs none.
@@ -49,6 +48,7 @@ void LocalBudget::report(Core& core, const char* kind, Space space, int64_t room
     facts->with("space", name_of(space))
         .with("needed", use.high_water)
         .with("room", room)
+        .with("reserved", capacity_of(space) - room)
         .with("parts", parts);
 }
 
@@ -60,8 +60,8 @@ void LocalBudget::finish(Core& core) const {
         if (used > capacity) {
             const bool idle = only_idle_scratch_overflows(core, space);
             report(core, idle ? "local.full-but-idle" : "local.full", space, capacity, 0);
-        } else if (space == Space::UB && reserved_at_ && used > capacity - kReserveBytes) {
-            report(core, "local.reserve-taken", space, capacity - kReserveBytes, reserved_at_);
+        } else if (space == Space::UB && used > capacity - reserve_.bytes) {
+            report(core, "local.reserve-taken", space, capacity - reserve_.bytes, reserve_.site);
         }
     }
 }

@@ -16,7 +16,10 @@ class LocalBudget {
 public:
     // `count` buffers of `bytes` each, the last of which ends at `end`.
     void claim(Space space, int64_t count, int64_t bytes, int64_t end, SiteId site);
-    void reserve(SiteId site) { reserved_at_ = reserved_at_ ? reserved_at_ : site; }
+    // The call at `site` uses the top `bytes` of UB.
+    void reserve(int64_t bytes, SiteId site) {
+        if (bytes > reserve_.bytes) reserve_ = {bytes, site};
+    }
     bool exceeded() const;
     int64_t high_water(Space space) const { return uses_[index_of(space)].high_water; }
     void finish(Core& core) const;
@@ -36,7 +39,10 @@ private:
     void report(Core& core, const char* kind, Space space, int64_t room, SiteId other) const;
 
     std::array<Use, kSpaceCount> uses_;
-    SiteId reserved_at_ = 0;
+    struct {
+        int64_t bytes = 0;
+        SiteId site = 0;
+    } reserve_;
 };
 
 }  // namespace tilewright

@@ -12,9 +12,6 @@
 namespace tilewright {
 namespace {
 
-// Channels 0 to 15 are the user's flags.
-constexpr uint32_t kFlagCount = 16;
-enum Channel : uint32_t { kSyncAll = kFlagCount, kNextCore, kLibrary, kFirstBlockPost };
 constexpr int64_t kMaxBacklog = 15;
 constexpr int64_t kFirstSyncAllFlag = 11, kLastSyncAllFlag = 14;
 
@@ -41,12 +38,6 @@ Knowledge knowledge_to_send(Core& core, Pipe pipe) {
     return knowledge;
 }
 
-int64_t send(Core& core, Pipe pipe, SiteId site, const Mailboxes::Route& route) {
-    const auto sent = core.launch->mailboxes.send(route, core.index, knowledge_to_send(core, pipe), site);
-    core.order.issue("signal", pipe, site, sent.identity);
-    return sent.backlog;
-}
-
 void receive(Core& core, SiteId site, uint32_t channel, int64_t receiver) {
     std::shared_ptr<const Signal> signal;
     while (!(signal = core.launch->mailboxes.receive(channel, receiver))) yield_fiber(Core::Status::waiting);
@@ -61,15 +52,6 @@ std::vector<int64_t> cores_of(const LaunchState& launch, std::optional<CoreKind>
         if (!kind || launch.kind_at(core % launch.cores_per_block) == *kind) found.push_back(core);
     }
     return found;
-}
-
-void require_resident(Core& core, SiteId site) {
-    const LaunchState& launch = *core.launch;
-    if (launch.resident()) return;
-    if (JsonObject* facts = core.fault("deadlock.too-many-blocks", site)) {
-        facts->with("block_dim", launch.launch.block_dim).with("cores", launch.physical_blocks);
-    }
-    core.stop();
 }
 
 // The real thing counts in this memory, from zero. Here it is only looked at.
@@ -104,6 +86,21 @@ bool begin_vector_sync(Core& core, const Call& call) {
 }
 
 }  // namespace
+
+int64_t send(Core& core, Pipe pipe, SiteId site, const Mailboxes::Route& route) {
+    const auto sent = core.launch->mailboxes.send(route, core.index, knowledge_to_send(core, pipe), site);
+    core.order.issue("signal", pipe, site, sent.identity);
+    return sent.backlog;
+}
+
+void require_resident(Core& core, SiteId site) {
+    const LaunchState& launch = *core.launch;
+    if (launch.resident()) return;
+    if (JsonObject* facts = core.fault("deadlock.too-many-blocks", site)) {
+        facts->with("block_dim", launch.launch.block_dim).with("cores", launch.physical_blocks);
+    }
+    core.stop();
+}
 
 Signal make_signal(Core& sender, Pipe pipe, SiteId site) {
     const Work identity = {kLibrary, static_cast<uint32_t>(sender.index),

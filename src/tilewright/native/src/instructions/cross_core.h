@@ -5,6 +5,15 @@
 
 namespace tilewright {
 
+// Of the mailboxes. Those below kFlagCount are the user's flags.
+inline constexpr uint32_t kFlagCount = 16;
+enum Channel : uint32_t { kSyncAll = kFlagCount, kNextCore, kLibrary, kRequest, kReply, kFirstBlockPost };
+
+// Stops the core unless the chip runs all blocks at once, so that they can wait for each other.
+void require_resident(Core& core, SiteId site);
+// Signals when all work issued so far to `pipe` has finished. Returns the backlog of such signals.
+int64_t send(Core& core, Pipe pipe, SiteId site, const Mailboxes::Route& route);
+
 // Makes a signal that fires when all work issued so far to `pipe` has finished.
 Signal make_signal(Core& sender, Pipe pipe, SiteId site);
 // Holds back all that `receiver` issues from now on until then. Any core of the block may take it, at once.

@@ -49,7 +49,7 @@ void Core::stop() {
     while (true) yield_fiber(Status::stopped);
 }
 
-void Core::reserve_ub(const Step& step) { state<LocalBudget>().reserve(step.site); }
+void Core::reserve_ub(const Step& step) { state<LocalBudget>().reserve(8 << 10, step.site); }
 
 void report_call_outside_kernel() { end_process("host.kernel-api", {}); }
 
