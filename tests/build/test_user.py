@@ -162,3 +162,10 @@ def test_a_gbk_character_that_ends_like_a_backslash_continues_no_line(tmp_path):
     assert "乗".encode("gbk").endswith(b"\\")
     for encoding in ("gbk", "utf-8"):
         assert value_of(write_tree(tmp_path, {"a.cpp": "\r\n".join(lines).encode(encoding)}) / "a.cpp") == 11
+
+
+def test_a_gbk_character_that_ends_like_a_backslash_escapes_nothing_in_a_literal(tmp_path):
+    text = 'const char* a = "乗"; [aicore] int f() { return sizeof("乗n\\n"); }\n'
+    text += 'extern "C" int value() { return f(); }'
+    mixed = "// 世\n".encode() + b"// caf\xe9\n" + text.encode("gbk")
+    assert value_of(write_tree(tmp_path, {"a.cpp": mixed}) / "a.cpp") == len("乗n\n\0".encode())

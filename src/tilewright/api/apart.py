@@ -4,12 +4,12 @@ import os
 import pickle
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from tilewright.core.process import ProcessGroup, processor_count
+from tilewright.core.scratch import scratch_folder
 
 BUILD_SECONDS = 900.0  # What a job may spend compiling, or waiting for the runtime's first build.
 
@@ -30,12 +30,12 @@ def call_apart(
     function: Callable[[Job], Answer], job: Job, *, seconds: float, directory: Path | None = None
 ) -> Answer:
     """The function, its job and its answer are pickled. The process starts in `directory`."""
-    with tempfile.TemporaryDirectory(prefix="tilewright-") as scratch:
-        job_file, answer_file, log_file = (Path(scratch, name) for name in ("job", "answer", "log"))
+    with scratch_folder() as scratch:
+        job_file, answer_file, log_file = (scratch / name for name in ("job", "answer", "log"))
         job_file.write_bytes(pickle.dumps((function, job)))
         with log_file.open("wb") as log:
             command = [sys.executable, "-m", __name__, str(job_file), str(answer_file)]
-            environment = {**os.environ, "TMPDIR": scratch}
+            environment = {**os.environ, "TMPDIR": str(scratch)}
             group = ProcessGroup(command, cwd=directory, env=environment, stdout=log, stderr=log)
         try:
             exit_code = group.leader.wait(seconds)

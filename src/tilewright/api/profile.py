@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tilewright.api.choice import CaseChoice
 from tilewright.api.loading import open_runner
 from tilewright.api.options import Options
 from tilewright.api.runner import Runner
 from tilewright.chips import AscendChip
+from tilewright.core.scratch import scratch_folder
 from tilewright.run.outcome import Launch
 from tilewright.run.result import Result
 from tilewright.timing import Timeline, schedule_file
@@ -37,8 +36,8 @@ def open_tracing_runner(
     max_records: int = MAX_TRACE_RECORDS,
 ) -> Iterator[Runner]:
     """A runner whose results `profile_of` can time, for as long as it is open."""
-    with TemporaryDirectory(prefix="tilewright-trace-") as folder:
-        tracing = replace(options, trace_directory=Path(folder), max_trace_records=max_records)
+    with scratch_folder() as folder:
+        tracing = replace(options, trace_directory=folder, max_trace_records=max_records)
         with open_runner(path, tracing, choice) as runner:
             yield runner
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tilewright.build.jobs import stop_if_cancelled
 from tilewright.core.errors import InputError
+from tilewright.core.scratch import opened_folder, scratch_folder
 
 CACHE_VARIABLE = "TILEWRIGHT_CACHE"
 MOST_CACHE_BYTES = 2 * 2**30
@@ -62,16 +63,14 @@ def cached(key: str, name: str, make: Callable[[Path], None]) -> Path:
     """The cached file. On a miss, `make` writes `name` into the empty scratch folder that it is given."""
     if found := lookup(key, name):
         return found
-    import tempfile
-
     folder = _entries_directory() / key
     try:
         with _locked(folder):
             if found := lookup(key, name):
                 return found
-            with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as scratch:
-                make(Path(scratch))
-                made, seal = Path(scratch, name), Path(scratch, _SEAL)
+            with scratch_folder(folder) as scratch:
+                make(scratch)
+                made, seal = scratch / name, scratch / _SEAL
                 seal.write_bytes(_seal_of(made))
                 made.replace(folder / name)
                 seal.replace(folder / _SEAL)
@@ -101,7 +100,7 @@ def trim_cache(most_bytes: int, *, spare_seconds: float = 0) -> int:
     for entry in entries:
         is_unwanted = freed_bytes < excess_bytes or not (entry.folder / _SEAL).exists()
         if is_unwanted and (not spare_seconds or entry.used_at < time.time() - spare_seconds):
-            with suppress(OSError), _opened(entry.folder) as descriptor:
+            with suppress(OSError), opened_folder(entry.folder) as descriptor:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 shutil.rmtree(entry.folder)
                 freed_bytes += entry.size_bytes
@@ -136,20 +135,11 @@ def _trim_now_and_then() -> None:
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator[int]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
 def _locked(folder: Path) -> Iterator[None]:
     """Makes the folder and holds it. The system drops the lock of a process that dies."""
     while True:
         folder.mkdir(parents=True, exist_ok=True)
-        with _opened(folder) as descriptor:
+        with opened_folder(folder) as descriptor:
             _wait_for_lock(descriptor)
             if os.fstat(descriptor).st_nlink:  # Else it was trimmed while we waited.
                 yield

@@ -13,12 +13,11 @@ HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl", ".tpp", ".cuh")
 
 _INCLUDE = re.compile(rb'include(?:_next)?[ \t(]*(?:"([^"\n\0]{1,1024})"|<([^>\n\0]{1,1024})>)')
 _COMPUTED_INCLUDE = re.compile(rb"#[ \t]*include[ \t]+[A-Za-z_]")
-_GBK_CHARACTER = re.compile(rb"[\x81-\xfe](?:(?P<ends_line>\\)(?=[ \t]*$)|[\x40-\xfe])", re.MULTILINE)
 _QUOTED_FILE = re.compile(rb'"([^"\n\0]{1,1024}\.\w{1,3})"')
 
 
 def read_source(path: Path) -> bytes:
-    """A source as the compiler should get it: with no byte-order mark, and \\n ending lines."""
+    """A source as the compiler should get it: in UTF-8 with no byte-order mark, and \\n ending lines."""
     try:
         with path.open("rb") as file:
             data = file.read(MOST_SOURCE_BYTES + 1)
@@ -29,16 +28,22 @@ def read_source(path: Path) -> bytes:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = data.decode("utf-16", errors="replace").encode()
     data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return _without_false_continuations(data)
+    return data if _is_utf8(data) else b"\n".join(map(_from_gbk, data.split(b"\n")))
 
 
-def _without_false_continuations(source: bytes) -> bytes:
-    """A GBK character may end in the byte of a backslash, which would join the next line to a comment."""
+def _is_utf8(text: bytes) -> bool:
     try:
-        source.decode()
+        text.decode()
     except UnicodeDecodeError:
-        return _GBK_CHARACTER.sub(lambda match: b"?" if match["ends_line"] else match[0], source)
-    return source
+        return False
+    return True
+
+
+def _from_gbk(line: bytes) -> bytes:
+    """A GBK character may end in the byte of a backslash. Files that many have edited mix encodings."""
+    if _is_utf8(line):
+        return line
+    return line.decode("gb18030", errors="surrogateescape").encode(errors="surrogateescape")
 
 
 def included_names(source: bytes) -> list[str]:

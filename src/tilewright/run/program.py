@@ -1,7 +1,6 @@
 """Running a project that has its own `main`, between its data generator and its verifier."""
 
 import filecmp
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from tilewright.build.program import BuiltProgram, build_project_program
 from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.core.prototype import Prototype
+from tilewright.core.scratch import scratch_folder
 from tilewright.project import Entry, KernelKind, ProgramProject
 from tilewright.project.model import USER_ARGUMENTS
 from tilewright.run.aclnn import CalledOperators
@@ -113,8 +113,8 @@ def prepared_program(
     operators = CalledOperators(project, options, settings)
     options = options.for_project(project)
     built = build_project_program(project, options, operators.headers)
-    with tempfile.TemporaryDirectory(prefix="tilewright-", ignore_cleanup_errors=True) as holder:
-        scratch = make_scratch(project, Path(holder))
+    with scratch_folder() as holder:
+        scratch = make_scratch(project, holder)
         for script in project.generators:
             end = run_script(script, scratch, interpreter, settings, arguments)
             if end.exit_code != 0:

@@ -1,6 +1,5 @@
 """Checking one project: the families of cases to try, the search, and the shrinking."""
 
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -22,6 +21,7 @@ from tilewright.api.search.summary import summarised
 from tilewright.api.search.trials import Cause, OutOfTime, Trial, Trials
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError, TilewrightError, unknown_name
+from tilewright.core.scratch import scratch_folder
 from tilewright.core.units import format_ranges
 from tilewright.project.includes import shown_path
 from tilewright.run.cases.case import Case
@@ -53,8 +53,8 @@ def check_project(job: CheckJob, progress: Callable[[float], None] = lambda shar
     start = time.monotonic()
     result = CheckResult(job.name, job.path)
     try:
-        with tempfile.TemporaryDirectory(prefix="tilewright-") as traces:
-            options = replace(job.options, trace_directory=Path(traces), max_trace_records=_TRACE_RECORDS)
+        with scratch_folder() as traces:
+            options = replace(job.options, trace_directory=traces, max_trace_records=_TRACE_RECORDS)
             with open_runner(job.path, options) as runner:
                 result = replace(result, setup=runner.setup)
                 if job.build_only:

@@ -7,10 +7,10 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tilewright.cli.common import JsonOption, new_app, print_json
 from tilewright.core.errors import EXIT_CODES, Status, TilewrightError
+from tilewright.core.scratch import scratch_folder
 
 app = new_app()
 
@@ -57,8 +57,7 @@ _TOUR = (
 @app.command()
 def demo(as_json: JsonOption = False) -> None:
     """Take a first tour: plan an Add, run it, see a broken tail caught, then generate and profile."""
-    with TemporaryDirectory(prefix="tilewright-demo-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         _lay_out_projects(folder)
         steps = [_visit(stop, number, folder, as_json=as_json) for number, stop in enumerate(_TOUR, 1)]
     if as_json:
