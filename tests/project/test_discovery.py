@@ -3,6 +3,7 @@ from support.trees import write_tree
 
 from tilewright.core.errors import InputError
 from tilewright.project import KernelProject, OperatorProject, ProgramProject, discover, find_projects
+from tilewright.project.harnesses import harness_for
 
 MAIN = "int main(int argc, char* argv[])\n{ return 0; }"
 
@@ -121,6 +122,44 @@ def test_a_harness_may_be_named_alone(tmp_path):
         tmp_path, {**operator("Add"), "AclNN/main.cpp": "auto f = aclnnAddCustomGetWorkspaceSize;" + MAIN}
     )
     assert [each.op_type for each in discover(tmp_path / "AclNN").operators] == ["AddCustom"]
+
+
+def caller(*names):
+    includes = "".join(f'#include "aclnn_{name}.h"\n' for name in names)
+    return f"{includes}auto f = aclnnGetWorkspaceSize;"
+
+
+def test_an_operator_finds_the_harness_beside_it_that_calls_it(tmp_path):
+    harnesses = {f"AclNN_{name}/main.cpp": caller(name) + MAIN for name in ("add_custom", "sub")}
+    write_tree(tmp_path, {**operator("Add"), **operator("Mul", "Mul", "mul"), **harnesses})
+    assert harness_for(tmp_path / "Add", discover(tmp_path / "Add")) == tmp_path / "AclNN_add_custom"
+    assert harness_for(tmp_path / "Mul", discover(tmp_path / "Mul")) is None
+
+
+def test_a_harness_brings_the_library_that_it_links_and_every_operator_that_it_calls(tmp_path):
+    files = {
+        **operator("Add"),
+        **operator("Mul", "Mul", "mul"),
+        **operator("Unused", "Unused", "unused"),
+        "AclNN/src/main.cpp": MAIN,
+        "AclNN/src/CMakeLists.txt": "add_executable(m main.cpp)\ntarget_link_libraries(m runner ascendcl)",
+        "Runner/inc/runner.h": caller("add_custom", "mul"),
+        "Runner/src/runner.cpp": '#include "runner.h"',
+        "Runner/src/CMakeLists.txt": "include_directories(../inc)\nadd_library(runner SHARED runner.cpp)",
+        "Other/other.cpp": "",
+        "Other/CMakeLists.txt": "add_library(other other.cpp)",
+        "Sample/copy.cpp": "",
+        "Sample/CMakeLists.txt": "add_library(runner copy.cpp)\nadd_executable(sample main.cpp)",
+    }
+    project = discover(write_tree(tmp_path, files) / "Add", harness=tmp_path / "AclNN")
+    assert names(project.sources) == ["main.cpp", "runner.cpp"]
+    assert [each.op_type for each in project.operators] == ["AddCustom", "Mul"]
+
+
+def test_another_kernel_folder_is_taken_only_when_named(tmp_path):
+    write_tree(tmp_path, {**operator("."), "op_kernel_a2/add_custom.cpp": kernel("add_custom")})
+    assert discover(tmp_path).kernel_source.parent.name == "op_kernel"
+    assert discover(tmp_path / "op_kernel_a2").kernel_source.parent.name == "op_kernel_a2"
 
 
 def test_the_cpu_branch_is_taken_only_where_there_is_no_other(tmp_path):

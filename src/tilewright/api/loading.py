@@ -1,12 +1,14 @@
 """From a path to the runner for its kind of project."""
 
 import os
+from pathlib import Path
 
 from tilewright.api.choice import CaseChoice, gives_no_case
 from tilewright.api.options import Options
 from tilewright.api.runner import Runner
 from tilewright.project import KernelProject, OperatorProject, discover
-from tilewright.project.discovery import harness_for
+from tilewright.project.harnesses import harness_for
+from tilewright.project.includes import plain_path
 
 
 def open_runner(path: str | os.PathLike[str], options: Options, choice: CaseChoice | None = None) -> Runner:
@@ -14,7 +16,9 @@ def open_runner(path: str | os.PathLike[str], options: Options, choice: CaseChoi
     kernel = options.kernel and options.kernel.partition("<")[0].strip()
     project = discover(path, op=options.op, kernel=kernel, harness=options.harness)
     if choice and isinstance(project, OperatorProject) and gives_no_case(choice, project.root):
-        project = discover(path, op=options.op, kernel=kernel, harness=harness_for(path))
+        project = discover(
+            path, op=options.op, kernel=kernel, harness=harness_for(plain_path(Path(path)), project)
+        )
     # Each kind brings modules of its own, and start-up time is a feature.
     if isinstance(project, OperatorProject):
         from tilewright.api.operator_runner import OperatorRunner

@@ -12,7 +12,7 @@ from tilewright.core.text import read_text
 from tilewright.project.cmake_syntax import MOST_VALUE_LENGTH, Command, expand, holds, parse_commands
 from tilewright.project.includes import plain_path
 
-_MOST_CMAKE_BYTES = 2**20
+MOST_CMAKE_BYTES = 2**20
 # What run.sh passes for a build for the chip.
 _GIVEN = {"RUN_MODE": "npu", "ASCEND_RUN_MODE": "npu", "SOC_VERSION": DEFAULT_CHIP}
 _TARGETS = ("add_executable", "add_library", "ascendc_library", "ascendc_fatbin_library", "target_sources")
@@ -28,6 +28,7 @@ class CMakeSettings:
     """The settings of all targets together."""
 
     targets: dict[str, list[Path]] = field(default_factory=dict)
+    linked: set[str] = field(default_factory=set)
     include_dirs: list[Path] = field(default_factory=list)
     defines: dict[str, str] = field(default_factory=dict)
     auto_sync: bool | None = None
@@ -53,7 +54,7 @@ class _Reader:
         self._seen.add(os.path.realpath(file))
         # For each open block: whether its commands run, and whether one of its branches has.
         blocks: list[tuple[bool, bool]] = []
-        for command in parse_commands(read_text(file, "CMake file", most_bytes=_MOST_CMAKE_BYTES)):
+        for command in parse_commands(read_text(file, "CMake file", most_bytes=MOST_CMAKE_BYTES)):
             self._variables["CMAKE_CURRENT_SOURCE_DIR"] = str(folder)
             self._variables["CMAKE_CURRENT_LIST_DIR"] = str(file.parent)
             if not self._steer(command, blocks) and all(running for running, _ in blocks):
@@ -101,6 +102,8 @@ class _Reader:
         if name in _TARGETS:
             paths = (plain_path(folder / value) for value in values)
             self.settings.targets.setdefault(words[0], []).extend(filter(_is_file, paths))
+        elif name == "target_link_libraries":
+            self.settings.linked.update(values)
         elif name.endswith("include_directories"):
             self._include(values, folder)
         elif name.endswith("_definitions"):

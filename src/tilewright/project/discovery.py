@@ -8,10 +8,11 @@ from typing import TypeVar
 
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.project.cmake import read_cmake
+from tilewright.project.harnesses import further_operators, harness_for, has_operator_beside
 from tilewright.project.includes import HEADER_SUFFIXES, plain_path, shown_path
 from tilewright.project.model import AnyProject, KernelProject, OperatorProject, ProgramProject
 from tilewright.project.operators import find_operators, operator_root, same_name
-from tilewright.project.programs import program_of, program_root
+from tilewright.project.programs import find_programs, program_of
 from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_source, survey
 
 PathLike = str | os.PathLike[str]
@@ -31,7 +32,7 @@ def discover(
     if harness is not None:
         return _harness(top, _existing(top / harness if (top / harness).exists() else harness), op)
     projects = find_projects(top)
-    if not projects and _has_operator_beside(top) and harness_for(top):
+    if not projects and has_operator_beside(top) and harness_for(top):
         return _harness(top.parent, top, op)
     if op is not None:
         projects = list(_with_op_type(projects, op))
@@ -47,32 +48,15 @@ def find_projects(path: PathLike) -> list[AnyProject]:
     top = _existing(path)
     if not top.is_dir():
         return _projects_of_file(top)
-    if top.name in ("op_host", "op_kernel") and (operators := find_operators(survey(top.parent))):
-        return [operator for operator in operators if operator.root == top.parent]
+    if top.name.startswith(("op_host", "op_kernel")):
+        # A project may keep another kernel beside op_kernel, for its install script to choose.
+        kernel_folder = top.name if top.name.startswith("op_kernel") else "op_kernel"
+        operators = find_operators(survey(top.parent), kernel_folder)
+        if own := [operator for operator in operators if operator.root == top.parent]:
+            return [*own]
     tree = survey(top)
-    projects: list[AnyProject] = [*find_operators(tree), *(p for p in _programs(tree, top) if p.entries)]
+    projects: list[AnyProject] = [*find_operators(tree), *(p for p in find_programs(tree, top) if p.entries)]
     return projects or [*_bare_kernels([source.path for source in tree.sources], top, tree.header_dirs)]
-
-
-def harness_for(path: PathLike) -> Path | None:
-    """The folder of the one program at or below `path` that calls operators through aclnn, if any."""
-    top = _existing(path)
-    programs = _programs(survey(top), top) if top.is_dir() else []
-    folders = [each.root for each in programs if not each.entries and _calls_aclnn(each)]
-    if len(folders) > 1:
-        choices = "".join(f"\n  --harness {shown_path(folder)}" for folder in folders)
-        raise InputError(
-            f"give the operator's inputs with --input, or choose one of its test programs:{choices}"
-        )
-    return folders[0] if folders else None
-
-
-def _has_operator_beside(folder: Path) -> bool:
-    return (folder.parent / "op_kernel").is_dir() or any(folder.parent.glob("*/op_kernel"))
-
-
-def _calls_aclnn(program: ProgramProject) -> bool:
-    return any(b"GetWorkspaceSize" in Source(source).text for source in program.sources)
 
 
 def _existing(path: PathLike) -> Path:
@@ -97,25 +81,6 @@ def _projects_of_file(file: Path) -> list[AnyProject]:
     return [*_bare_kernels([file], file.parent, [])]
 
 
-def _programs(tree: Tree, top: Path) -> list[ProgramProject]:
-    programs = []
-    for main in (source for source in tree.sources if source.has_main):
-        program = program_of(main, tree)
-        if not program.entries and (library_root := _library_above(main, top)):
-            program = program_of(main, survey(library_root), library_root=library_root)
-        programs.append(program)
-    return programs
-
-
-def _library_above(main: Source, top: Path) -> Path | None:
-    """The folder of a kernel library, if `main` is one of its examples or tests."""
-    root = program_root(main.path)
-    holder = next((each for each in (root, root.parent) if each.name in ("examples", "test", "tests")), None)
-    if not holder or b"aclnn" in main.text or (holder.parent / "op_kernel").is_dir():
-        return None
-    return holder.parent if holder.is_relative_to(top) or b"aclrtlaunch_" in main.text else None
-
-
 def _bare_kernels(sources: Sequence[Path], root: Path, header_dirs: Sequence[Path]) -> list[KernelProject]:
     cmake = read_cmake([root], root)
     include_dirs = tuple(dict.fromkeys([*cmake.include_dirs, root, *header_dirs]))
@@ -135,7 +100,7 @@ def _bare_kernels(sources: Sequence[Path], root: Path, header_dirs: Sequence[Pat
 
 
 def _harness(top: Path, folder: Path, op: str | None) -> ProgramProject:
-    programs = _programs(survey(folder), top)
+    programs = find_programs(survey(folder), top)
     if not programs:
         raise InputError(f"no source in the harness {folder} has a main function")
     program = _the_only(programs, folder)
@@ -144,6 +109,7 @@ def _harness(top: Path, folder: Path, op: str | None) -> ProgramProject:
     projects = find_projects(top)
     operators = _with_op_type(projects, op) if op else [p for p in projects if isinstance(p, OperatorProject)]
     if operators:
+        operators += further_operators(program, operators)
         # It is the operator's build, not the harness's, that compiles the kernel.
         return replace(program, operators=tuple(operators), auto_sync=operators[0].auto_sync)
     return program_of(Source(program.sources[0]), survey(top), library_root=top)

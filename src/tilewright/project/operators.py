@@ -12,9 +12,9 @@ _MOST_LEVELS_UP = 4
 _TEST_FOLDERS = {"tests", "test", "ut", "st", "examples"}
 
 
-def find_operators(tree: Tree) -> list[OperatorProject]:
+def find_operators(tree: Tree, kernel_folder: str = "op_kernel") -> list[OperatorProject]:
     roots = dict.fromkeys(operator_root(source.path) for source in tree.sources if source.mentioned_ops)
-    return [operator for root in roots for operator in _operators_in(root, tree.under(root))]
+    return [operator for root in roots for operator in _operators_in(root, tree.under(root), kernel_folder)]
 
 
 def operator_root(file: Path) -> Path:
@@ -28,9 +28,9 @@ def same_name(left: str, right: str) -> bool:
     return left.replace("_", "").lower() == right.replace("_", "").lower()
 
 
-def _operators_in(root: Path, tree: Tree) -> Iterator[OperatorProject]:
-    is_flat = not (root / "op_kernel").is_dir()
-    folders = [root] if is_flat else [root / "op_kernel", root / "op_host"]
+def _operators_in(root: Path, tree: Tree, kernel_folder: str) -> Iterator[OperatorProject]:
+    is_flat = not (root / kernel_folder).is_dir()
+    folders = [root] if is_flat else [root / kernel_folder, root / "op_host"]
     cmake = read_cmake(folders, root)
     nearby = [folder for half in folders for folder in tree.under(half).header_dirs]
     include_dirs = tuple(

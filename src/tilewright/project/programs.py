@@ -1,15 +1,18 @@
 """Putting together a program from the source that has its `main`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from tilewright.project.cmake import CMakeSettings, read_cmake
+from tilewright.core.errors import InputError
+from tilewright.core.text import read_text
+from tilewright.project.cmake import MOST_CMAKE_BYTES, CMakeSettings, read_cmake
 from tilewright.project.includes import read_with_includes
 from tilewright.project.lexing import code_of
 from tilewright.project.model import ProgramProject
 from tilewright.project.scripts import read_steps
-from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_source
+from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_source, survey
 
 CPU_BRANCH = {"ASCENDC_CPU_DEBUG": "1", "__CCE_KT_TEST__": "1"}
 _ACL_LAUNCH = re.compile(rb"< ?< ?<|ACLRT_LAUNCH_KERNEL|aclrtlaunch_|aclrtLaunchKernel")
@@ -18,17 +21,31 @@ _RETURNS_A_VERDICT = re.compile(
     rb"return\b(?!\s*\w*\(?acl)[^;]{0,80}?(?:compar|verif|check|match|correct|close|pass|\bok\b|wrong|errors)",
     re.IGNORECASE,
 )
+_LIBRARY = re.compile(r"^\s*add_library\s*\(\s*([\w-]+)", re.MULTILINE)
 _SOURCE_FOLDERS = ("src", "source", "host")
 
 
-def program_root(main: Path) -> Path:
+def find_programs(tree: Tree, top: Path) -> list[ProgramProject]:
+    programs = []
+    for main in (source for source in tree.sources if source.has_main):
+        program = program_of(main, tree)
+        if not program.entries and (library_root := _library_above(main, top)):
+            program = program_of(main, survey(library_root), library_root=library_root)
+        programs.append(program)
+    return programs
+
+
+def _program_root(main: Path) -> Path:
     return main.parent.parent if main.parent.name in _SOURCE_FOLDERS else main.parent
 
 
 def program_of(main: Source, tree: Tree, *, library_root: Path | None = None) -> ProgramProject:
     """`tree` holds the sources that may belong to it. `library_root` is a folder above, with its kernels."""
-    root = program_root(main.path)
-    cmake = read_cmake([root, main.path.parent, *filter(None, [library_root])], root)
+    root = _program_root(main.path)
+    folders = [root, main.path.parent, *filter(None, [library_root])]
+    cmake = read_cmake(folders, root)
+    if libraries := _libraries_beside(root, cmake.linked - cmake.targets.keys()):
+        cmake = read_cmake([*folders, *libraries], root)
     own = tree.under(library_root or root)
     conventional = [folder for folder in (root / "inc", root / "include") if folder.is_dir()]
     include_dirs = tuple(dict.fromkeys([*cmake.include_dirs, root, *conventional, *own.header_dirs]))
@@ -52,6 +69,28 @@ def program_of(main: Source, tree: Tree, *, library_root: Path | None = None) ->
         verifiers=steps.verifiers,
         checks_itself=bool(_RETURNS_A_VERDICT.search(main.main_body or b"")),
     )
+
+
+def _library_above(main: Source, top: Path) -> Path | None:
+    """The folder of a kernel library, if `main` is one of its examples or tests."""
+    root = _program_root(main.path)
+    holder = next((each for each in (root, root.parent) if each.name in ("examples", "test", "tests")), None)
+    if not holder or b"aclnn" in main.text or (holder.parent / "op_kernel").is_dir():
+        return None
+    return holder.parent if holder.is_relative_to(top) or b"aclrtlaunch_" in main.text else None
+
+
+def _libraries_beside(root: Path, names: Collection[str]) -> list[Path]:
+    """The CMake folders of neighbouring projects that build nothing but a library of one of these names."""
+    found = []
+    for pattern in ("*/CMakeLists.txt", "*/src/CMakeLists.txt") if names else ():
+        for file in sorted(root.parent.glob(pattern)):
+            # A neighbour's faults are no reason to refuse this program.
+            with suppress(InputError):
+                code = read_text(file, "CMake file", most_bytes=MOST_CMAKE_BYTES)
+                if "add_executable" not in code and any(name in names for name in _LIBRARY.findall(code)):
+                    found.append(file.parent)
+    return found
 
 
 def _listed_with(main: Source, cmake: CMakeSettings) -> list[Path]:

@@ -1,6 +1,5 @@
 """Serving a test program that calls operators through aclnn (native/src/host/aclnn.cpp)."""
 
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +16,8 @@ from tilewright.core.errors import InputError, UnsupportedError
 from tilewright.core.faults import Fault
 from tilewright.core.prototype import Attribute, Prototype, TensorType, parameter_of
 from tilewright.project import ProgramProject
-from tilewright.project.includes import included_names, read_with_includes, shown_path
+from tilewright.project.harnesses import called_operators
+from tilewright.project.includes import shown_path
 from tilewright.project.operators import same_name
 from tilewright.run.aclnn_header import aclnn_header
 from tilewright.run.child import Child, Event
@@ -30,8 +30,6 @@ from tilewright.run.settings import MAX_PRINT_BYTES, RunSettings
 from tilewright.run.tensors import DeviceTensor, SharedTensor, Tensor
 from tilewright.run.worker import Link, WorkerDied
 
-_HEADER_NAME = re.compile(r"aclnn_(\w+)\.h")
-
 
 class CalledOperators:
     """Those of a project's operators whose aclnn header its program includes; often there are none."""
@@ -39,7 +37,8 @@ class CalledOperators:
     def __init__(self, project: ProgramProject, options: BuildOptions, settings: RunSettings) -> None:
         self.headers: list[Generated] = []
         self._hosts: dict[str, OperatorHost] = {}
-        for header, op_type in _included_headers(project, options):
+        include_dirs = options.for_project(project).include_dirs
+        for header, op_type in called_operators(project, include_dirs).items() if project.operators else ():
             candidates = [each for each in project.operators if same_name(each.op_type or "", op_type)]
             # The vendor's build makes the header from a full project, not from a flat variant beside it.
             candidates = [each for each in candidates if (each.root / "op_host").is_dir()] or candidates
@@ -139,15 +138,6 @@ class _Session:
             (*before.launches, *(replace(each, tiling=tiling) for each in latest.launches)),
             (before.printed + latest.printed)[-MAX_PRINT_BYTES:],
         )
-
-
-def _included_headers(project: ProgramProject, options: BuildOptions) -> list[tuple[str, str]]:
-    """The name of each aclnn header, and the operator's name in it."""
-    if not project.operators:
-        return []
-    files = read_with_includes(project.sources, options.for_project(project).include_dirs)
-    names = dict.fromkeys(name for text in files.values() for name in included_names(text))
-    return [(name, match[1]) for name in names if (match := _HEADER_NAME.fullmatch(name))]
 
 
 def _inputs(definition: Definition, records: Mapping[str, Record]) -> dict[str, Tensor]:

@@ -83,7 +83,8 @@ def run_script(
             "install it, or name another interpreter with --python"
         )
     printed = outcome.printed.replace(str(scratch.copy), str(scratch.original))
-    return ScriptEnd(" ".join([script.file.name, *words]), child.exit_code, printed)
+    command = " ".join([script.file.name, *words]).replace(f"{scratch.copy}/", "")
+    return ScriptEnd(command, child.exit_code, printed)
 
 
 def verifier_failed(end: ScriptEnd) -> bool:
