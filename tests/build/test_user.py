@@ -43,6 +43,13 @@ def test_every_input_is_in_the_key_and_a_hit_starts_nothing(tmp_path, monkeypatc
     assert value() == 1121
 
 
+@pytest.mark.parametrize("defines", [{}, {"_XOPEN_SOURCE": "500"}, {"gamma": "own_gamma"}])
+def test_a_macro_that_the_precompiled_headers_mention_is_no_obstacle(tmp_path, defines):
+    code = '__global__ void k() {}\nextern "C" int value() { return sqrt(49.0); }'
+    source = write_tree(tmp_path, {"k.cpp": code}) / "k.cpp"
+    assert value_of(source, OPTIONS.defining(defines)) == 7
+
+
 def test_code_knows_its_real_file_and_line(tmp_path, each_compiler):
     code = b'extern "C" [aicore] const char* file() { return __FILE__; }\r\nint line = __LINE__;'
     header = b"\xef\xbb\xbf// \xbc\xd3\r\n" + code

@@ -2,14 +2,17 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from tilewright.build.cache import cache_error, cached, key_of, lookup
-from tilewright.build.jobs import ToolResult, in_parallel, run_tool
-from tilewright.build.toolchain import HOW_TO_GET_A_COMPILER, Compiler, find_compiler
+from tilewright.build.cache import cached, key_of, lookup
+from tilewright.build.compiling import compile_our_code
+from tilewright.build.jobs import in_parallel
+from tilewright.build.precompiled import Precompiled, include_in, precompile
+from tilewright.build.toolchain import Compiler, find_compiler
 from tilewright.core.errors import TilewrightError
 from tilewright.project.includes import included_names
 
@@ -19,15 +22,10 @@ NATIVE_ALIAS = "/tilewright"
 RUNTIME_NAME = "libtilewright.so"
 # Without the first three, Zig strips the line tables or links a sanitiser that takes over our handlers.
 LINK_FLAGS = ("-O3", "-g", "-fno-sanitize=undefined", "-pthread", "-ldl", "-lm")
+_STANDARD_INCLUDE = re.compile(rb"^#include <([^>]+)>", re.MULTILINE)
 _STANDARD_HEADERS = (
     *("algorithm", "array", "atomic", "bit", "cmath", "cstring", "deque", "functional", "map", "memory"),
     *("mutex", "optional", "span", "string", "string_view", "vector"),
-)
-_DISK_FAULTS = (
-    "No space left on device",
-    "Disk quota exceeded",
-    "File size limit exceeded",
-    "File too large",
 )
 
 
@@ -68,9 +66,9 @@ def build_runtime() -> Path:
     # The longest compiles start first.
     sources.sort(key=lambda name: -len(native_files("src")[name]))
     # Finding it in the cache reads all of it, so that is done once, and only if something must be compiled.
-    library_flags = cache(partial(_precompiled_library, compiler))
+    standard = cache(partial(_standard_library, compiler))
     objects = in_parallel(
-        partial(_compile, compiler, library_flags), [_object_of(compiler, name) for name in sources]
+        partial(_compile, compiler, standard), [_object_of(compiler, name) for name in sources]
     )
     flags = ["-shared", f"-Wl,-soname,{RUNTIME_NAME}", "-Wl,-Bsymbolic"]
     return cached(key, RUNTIME_NAME, partial(_link, compiler, objects, flags, RUNTIME_NAME))
@@ -81,8 +79,8 @@ def build_runtime_program(name: str) -> Path:
     compiler, runtime = find_compiler(), build_runtime()
 
     def make(scratch: Path) -> None:
-        library_flags = partial(_precompiled_library, compiler)
-        main = _compile(compiler, library_flags, _object_of(compiler, f"src/programs/{name}.cpp"))
+        standard = partial(_standard_library, compiler)
+        main = _compile(compiler, standard, _object_of(compiler, f"src/programs/{name}.cpp"))
         _link(compiler, [main], runtime_link_flags(runtime), name, scratch)
 
     return cached(key_of("program", name, runtime.parent.name), name, make)
@@ -94,7 +92,9 @@ def build_event_loop() -> Path:
     source = str(NATIVE / "timing" / "event_loop.cpp")
     arguments = [*compiler.runtime_flags(), "-shared", source, "-o", name]
     return cached(
-        key_of(name, _recipe(compiler), native_key("timing")), name, partial(_run, compiler, arguments)
+        key_of(name, _recipe(compiler), native_key("timing")),
+        name,
+        partial(compile_our_code, compiler, arguments),
     )
 
 
@@ -103,10 +103,11 @@ def runtime_link_flags(runtime: Path) -> list[str]:
     return ["-Wl,--no-as-needed", str(runtime), f"-Wl,-rpath,$ORIGIN/../{runtime.parent.name}"]
 
 
-def raise_if_disk_failed(result: ToolResult) -> None:
-    for fault in _DISK_FAULTS:
-        if not result.succeeded and fault in result.printed:
-            raise cache_error(fault)
+def standard_headers_behind(headers: Sequence[str]) -> list[str]:
+    """What those of `headers` that are ours bring in from the standard library."""
+    files = native_files("include")
+    reached = _reached_from([path for name in headers if (path := f"include/{name}") in files])
+    return sorted({name.decode() for path in reached for name in _STANDARD_INCLUDE.findall(files[path])})
 
 
 def _recipe(compiler: Compiler) -> str:
@@ -115,12 +116,15 @@ def _recipe(compiler: Compiler) -> str:
 
 def _object_of(compiler: Compiler, source: str) -> _Object:
     files = native_files("include") | native_files("src")
-    reached = [source]
+    parts = (part for name in _reached_from([source]) for part in (name, files[name]))
+    return _Object(source, key_of(_recipe(compiler), *parts))
+
+
+def _reached_from(names: Sequence[str]) -> list[str]:
+    reached = list(names)
     for name in reached:
         reached += [header for header in _headers_of(name) if header not in reached]
-    return _Object(
-        source, key_of(_recipe(compiler), *(part for name in reached for part in (name, files[name])))
-    )
+    return reached
 
 
 @cache
@@ -134,15 +138,12 @@ def _headers_of(name: str) -> list[str]:
     return [candidate for candidate in dict.fromkeys(candidates) if candidate in files]
 
 
-def _compile(compiler: Compiler, library_flags: Callable[[], list[str]], wanted: _Object) -> Path:
+def _compile(compiler: Compiler, standard: Callable[[], Precompiled | None], wanted: _Object) -> Path:
     flags = [*compiler.runtime_flags(), *native_flags(), f"-I{NATIVE / 'src'}"]
 
     def make(scratch: Path) -> None:
-        _run(
-            compiler,
-            [*flags, *library_flags(), "-c", str(NATIVE / wanted.source), "-o", "unit.o"],
-            scratch,
-        )
+        arguments = [*flags, *include_in(scratch, standard()), "-c", str(NATIVE / wanted.source)]
+        compile_our_code(compiler, [*arguments, "-o", "unit.o"], scratch)
         # An edit during the build would otherwise be cached for good under the old content's key.
         if any(_has_changed(name) for name in (wanted.source, *_headers_of(wanted.source))):
             raise TilewrightError(
@@ -152,17 +153,8 @@ def _compile(compiler: Compiler, library_flags: Callable[[], list[str]], wanted:
     return cached(wanted.key, "unit.o", make)
 
 
-def _precompiled_library(compiler: Compiler) -> list[str]:
-    """Flags that spare g++ reading the standard library for every file, which is half of its work."""
-    if compiler.is_clang:
-        return []
-    text = "".join(f"#include <{name}>\n" for name in _STANDARD_HEADERS)
-
-    def make(scratch: Path) -> None:
-        (scratch / "standard.h").write_text(text)
-        _run(compiler, [*compiler.runtime_flags(), "-xc++-header", "standard.h"], scratch)
-
-    return ["-include", str(cached(key_of(_recipe(compiler), text), "standard.h.gch", make).with_suffix(""))]
+def _standard_library(compiler: Compiler) -> Precompiled | None:
+    return precompile(compiler, compiler.runtime_flags(), _STANDARD_HEADERS)
 
 
 def _has_changed(name: str) -> bool:
@@ -172,14 +164,4 @@ def _has_changed(name: str) -> bool:
 def _link(
     compiler: Compiler, objects: Sequence[Path], flags: Sequence[str], name: str, scratch: Path
 ) -> None:
-    _run(compiler, [*map(str, objects), *flags, *LINK_FLAGS, "-o", name], scratch)
-
-
-def _run(compiler: Compiler, arguments: Sequence[str], scratch: Path) -> None:
-    result = run_tool([*compiler.command, *arguments], scratch)
-    raise_if_disk_failed(result)
-    if not result.succeeded:
-        excerpt = "\n".join(result.printed.splitlines()[:40])
-        raise TilewrightError(
-            f"{compiler.command[0]} cannot build Tilewright's runtime; {HOW_TO_GET_A_COMPILER}\n{excerpt}"
-        )
+    compile_our_code(compiler, [*map(str, objects), *flags, *LINK_FLAGS, "-o", name], scratch)

@@ -7,16 +7,18 @@ from functools import partial
 from pathlib import Path
 
 from tilewright.build.cache import cached, key_of, lookup
+from tilewright.build.compiling import run_compiler
 from tilewright.build.diagnostics import CompileError, compile_error, link_error
-from tilewright.build.jobs import in_parallel, run_tool
+from tilewright.build.jobs import in_parallel
 from tilewright.build.options import BuildOptions, Generated
+from tilewright.build.precompiled import include_in, precompile
 from tilewright.build.runtime import (
     LINK_FLAGS,
     build_runtime,
     native_flags,
     native_key,
-    raise_if_disk_failed,
     runtime_link_flags,
+    standard_headers_behind,
 )
 from tilewright.build.toolchain import Compiler, find_compiler, second_opinion
 from tilewright.build.units import Unit, read_unit, rewriting_key, write_unit
@@ -85,8 +87,7 @@ def _build_with(compiler: Compiler, units: Sequence[Unit], name: str, flags: Seq
     objects = in_parallel(partial(_compile, compiler), units)
 
     def link(scratch: Path) -> None:
-        result = run_tool([*compiler.command, *map(str, objects), *flags, *LINK_FLAGS, "-o", name], scratch)
-        raise_if_disk_failed(result)
+        result = run_compiler(compiler, [*map(str, objects), *flags, *LINK_FLAGS, "-o", name], scratch)
         if not result.succeeded:
             raise link_error(result.printed)
 
@@ -104,9 +105,10 @@ def _object_key(compiler: Compiler, unit: Unit) -> str:
 
 def _compile(compiler: Compiler, unit: Unit) -> Path:
     def make(scratch: Path) -> None:
-        flags = [*compiler.user_flags(debug=unit.debug), *write_unit(unit, scratch, native_flags())]
-        result = run_tool([*compiler.command, *flags, "-c", "-o", "unit.o"], scratch)
-        raise_if_disk_failed(result)
+        flags = compiler.user_flags(debug=unit.debug)
+        standard = precompile(compiler, flags, standard_headers_behind(unit.forced))
+        arguments = [*flags, *include_in(scratch, standard), *write_unit(unit, scratch, native_flags())]
+        result = run_compiler(compiler, [*arguments, "-c", "-o", "unit.o"], scratch)
         if not result.succeeded:
             raise compile_error(result.printed, unit.files)
 

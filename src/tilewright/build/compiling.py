@@ -1,0 +1,33 @@
+"""One call of the compiler, and the failures that are not the user's code's."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tilewright.build.cache import cache_error
+from tilewright.build.jobs import ToolResult, run_tool
+from tilewright.build.toolchain import HOW_TO_GET_A_COMPILER, Compiler
+from tilewright.core.errors import TilewrightError
+
+_DISK_FAULTS = (
+    "No space left on device",
+    "Disk quota exceeded",
+    "File size limit exceeded",
+    "File too large",
+)
+
+
+def run_compiler(compiler: Compiler, arguments: Sequence[str], scratch: Path) -> ToolResult:
+    result = run_tool([*compiler.command, *arguments], scratch)
+    for fault in _DISK_FAULTS:
+        if not result.succeeded and fault in result.printed:
+            raise cache_error(fault)
+    return result
+
+
+def compile_our_code(compiler: Compiler, arguments: Sequence[str], scratch: Path) -> None:
+    result = run_compiler(compiler, arguments, scratch)
+    if not result.succeeded:
+        excerpt = "\n".join(result.printed.splitlines()[:40])
+        raise TilewrightError(
+            f"{compiler.command[0]} cannot build Tilewright's runtime; {HOW_TO_GET_A_COMPILER}\n{excerpt}"
+        )
