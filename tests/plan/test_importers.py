@@ -180,7 +180,7 @@ def test_only_a_weight_is_relaid_ahead_of_time(exported):
     scores = tw.plan_model(exported, chip=chip).layers[-1]
     with_weights = tw.plan_matmul(4, 513, 4, batch=8, dtype="float32", chip=chip)
     assert scores.workload == with_weights.workload
-    assert (with_weights.layout.relay_b.chosen, scores.layout.relay_b.chosen) == (True, False)
+    assert (with_weights.layout.relayout_b.chosen, scores.layout.relayout_b.chosen) == (True, False)
 
 
 def test_products_inside_a_local_function_are_costed(tmp_path):

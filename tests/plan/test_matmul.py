@@ -51,10 +51,10 @@ def test_sram_and_dram_have_separate_pitches():
 
 def test_b_is_relaid_only_where_that_gains():
     no_2d = replace(ARTICLE, dma_2d=False, dma_setup_cycles=100)
-    assert not article_plan((128, 128, 512)).layout.relay_b.chosen
-    choice = article_plan((128, 128, 512), chip=no_2d).layout.relay_b
+    assert not article_plan((128, 128, 512)).layout.relayout_b.chosen
+    choice = article_plan((128, 128, 512), chip=no_2d).layout.relayout_b
     assert (choice.chosen, choice.strided_transfers, choice.relaid_transfers) == (True, 4096 * 32, 8 * 32)
-    assert not article_plan((128, 128, 512), chip=no_2d, relay_b=False).layout.relay_b.chosen
+    assert not article_plan((128, 128, 512), chip=no_2d, relayout_b=False).layout.relayout_b.chosen
 
 
 def test_optional_limits_of_a_chip_bite():

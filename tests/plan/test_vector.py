@@ -73,10 +73,10 @@ def test_a_tile_that_fills_ub_pays_for_bank_conflicts():
     ("arguments", "cause"),
     [
         ("--length 0", "length is 0, which is 1 under the least"),
-        ("--length 99 --tile 125", "13 over a whole number of 32 B blocks"),
-        ("--length 99 --tile 32768 --buffers 2", "needs 384 KiB of UB, which holds 192 KiB"),
+        ("--length 99 --tile-length 125", "13 over a whole number of 32 B blocks"),
+        ("--length 99 --tile-length 32768 --buffers 2", "needs 384 KiB of UB, which holds 192 KiB"),
         ("--length 99 --inputs 400", "too much"),
-        ("--length 99 --cores 8", "1 too many"),
+        ("--length 99 --block-dim 8", "1 too many"),
         ("--length 99 --dtype flaot16", "did you mean 'float16'"),
     ],
 )

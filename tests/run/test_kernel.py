@@ -22,9 +22,14 @@ def host():
         yield opened
 
 
+def on(host, kernel):
+    host.kernel = kernel
+    return host
+
+
 def test_each_scalar_takes_the_parameters_own_type(host):
     out = np.zeros(7)
-    assert host.launch([out, *SCALARS], 1).faults == ()
+    assert on(host, "scalars").launch([out, *SCALARS], 1).faults == ()
     # 3e38 is 1.763 × 2^127, and bfloat16 keeps 7 bits of that fraction.
     assert out.tolist() == [-128, 2**63, float(np.float16(0.1)), 226 / 128 * 2.0**127, 0.1, 1, -1]
 
@@ -32,37 +37,37 @@ def test_each_scalar_takes_the_parameters_own_type(host):
 @pytest.mark.parametrize("line", [LINE, LINE.tobytes()], ids=["record", "bytes"])
 def test_a_struct_is_passed_by_value_or_by_address(host, line):
     out = np.zeros(8, np.float32)
-    host.launch([out[::2], line], 1, kernel="by_value")
+    on(host, "by_value").launch([out[::2], line], 1)
     assert out.tolist() == [-4, 0, -3.5, 0, -3, 0, 0, 0]
-    host.launch([out, line], 1, kernel="by_address")
+    on(host, "by_address").launch([out, line], 1)
     assert out[0] == 0.5
     assert host.last_writer("out", 0).site.line == line_of("put")
 
 
 def test_none_is_a_null_pointer_and_one_array_is_one_memory(host):
     out, same = np.zeros(1, np.float32), np.zeros(1, np.int32)
-    host.launch([out, None], 1, kernel="inner::by_address")
-    host.launch([same, same[:]], 1, kernel="are_same")
+    on(host, "inner::by_address").launch([out, None], 1)
+    on(host, "are_same").launch([same, same[:]], 1)
     assert (out[0], same[0]) == (-1, 1)
 
 
 def test_the_plain_kernels_of_a_file_share_a_library(host):
-    assert len({host.build(name)[1].library for name in ("scalars", "by_value", "divide")}) == 1
+    assert len({on(host, name).build()[1].library for name in ("scalars", "by_value", "divide")}) == 1
 
 
 def test_a_kernel_may_be_named_like_a_function_of_the_c_library(host):
     out = np.zeros(1, np.float32)
-    assert host.launch([out, 1.0], 1, kernel="sinh").launches[0].kernel == "sinh"
+    assert on(host, "sinh").launch([out, 1.0], 1).launches[0].kernel == "sinh"
     assert out[0] == pytest.approx(np.sinh(1))
 
 
 def test_a_draft_under_if_0_is_not_the_kernel(host):
-    assert [each.name for each in host.build("stop")[0].entry.parameters] == ["code"]
+    assert [each.name for each in on(host, "stop").build()[0].entry.parameters] == ["code"]
 
 
 def test_a_template_is_named_with_its_arguments(host):
     out = np.zeros((3, 32), np.int16)
-    (launch,) = host.launch([out], 3, kernel="number_blocks<int16_t, 32>").launches
+    (launch,) = on(host, "number_blocks<int16_t, 32>").launch([out], 3).launches
     assert (launch.kernel, launch.block_dim, out[:, 0].tolist()) == (
         "number_blocks<int16_t, 32>",
         3,
@@ -72,14 +77,14 @@ def test_a_template_is_named_with_its_arguments(host):
 
 def test_a_crash_is_a_finding_and_the_next_launch_works(host):
     out = np.zeros(1, np.int32)
-    assert [each.code for each in findings_of(host.launch([out, 0], 1, kernel="divide"))] == ["crash"]
-    assert (host.launch([out, 2], 1, kernel="divide").faults, out[0]) == ((), 4)
+    assert [each.code for each in findings_of(on(host, "divide").launch([out, 0], 1))] == ["crash"]
+    assert (on(host, "divide").launch([out, 2], 1).faults, out[0]) == ((), 4)
 
 
 def test_repeated_launches_keep_one_child_and_leak_nothing(host):
     def after_launches(count):
         for _ in range(count):
-            host.launch([np.zeros(2**14, np.int32), 2], 1, kernel="divide")
+            on(host, "divide").launch([np.zeros(2**14, np.int32), 2], 1)
         child = Path(f"/proc/{host._worker.current_link.child._group.leader.pid}")
         return child, len((child / "maps").read_text().splitlines()), len(list((child / "fd").iterdir()))
 
@@ -113,4 +118,4 @@ def test_repeated_launches_keep_one_child_and_leak_nothing(host):
 )
 def test_wrong_arguments_are_refused_by_name(host, kernel, arguments, block_dim, words):
     with pytest.raises(InputError, match=words):
-        host.launch(arguments, block_dim, kernel=kernel)
+        on(host, kernel).launch(arguments, block_dim)

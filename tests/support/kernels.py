@@ -33,7 +33,8 @@ class Kernels:
 
     def launch(self, kernel, *arguments, blocks=1, **settings):
         self._host.settings = replace(self._settings, **settings)
-        return self._host.launch(arguments, blocks, kernel=kernel)
+        self._host.kernel = kernel
+        return self._host.launch(arguments, blocks)
 
     def findings(self, kernel, *arguments, **options):
         return grade(self.launch(kernel, *arguments, **options).faults, Circumstances(self._root))

@@ -1,7 +1,7 @@
 """Checking the types of the keywords that Python callers pass."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import UnionType
 from typing import Any
 
@@ -25,3 +25,9 @@ def several(name: str, values: Any, kind: type | UnionType, wanted: str) -> tupl
     """A lone name or path stands for a list of one."""
     listed = [values] if isinstance(values, PATH) else optional(name, values, Iterable, wanted, ())
     return tuple(required(name, value, kind, wanted) for value in listed)
+
+
+def by_name(name: str, values: Any) -> Mapping[str, Any]:
+    named: Mapping[str, Any] = optional(name, values, Mapping, "a dict", {})
+    several(name, named, str, "names as its keys")
+    return named

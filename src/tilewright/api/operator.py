@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from tilewright.api.kernel_runner import KernelRunner
-from tilewright.api.keywords import PATH, optional, required, several
+from tilewright.api.keywords import PATH, by_name, optional, required, several
 from tilewright.api.loading import open_runner
 from tilewright.api.operator_runner import OperatorRunner
 from tilewright.api.options import Options, parse_blocks, parse_memory
+from tilewright.api.rewording import reworded_errors, reworded_result
 from tilewright.api.runner import Runner
 from tilewright.chips import DEFAULT_CHIP, Chip, ChipLike
 from tilewright.core.errors import InputError, KernelError, unknown_name, within
@@ -32,6 +33,7 @@ from tilewright.run.result import Outputs, Result
 from tilewright.run.settings import DEFAULT_MAX_MEMORY_BYTES, DEFAULT_TIMEOUT_SECONDS
 
 
+@reworded_errors()
 def load(
     path: PathLike,
     *,
@@ -55,8 +57,7 @@ def load(
     Nothing is compiled until it is needed.
     """
     required("load", path, PATH, "a path")
-    macros = optional("defines", defines, Mapping, "a dict", {})
-    several("defines", macros, str, "names as its keys")
+    macros = by_name("defines", defines)
     options = Options(
         chip=optional("chip", chip, PATH | Chip, "a name or a path", DEFAULT_CHIP),
         op=optional("op", op, str, "a name"),
@@ -135,7 +136,7 @@ class Operator:
         `reference` is an expression, `file.py:function` or a function; True uses a reference.py beside
         the operator if there is one.
         """
-        with self._lock:
+        with self._lock, reworded_errors():
             if isinstance(self._runner, KernelRunner):
                 raise InputError(
                     f"{self._runner.setup.name} is a bare kernel: call .launch(..., block_dim=COUNT)"
@@ -143,17 +144,17 @@ class Operator:
             if not isinstance(self._runner, OperatorRunner):
                 if inputs or named or outputs or not isinstance(reference, bool):
                     raise InputError("a program has its own data: call .run(), or load it with kernel=NAME")
-                return self._runner.run(Case())
-            given, attrs = _by_name(self._runner.prototype, inputs, named)
+                return reworded_result(self._runner.run(Case()))
+            given, attrs = _inputs_and_attributes(self._runner.prototype, inputs, named)
             case = Case(
                 inputs={name: _source(name, value) for name, value in given.items()},
-                outputs={name: _source(name, value) for name, value in (outputs or {}).items()},
+                outputs={name: _source(name, value) for name, value in by_name("outputs", outputs).items()},
                 attrs=attrs,
                 inout=several("inout", inout, str, "a list of names"),
                 reference=self._reference(reference),
-                tolerance=tolerance or Tolerance(),
+                tolerance=optional("tolerance", tolerance, Tolerance, "a tw.Tolerance", Tolerance()),
             )
-            result = self._runner.run(case)
+            result = reworded_result(self._runner.run(case))
         if any(map(is_torch_tensor, given.values())):
             return replace(
                 result, outputs=Outputs({name: as_torch_tensor(a) for name, a in result.outputs.items()})
@@ -169,8 +170,8 @@ class Operator:
             raise InputError(
                 "launch is for a bare kernel: load its source file with kernel=NAME, or call .run"
             )
-        with self._lock:
-            result = self._runner.launch(arguments, block_dim)
+        with self._lock, reworded_errors():
+            result = reworded_result(self._runner.launch(arguments, block_dim))
         return _checked(result) if check else result
 
     def close(self) -> None:
@@ -206,7 +207,7 @@ def _checked(result: Result) -> Result:
     return result
 
 
-def _by_name(
+def _inputs_and_attributes(
     prototype: Prototype, positional: Sequence[object], named: Mapping[str, object]
 ) -> tuple[dict[str, object], dict[str, object]]:
     """The input tensors and the attributes. Positions run through the inputs and then the attributes."""

@@ -42,7 +42,7 @@ def plan_matmul(
     resident: str | None = None,
     buffers: int | None = None,
     split_k: bool = False,
-    relay_b: bool = True,
+    relayout_b: bool = True,
     verify: bool = False,
 ) -> Plan:
     """Tile C[m,n] = A[m,k] × B[k,n]. Each of `tile` to `buffers` is searched unless it is given.
@@ -70,7 +70,7 @@ def plan_matmul(
         order=None if order is None else one_of("loop order", "".join(order).replace(",", ""), ORDERS),
         resident=None if resident is None else _operands("".join(resident)),
         split_k=split_k,
-        relay_b=relay_b,
+        relayout_b=relayout_b,
     )
     plan = tile_matmul(work, loaded, request)
     return verify_plan(plan) if verify else plan

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from tilewright.api.keywords import PATH, by_name, required
 from tilewright.api.plan import request_of
 from tilewright.chips import DEFAULT_CHIP, ChipLike, load_chip
 from tilewright.core.errors import InputError
@@ -32,10 +33,10 @@ def plan_model(
     `dims` sizes an ONNX model's symbolic dimensions. `dtype` is by default the model's own, or float16.
     `progress` is called after each layer with the share that is done.
     """
-    file, loaded = Path(path).expanduser(), load_chip(chip)
+    file, loaded = Path(required("plan_model", path, PATH, "a path")).expanduser(), load_chip(chip)
     options = ModelOptions(request_of(objective, dataflow, buffers), dtype, out_dtype, verify)
     batch = None if batch is None else whole_number("the batch", batch)
-    sizes = {name: whole_number(name, size) for name, size in (dims or {}).items()}
+    sizes = {name: whole_number(name, size) for name, size in by_name("dims", dims).items()}
     if file.suffix.lower() == ".onnx":
         network = read_onnx(file, batch=batch, dims=sizes)
     elif sizes:

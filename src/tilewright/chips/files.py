@@ -3,7 +3,7 @@
 import re
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -12,10 +12,11 @@ from tilewright.chips.ascend import AscendChip, Timing
 from tilewright.chips.builtin import builtin_chips, find_builtin
 from tilewright.chips.quantities import parse_rate, parse_size
 from tilewright.chips.scalesim import parse_scalesim_config
-from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.errors import InputError, require_format, unknown_name
 from tilewright.core.text import read_text
 from tilewright.core.toml import parse_toml
 
+FORMAT = 1
 LARGEST_FILE_BYTES = 2**20
 
 Count = Annotated[int, Field(gt=0, le=2**31)]
@@ -65,7 +66,7 @@ class _Dram(_Table):
 
 
 class _File(_Table):
-    format: Literal[1] = 1
+    format: int = FORMAT
     name: str = ""
 
 
@@ -100,6 +101,7 @@ def read_chip_file(path: Path) -> AscendChip | Accelerator:
         if path.suffix.lower() == ".cfg":
             return parse_scalesim_config(text, name=path.stem)
         document = _lower_case_keys(parse_toml(text))
+        require_format(document.get("format"), FORMAT)
         if "like" in document:
             return _ascend_chip(_validated(_AscendFile, document), path.stem)
         return _accelerator(_validated(_AcceleratorFile, document), path.stem)

@@ -7,6 +7,7 @@ from tilewright.chips.accelerator import Accelerator
 from tilewright.chips.ascend import AscendChip
 from tilewright.chips.builtin import builtin_chips, find_builtin
 from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.text import is_file
 
 DEFAULT_CHIP = "Ascend910B1"
 
@@ -20,8 +21,10 @@ def load_chip(chip: ChipLike) -> Chip:
         return chip
     if isinstance(chip, str) and (builtin := find_builtin(chip)):
         return builtin
-    path = Path(chip).expanduser()
-    if not (path.suffix or len(path.parts) > 1 or path.is_file()):
+    if not isinstance(chip, str | os.PathLike):
+        raise InputError(f"chip takes a name or a path, not {chip!r:.60}")
+    path = Path(os.path.expanduser(chip))  # noqa: PTH111 (pathlib raises on an unknown user)
+    if not (path.suffix or len(path.parts) > 1 or is_file(path)):
         raise unknown_name("chip", str(chip), (known.name for known in builtin_chips()))
     # These readers need pydantic, which a built-in name must not wait for.
     from tilewright.chips.files import read_chip_file

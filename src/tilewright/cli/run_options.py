@@ -1,12 +1,6 @@
-"""The options of every command that runs a project, declared once.
+"""The options of every command that runs a project: a `CaseChoice` and the `Options`."""
 
-A command under `@with_option_groups` takes `options: Options` and `choice: CaseChoice` as parameters,
-and gets on its command line all the options that those are made from.
-"""
-
-import inspect
 from collections.abc import Callable, Iterable
-from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,6 +10,7 @@ from tilewright.api.choice import CaseChoice
 from tilewright.api.options import Options, parse_blocks, parse_memory
 from tilewright.chips import DEFAULT_CHIP
 from tilewright.cli.common import ChipOption
+from tilewright.cli.option_groups import option_group
 from tilewright.core.errors import InputError, within
 from tilewright.core.units import format_bytes
 from tilewright.run.cases.case import Case, parse_sizes
@@ -56,6 +51,7 @@ def assignments(words: Iterable[str] | None, flag: str) -> dict[str, str]:
     return values
 
 
+@option_group
 def _case_choice(
     inputs: Annotated[
         Words,
@@ -114,6 +110,7 @@ def _case_choice(
     return CaseChoice(case, case_file, compare=reference != "none")
 
 
+@option_group
 def _options(
     chip: ChipOption = DEFAULT_CHIP,
     op: Annotated[str | None, option("--op", "NAME", "Which operator, if PATH holds several.")] = None,
@@ -159,29 +156,3 @@ def _options(
         ignore=tuple(code.strip() for word in ignore or () for code in word.split(",")),
         strict=strict,
     )
-
-
-_GROUPS: dict[type, Callable[..., object]] = {CaseChoice: _case_choice, Options: _options}
-
-
-def with_option_groups(command: Callable[..., int]) -> Callable[..., int]:
-    own = inspect.signature(command).parameters.values()
-    groups = {each.name: _GROUPS[each.annotation] for each in own if each.annotation in (*_GROUPS,)}
-    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-    @wraps(command)
-    def expanded(**values: object) -> int:
-        made = {
-            name: group(**{key: values.pop(key) for key in members[name]}) for name, group in groups.items()
-        }
-        return command(**values, **made)
-
-    parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for each in own
-        for parameter in (members[each.name].values() if each.name in groups else [each])
-    ]
-    # Typer reads a command's options from these two.
-    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return expanded

@@ -57,3 +57,15 @@ def within(place: object) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+
+
+def require_format(version: object, newest: int) -> None:
+    """Before a file's other keys are judged, since a newer format may have others."""
+    if version is None:
+        return
+    if type(version) is not int or version < 1:
+        raise InputError(f"format is {version!r:.60}; write {newest}, or leave it out")
+    if version > newest:
+        raise InputError(
+            f"it has format {version}, and this Tilewright reads up to {newest}: upgrade Tilewright"
+        )

@@ -51,6 +51,10 @@ class Finding:
         return self.location.line if self.location else None
 
     @property
+    def function(self) -> str | None:
+        return (self.location.function or None) if self.location else None
+
+    @property
     def core(self) -> int | None:
         return self.cores[0] if self.cores else None
 

@@ -1,6 +1,7 @@
 """Reading a small text file that a user saved."""
 
 import codecs
+import os
 from pathlib import Path
 
 from tilewright.core.errors import InputError
@@ -14,7 +15,14 @@ def read_text(path: Path, what: str, *, most_bytes: int) -> str:
             data = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
+    except ValueError:
+        raise InputError(f"{str(path)!r} cannot be the name of a {what}") from None
     if len(data) > most_bytes:
         raise InputError(f"{path} is over {format_bytes(most_bytes)}, the limit for a {what}")
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     return data.decode(encoding, errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_file(path: str | Path) -> bool:
+    """Unlike pathlib's, this is quick, and says no to a name that is too long."""
+    return os.path.isfile(path)  # noqa: PTH113

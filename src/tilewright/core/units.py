@@ -28,6 +28,15 @@ def format_bytes(size: int) -> str:
     return f"{size:,} B"
 
 
+def format_us(microseconds: float) -> str:
+    """`48 ns`, `3.10 µs`, `12.35 ms`, `1,200 s`."""
+    for name, unit in (("s", 1e6), ("ms", 1e3)):
+        if microseconds >= unit:
+            value = microseconds / unit
+            return f"{value:,.0f} {name}" if value >= 1000 else f"{value:.4g} {name}"
+    return f"{microseconds * 1000:.3g} ns" if 0 < microseconds < 0.1 else f"{microseconds:.2f} µs"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

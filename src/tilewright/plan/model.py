@@ -62,6 +62,6 @@ def tile_model(
 def _tile_layer(layer: Layer, chip: Chip, options: ModelOptions) -> Plan:
     dtype = operand_dtype(options.dtype or layer.workload.dtype, chip)
     work = replace(layer.workload, dtype=dtype, out_dtype=result_dtype(options.out_dtype, dtype, chip))
-    request = replace(options.request, relay_b=layer.b_is_weight)
+    request = replace(options.request, relayout_b=layer.b_is_weight)
     plan = tile_conv(work, chip, request) if isinstance(work, Conv) else tile_matmul(work, chip, request)
     return verify_plan(plan) if options.verify else plan

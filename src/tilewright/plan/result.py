@@ -20,7 +20,7 @@ COMPUTING = ("array", "cube", "vector")
 @dataclass(frozen=True)
 class Layout:
     dram: Mapping[str, DramLayout] = field(default_factory=dict)
-    relay_b: Relaying | None = None
+    relayout_b: Relaying | None = None
     sram: Mapping[str, BankLayout] = field(default_factory=dict)
     format: str = ""
 

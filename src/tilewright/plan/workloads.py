@@ -27,7 +27,7 @@ class Request:
     resident: str | None = None
     buffers: int | None = None
     split_k: bool = False
-    relay_b: bool = True
+    relayout_b: bool = True
 
     @property
     def buffer_counts(self) -> tuple[int, ...]:

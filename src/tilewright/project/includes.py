@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from tilewright.core.errors import InputError
+from tilewright.core.text import is_file
 from tilewright.core.units import format_bytes
 
 MOST_SOURCE_BYTES = 32 * 2**20
@@ -85,5 +86,5 @@ def _included_files(source: bytes, folders: Sequence[Path]) -> Iterator[Path]:
         ]
     for name in dict.fromkeys(names):
         for folder in [Path("/")] if name.startswith("/") else folders:
-            if os.path.isfile(f"{folder}/{name}"):  # noqa: PTH113 (pathlib is slow, and raises on long names)
+            if is_file(f"{folder}/{name}"):
                 yield folder / name

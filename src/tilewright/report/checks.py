@@ -14,6 +14,7 @@ from tilewright.run.result import compared_in
 
 _WORST_FIRST: tuple[Status, ...] = ("failed", "error", "unsupported", "ok")
 _MOST_SUMMARY_CHARACTERS = 70
+_INCOMPLETE = "some cases were not tried"
 
 
 def overall_status(results: Sequence[CheckResult]) -> Status:
@@ -29,6 +30,7 @@ def checks_json(results: Sequence[CheckResult]) -> dict[str, object]:
     return {
         **({"message": "\n".join(troubled)} if troubled else {}),
         "compared": compared_in(result.compared for result in results),
+        "complete": all(result.complete for result in results),
         "cases": {key: sum(getattr(result.cases, key) for result in results) for key in asdict(CaseCounts())},
         "findings": [
             each | {"operator": result.name} for result in results for each in _findings_json(result)
@@ -63,7 +65,9 @@ def check_verdict_text(result: CheckResult) -> str:
     if not result.cases.ran:
         return f"{paint('ok', 'ok')}: it builds; nothing was run"
     passed = f"{result.cases.ran - result.cases.failed:,} of {plural(result.cases.ran, 'case')} passed"
-    parts = (passed, tally(result.findings), VERDICTS[result.compared])
+    parts = [passed, tally(result.findings), VERDICTS[result.compared]]
+    if not result.complete:
+        parts.append(_INCOMPLETE)
     return f"{paint(result.status, result.status)}: {'; '.join(parts)}"
 
 
@@ -93,6 +97,7 @@ def _check_json(result: CheckResult) -> dict[str, object]:
         "status": result.status,
         **({"message": result.message} if result.message else {}),
         "compared": result.compared,
+        "complete": result.complete,
         "cases": asdict(result.cases),
         "dtypes": result.dtypes,
         "tiling_keys": result.tiling_keys,
@@ -116,6 +121,8 @@ def _coverage(result: CheckResult) -> str:
         text += f"; tiling key{'s' * (len(result.tiling_keys) > 1)} {format_ranges(result.tiling_keys)}"
     if cases.declined:
         text += f"; {cases.declined:,} more declined"
+    if cases.skipped:
+        text += f"; {cases.skipped:,} skipped as too slow"
     return text + (f"; {cases.timed_out} timed out" if cases.timed_out else "")
 
 
@@ -124,6 +131,6 @@ def _gist(result: CheckResult) -> str:
     text = (
         ", ".join(dict.fromkeys(errors))
         or result.message.partition("\n")[0]
-        or (tally(result.findings) if result.findings else "")
+        or "; ".join([tally(result.findings)] * bool(result.findings) + [_INCOMPLETE] * (not result.complete))
     )
     return text if len(text) <= _MOST_SUMMARY_CHARACTERS else f"{text[: _MOST_SUMMARY_CHARACTERS - 1]}…"

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from tilewright.core.errors import InputError
 from tilewright.core.findings import Finding, Location
 from tilewright.core.units import format_ranges, plural
+from tilewright.project.includes import read_source
 from tilewright.report.style import paint
 
 _MOST_SOURCE_CHARACTERS = 160
@@ -76,8 +78,8 @@ def excerpt(location: Location, remark: str, root: Path, width: int) -> list[str
 
 def source_line(path: Path, number: int, most_characters: int = _MOST_SOURCE_CHARACTERS) -> str:
     try:
-        line = path.read_bytes().splitlines()[number - 1] if number > 0 else b""
-    except (OSError, IndexError):
+        line = read_source(path).splitlines()[number - 1] if number > 0 else b""
+    except (InputError, IndexError):
         return ""
-    text = re.sub(r"[\x00-\x1f\x7f]", " ", line.decode("utf-8-sig", errors="replace")).strip()
+    text = re.sub(r"[\x00-\x1f\x7f]", " ", line.decode(errors="replace")).strip()
     return text if len(text) <= most_characters else f"{text[:most_characters]}…"

@@ -4,12 +4,11 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from tilewright.core.units import plural
+from tilewright.core.units import format_us, plural
 from tilewright.generate.project import Blueprint
 from tilewright.plan.vector import VectorPlan
 from tilewright.report.plan_json import plan_json
 from tilewright.report.plan_vector import vector_json
-from tilewright.report.plan_words import format_us
 from tilewright.report.plan_workload import times
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from tilewright.chips import Chip
-from tilewright.core.units import format_bytes
+from tilewright.core.units import format_bytes, format_us
 from tilewright.plan.model import ModelPlan
 from tilewright.plan.result import Plan, capacities
 from tilewright.plan.vector import VectorPlan
@@ -12,7 +12,6 @@ from tilewright.report import plan_model, plan_text, plan_vector
 from tilewright.report.html import render_page
 from tilewright.report.plan_loops import loop_nest
 from tilewright.report.plan_picture import tile_picture
-from tilewright.report.plan_words import format_us
 from tilewright.report.plan_workload import times
 from tilewright.report.roofline import Mark, Roofline, roofline
 

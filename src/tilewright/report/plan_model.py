@@ -2,12 +2,12 @@
 
 from collections import Counter
 
-from tilewright.core.units import format_bytes, plural
+from tilewright.core.units import format_bytes, format_us, plural
 from tilewright.plan.importers.onnx_model import SECOND_OPERAND
 from tilewright.plan.model import ModelPlan
 from tilewright.plan.result import Plan
 from tilewright.report.plan_text import replay_verdict
-from tilewright.report.plan_words import aligned, assumptions, format_us, labelled, predicted
+from tilewright.report.plan_words import aligned, assumptions, labelled, predicted
 from tilewright.report.plan_workload import kind_of, shape_of, times
 from tilewright.report.tables import csv_text, text_cell
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tilewright.chips import Accelerator, AscendChip
-from tilewright.core.units import format_bytes, plural
+from tilewright.core.units import format_bytes, format_us, plural
 from tilewright.plan.banks import BankLayout
 from tilewright.plan.dram import DramLayout, Relaying
 from tilewright.plan.result import Plan, capacities
 from tilewright.report.plan_loops import loop_nest
-from tilewright.report.plan_words import LABEL_WIDTH, aligned, assumptions, format_us, labelled, predicted
+from tilewright.report.plan_words import LABEL_WIDTH, aligned, assumptions, labelled, predicted
 from tilewright.report.plan_workload import describe, times
 
 Row = tuple[str, str]
@@ -183,7 +183,7 @@ def _layout(plan: Plan) -> Iterator[Row]:
     if plain := [name for name, each in in_place.items() if each.pitch_bytes == each.row_bytes]:
         lines.append(f"{', '.join(plain)}: rows are whole {unit}, and need no padding.")
     lines += [_dram(name, each, unit) for name, each in in_place.items() if name not in plain]
-    lines += [_relaying(layout.relay_b)] if layout.relay_b else []
+    lines += [_relaying(layout.relayout_b)] if layout.relayout_b else []
     place = "SRAM" if isinstance(plan.chip, Accelerator) else "UB"
     lines += [_banks(f"{name} in {place}", each) for name, each in layout.sram.items()]
     return (("" if number else "layout", line) for number, line in enumerate(lines))

@@ -5,10 +5,10 @@ from itertools import groupby
 
 from tilewright.chips.ascend import BLOCK_BYTES
 from tilewright.core.dtypes import DType
-from tilewright.core.units import format_bytes, plural
+from tilewright.core.units import format_bytes, format_us, plural
 from tilewright.plan import vector_rule as rule
 from tilewright.plan.vector import VectorPlan
-from tilewright.report.plan_words import format_us, labelled, predicted
+from tilewright.report.plan_words import labelled, predicted
 
 PICTURE_WIDTH = 48
 MOST_TILES_DRAWN = 6

@@ -4,20 +4,11 @@ from collections.abc import Iterable, Sequence
 from textwrap import fill
 
 from tilewright.chips import Accelerator, Chip
+from tilewright.core.units import format_us
 from tilewright.report.calibration import calibration_label
 
 LABEL_WIDTH = 11
 LINE_WIDTH = 100
-
-
-def format_us(microseconds: float) -> str:
-    for name, unit in (("s", 1e6), ("ms", 1e3)):
-        if microseconds >= unit:
-            value = microseconds / unit
-            return f"{value:,.0f} {name}" if value >= 1000 else f"{value:.4g} {name}"
-    if microseconds < 0.1:
-        return f"{microseconds * 1000:.2g} ns" if microseconds < 0.01 else f"{microseconds * 1000:.0f} ns"
-    return f"{microseconds:.3g} µs" if microseconds < 100 else f"{microseconds:.0f} µs"
 
 
 def predicted(microseconds: float, chip: Chip) -> str:

@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from tilewright.core.errors import Status
-from tilewright.core.units import plural
+from tilewright.core.units import format_us, plural
 from tilewright.report.calibration import calibration_label, chip_notes
 from tilewright.report.findings import finding_json, tally
-from tilewright.report.profile.words import bound_name, format_us
+from tilewright.report.profile.words import bound_name
 from tilewright.report.results import VERDICTS, case_text, setup_json, setup_text
 from tilewright.report.style import bar, paint
 from tilewright.run.result import Setup, compared_in

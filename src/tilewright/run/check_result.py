@@ -25,6 +25,7 @@ class CaseCounts:
     failed: int = 0
     declined: int = 0
     timed_out: int = 0
+    skipped: int = 0  # As too slow.
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class CheckResult:
     notes: tuple[str, ...] = ()
     obstacle: Status = "ok"
     message: str = ""
+    complete: bool = False  # Whether every case that the search chose was tried.
     seconds: float = 0.0
 
     @property

@@ -26,8 +26,8 @@ from tilewright.run.worker import Worker, WorkerDied
 class KernelHost:
     """One child serves every call, and one compile every kernel of the source that is not a template.
 
-    `kernel` names one of the project's kernels, such as `scale` or `scale<half>`. `settings` may be
-    replaced between launches.
+    `kernel` names one of the project's kernels, such as `scale` or `scale<half>`. It and `settings`
+    may be replaced between launches.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class KernelHost:
     ) -> None:
         self.project = project
         self.settings = settings
-        self._kernel = kernel or project.entry.qualified_name
+        self.kernel = kernel or project.entry.qualified_name
         self._options = options.for_project(project)
         self._sources = read_sources([project.kernel_source], self._options.include_dirs)
         self._worker = Worker()
@@ -52,8 +52,8 @@ class KernelHost:
     def close(self) -> None:
         self._worker.close()
 
-    def build(self, kernel: str | None = None) -> tuple[Instance, BuiltKernel]:
-        name = kernel or self._kernel
+    def build(self) -> tuple[Instance, BuiltKernel]:
+        name = self.kernel
         if name not in self._built:
             instance = self._instance_named(name)
             built = build_kernel(
@@ -67,17 +67,16 @@ class KernelHost:
         arguments: Sequence[object],
         block_dim: int,
         *,
-        kernel: str | None = None,
         discard: Callable[[Outcome], bool] = lambda outcome: False,
     ) -> Outcome:
-        """Run in place. `kernel` picks another kernel of the same source.
+        """Run in place.
 
         A pointer takes a SharedTensor, a NumPy array, bytes or None; a struct takes bytes or a NumPy
         structured scalar; any other parameter takes a number. NumPy arrays stay as they were if `discard`
         says so of the outcome.
         """
         blocks = _checked_block_dim(block_dim)
-        instance, built = self.build(kernel)
+        instance, built = self.build()
         ended = None
         with suppress(WorkerDied):
             link = self._worker.link(self.settings)

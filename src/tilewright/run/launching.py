@@ -89,7 +89,6 @@ class KernelParameter:
     """As compiled. `type` is a C++ name such as `half`, or `struct`; a pointer's is that of its elements."""
 
     is_pointer: bool
-    is_const: bool
     type: str
     bytes: int
 

@@ -18,14 +18,16 @@ from tilewright.api.search.repeat import run_command
 from tilewright.api.search.shrinking import shrink
 from tilewright.api.search.source_hints import SourceHints, source_hints
 from tilewright.api.search.summary import summarised
-from tilewright.api.search.trials import Cause, OutOfTime, Trial, Trials
+from tilewright.api.search.trials import Cause, OutOfTime, Trial, Trials, largest_tensor_elements
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError, TilewrightError, unknown_name
 from tilewright.core.scratch import scratch_folder
-from tilewright.core.units import format_ranges
+from tilewright.core.units import format_ranges, plural
 from tilewright.project.includes import shown_path
-from tilewright.run.cases.case import Case
+from tilewright.report.results import case_text
+from tilewright.run.cases.case import Case, described
 from tilewright.run.cases.contents import stated_dtype
+from tilewright.run.cases.specs import TensorSpec
 from tilewright.run.check_result import CheckResult
 
 DEFAULT_TIME_LIMIT_SECONDS = 120.0
@@ -59,6 +61,7 @@ def check_project(job: CheckJob, progress: Callable[[float], None] = lambda shar
                 result = replace(result, setup=runner.setup)
                 if job.build_only:
                     runner.build(job.choice.stated)
+                    result = replace(result, complete=True)
                 else:
                     result = _Search(job, runner).run(result, progress)
     except TilewrightError as error:
@@ -78,13 +81,15 @@ class _Search:
         self._fitting_ranks: set[int] = set()
         self._obstacles: dict[int, TilewrightError] = {}  # By the position of the family that met it.
         self._notes: list[str] = []
-        self._too_slow_from: list[int] = []
+        self._skipped: dict[str, Case] = {}
+        self._ran_out_of_time = False
 
     def run(self, result: CheckResult, progress: Callable[[float], None]) -> CheckResult:
         try:
             self._search_all(list(self._families()), progress)
         except OutOfTime as reason:
             self._count(self._trials.timed_out)  # Also those at which shapes were still being judged.
+            self._ran_out_of_time = True
             self._notes.append(f"the search was cut short, because {reason}")
         if obstacle := next(iter(self._obstacles.values()), None):
             result = replace(result, obstacle=obstacle.status, message=str(obstacle))
@@ -105,15 +110,18 @@ class _Search:
                 "a case failed only after other cases, so the code keeps state between calls, "
                 "as in a global variable; from then on each case had a new process"
             )
-        if self._too_slow_from:
-            self._notes.append(
-                f"some cases of {min(self._too_slow_from):,} elements or more were too slow to try"
-            )
+        if self._skipped:
+            self._notes.append(self._what_was_skipped())
         if not result.message and (unreached := sorted(self._hints.tiling_keys - set(result.tiling_keys))):
             self._notes.append(
                 f"no case reached the tiling key {format_ranges(unreached)}; other attributes may"
             )
-        return replace(result, notes=tuple(dict.fromkeys(self._notes)))
+        return replace(
+            result,
+            notes=tuple(dict.fromkeys(self._notes)),
+            cases=replace(result.cases, skipped=len(self._skipped)),
+            complete=not (self._skipped or self._ran_out_of_time or result.message),
+        )
 
     def _families(self) -> Iterator[tuple[Case, list[str]]]:
         """Each with the inputs that it lacks shapes for."""
@@ -170,8 +178,7 @@ class _Search:
     def _sweep(self, family: Case, *, brief: bool = False) -> None:
         sweep = Sweep(family, self._trials, self._hints.numbers)
         self._count(sweep.brief() if brief else sweep.thorough())
-        if sweep.too_slow_from:
-            self._too_slow_from.append(sweep.too_slow_from)
+        self._skipped |= {repr(case): case for case in sweep.skipped}
 
     def _count(self, trials: Iterable[Trial]) -> None:
         """One by one, so that those before an exception are kept."""
@@ -199,6 +206,19 @@ class _Search:
                         self._count(shrink(trial, self._trials))
         except OutOfTime:
             self._notes.append("there was no time to shrink every failure, so smaller cases may fail too")
+
+    def _what_was_skipped(self) -> str:
+        smallest = min(self._skipped.values(), key=lambda case: largest_tensor_elements(case) or 0)
+        inputs = {
+            name: each.sized(smallest.sizes) if isinstance(each, TensorSpec) else each
+            for name, each in smallest.inputs.items()
+        }
+        return (
+            f"skipped {plural(len(self._skipped), 'large case')}, from "
+            f"{case_text(described(replace(smallest, inputs=inputs)))} up: each would take over "
+            f"{self._trials.most_case_seconds:g} s at this computer's present speed; "
+            "raise --time-limit and --timeout, or list sizes with --dim"
+        )
 
     def _why_none_ran(self) -> str:
         if self._counted:

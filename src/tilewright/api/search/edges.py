@@ -50,7 +50,7 @@ class Sweep:
         self._hints = hints
         self._symbols = family.free_symbols
         self._seconds_by_elements: dict[int, float] = {}
-        self.too_slow_from: int | None = None
+        self.skipped: list[Case] = []
         dtypes = filter(None, map(stated_dtype, (*family.inputs.values(), *family.outputs.values())))
         self._blocks = sorted({BLOCK_BYTES // dtype.size for dtype in dtypes}) or [BLOCK_BYTES // 2]
 
@@ -139,8 +139,9 @@ class Sweep:
         is_asked_for = all(symbol in self._family.dims for symbol in self._symbols)
         if elements is None or (elements > MOST_ELEMENTS and not is_asked_for):
             return None
-        if self._expected_seconds(elements) > self._trials.most_case_seconds:
-            self.too_slow_from = min(self.too_slow_from or elements, elements)
+        is_listed = all(len(sizes_of(self._family, symbol)) <= _TRY_ALL_UP_TO for symbol in self._symbols)
+        if not is_listed and self._expected_seconds(elements) > self._trials.most_case_seconds:
+            self.skipped.append(self._family.at(sizes))
             return None
         trial = self._trials.run(self._family, sizes)
         if trial.result and not trial.timed_out and elements >= _TIMED_FROM_ELEMENTS:

@@ -19,7 +19,7 @@ from tilewright.run.outcome import Launch
 from tilewright.run.result import Outputs, Result
 
 MOST_TIMEOUTS = 2
-_MOST_CASE_SECONDS = 3.0
+_LEAST_LARGE_CASES = 40  # That fit into the time of a search.
 # The line of these is only where the trouble shows, and that changes with the size.
 _CAUSES_WITHOUT_A_LINE = ("local-memory-full", "output-unwritten")
 
@@ -95,7 +95,7 @@ class Trials:
         self._runner = runner
         self.cores = runner.setup.chip.vector_cores
         # Well inside the timeout, since ten times the data may take a hundred times as long.
-        self.most_case_seconds = min(_MOST_CASE_SECONDS, runner.options.timeout_seconds / 8)
+        self.most_case_seconds = min(seconds / _LEAST_LARGE_CASES, runner.options.timeout_seconds / 8)
         self.keeps_state = False
         self._known: dict[str, Trial] = {}
         self.allow(seconds)

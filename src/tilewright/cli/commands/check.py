@@ -13,7 +13,8 @@ from tilewright.api.options import Options
 from tilewright.api.search.checking import DEFAULT_TIME_LIMIT_SECONDS, CheckJob, check_project
 from tilewright.api.search.many import check_here, check_on_cluster, jobs_for
 from tilewright.cli.common import JsonOption, new_app, print_json
-from tilewright.cli.run_options import BuildOnlyOption, Words, option, with_option_groups
+from tilewright.cli.option_groups import with_option_groups
+from tilewright.cli.run_options import BuildOnlyOption, Words, option
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import EXIT_CODES, InputError
 from tilewright.core.process import processor_count

@@ -1,7 +1,6 @@
 """`tilewright plan`."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -11,7 +10,22 @@ import typer
 
 import tilewright
 from tilewright.chips import DEFAULT_CHIP
-from tilewright.cli.common import ChipOption, JsonOption, new_app, print_json
+from tilewright.cli.common import ChipOption, new_app, print_json
+from tilewright.cli.option_groups import with_option_groups
+from tilewright.cli.plan_options import (
+    BufferListOption,
+    BuffersOption,
+    DTypeOption,
+    OutDTypeOption,
+    Output,
+    Search,
+    SparsityOption,
+    VerifyOption,
+    count_or_dtypes,
+    named_size,
+    parse_numbers,
+    parse_tile,
+)
 from tilewright.core.errors import EXIT_CODES, InputError, Status
 from tilewright.report.files import check_destination, save_text
 from tilewright.report.progress import show_progress
@@ -20,18 +34,6 @@ if TYPE_CHECKING:
     from tilewright.plan.result import Plan
 
 app = new_app()
-
-DTypeOption = Annotated[str, typer.Option("--dtype", help="The element type.")]
-OutDTypeOption = Annotated[
-    str | None, typer.Option(help="The result's type. Default: the accumulators'; on Ascend, a float's own.")
-]
-BuffersOption = Annotated[int | None, typer.Option(metavar="1|2", help="Single or double buffering.")]
-DataflowOption = Annotated[str | None, typer.Option(metavar="os|ws|is", help="What stays in the array.")]
-ObjectiveOption = Annotated[str, typer.Option(metavar="time|traffic", help="What to minimise first.")]
-SparsityOption = Annotated[str | None, typer.Option(metavar="N:M", help="N of every M weights are not zero.")]
-VerifyOption = Annotated[bool, typer.Option("--verify", help="Replay the plan and count its bytes.")]
-HtmlOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an offline page.")]
-BufferListOption = Annotated[str, typer.Option(metavar="N|DTYPES", help="A count, or a list of dtypes.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -44,6 +46,7 @@ def plan(context: typer.Context) -> None:
 
 
 @app.command()
+@with_option_groups
 def vector(
     length: Annotated[int, typer.Option(help="Elements in each tensor.")],
     dtype: DTypeOption = "float16",
@@ -52,38 +55,39 @@ def vector(
     scratch: BufferListOption = "0",
     instructions: Annotated[int | None, typer.Option(help="Vector instructions per tile.")] = None,
     reserve: Annotated[int, typer.Option(metavar="BYTES", help="UB to leave free; Select needs 8192.")] = 0,
-    cores: Annotated[int | None, typer.Option(help="Use this many cores.")] = None,
-    tile: Annotated[int | None, typer.Option(help="Use this tile length, in elements.")] = None,
+    block_dim: Annotated[int | None, typer.Option(help="Use this many cores.")] = None,
+    tile_length: Annotated[int | None, typer.Option(help="Use this tile length, in elements.")] = None,
     buffers: BuffersOption = None,
     chip: ChipOption = DEFAULT_CHIP,
-    html: HtmlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+    *,
+    output: Output,
+) -> int:
     """Split an elementwise operator across cores and into UB tiles."""
     from tilewright.report.plan_vector import vector_json, vector_text
 
-    _check_outputs([html], [chip])
+    _check_outputs([output.html], [chip])
     planned = tilewright.plan_vector(
         length,
         dtype=dtype,
-        inputs=_count_or_dtypes(inputs),
-        outputs=_count_or_dtypes(outputs),
-        scratch=_count_or_dtypes(scratch),
+        inputs=count_or_dtypes(inputs),
+        outputs=count_or_dtypes(outputs),
+        scratch=count_or_dtypes(scratch),
         instructions=instructions,
         reserve=reserve,
         chip=chip,
-        block_dim=cores,
-        tile_length=tile,
+        block_dim=block_dim,
+        tile_length=tile_length,
         buffers=buffers,
     )
-    if html:
+    if output.html:
         from tilewright.report.plan_html import vector_page
 
-        _save(html, vector_page(planned))
-    _finish("ok", as_json, lambda: vector_json(planned), lambda: vector_text(planned))
+        _save(output.html, vector_page(planned))
+    return _finish("ok", output, lambda: vector_json(planned), lambda: vector_text(planned))
 
 
 @app.command()
+@with_option_groups
 def matmul(
     m: Annotated[int, typer.Option("-m", "-M", help="Rows of A and C.")],
     n: Annotated[int, typer.Option("-n", "-N", help="Columns of B and C.")],
@@ -98,23 +102,20 @@ def matmul(
         Path | None, typer.Option(metavar="FILE.npy", help="Skip tiles that are all zero.")
     ] = None,
     mask_operand: Annotated[str | None, typer.Option(metavar="A|B", help="Default: by its shape.")] = None,
-    chip: ChipOption = DEFAULT_CHIP,
-    objective: ObjectiveOption = "time",
     tile: Annotated[str | None, typer.Option(metavar="TM,TN,TK", help="On Ascend, the base block.")] = None,
-    dataflow: DataflowOption = None,
     order: Annotated[str | None, typer.Option(metavar="mnk|…", help="The loops, outermost first.")] = None,
     resident: Annotated[str | None, typer.Option(metavar="A,B,C|none", help="What stays on chip.")] = None,
-    buffers: BuffersOption = None,
     split_k: Annotated[
         bool, typer.Option("--split-k", help="Let Ascend's cores share out K. C then holds the 4 B sums.")
     ] = False,
-    relay_b: Annotated[bool, typer.Option(help="Whether B may be re-laid ahead of time.")] = True,
+    relayout_b: Annotated[bool, typer.Option(help="Whether B may be re-laid ahead of time.")] = True,
+    *,
+    search: Search,
     verify: VerifyOption = False,
-    html: HtmlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+    output: Output,
+) -> int:
     """Tile a matrix product."""
-    _check_outputs([html], [chip, mask])
+    _check_outputs([output.html], [search["chip"], mask])
     planned = tilewright.plan_matmul(
         m,
         n,
@@ -127,20 +128,18 @@ def matmul(
         sparsity=sparsity,
         mask=mask,
         mask_operand=mask_operand,
-        chip=chip,
-        objective=objective,
-        tile=_tile(tile),
-        dataflow=dataflow,
+        tile=parse_tile(tile),
         order=order,
         resident=resident,
-        buffers=buffers,
+        **search,
         split_k=split_k,
-        relay_b=relay_b,
+        relayout_b=relayout_b,
     )
-    _report(planned, verify, html, as_json)
+    return _report(planned, verify, output)
 
 
 @app.command()
+@with_option_groups
 def conv(
     input_shape: Annotated[str, typer.Option("--input", metavar="N,C,H,W", help="The images.")],
     filter_shape: Annotated[str, typer.Option("--filter", metavar="K,R,S", help="Filters, height, width.")],
@@ -151,39 +150,34 @@ def conv(
     dtype: DTypeOption = "float16",
     out_dtype: OutDTypeOption = None,
     sparsity: SparsityOption = None,
-    chip: ChipOption = DEFAULT_CHIP,
-    objective: ObjectiveOption = "time",
     method: Annotated[str | None, typer.Option(metavar="direct|im2col", help="Default: the better.")] = None,
     tile: Annotated[str | None, typer.Option(metavar="N,P,Q,K,C", help="For im2col: TM,TN,TK.")] = None,
-    dataflow: DataflowOption = None,
-    buffers: BuffersOption = None,
+    *,
+    search: Search,
     verify: VerifyOption = False,
-    html: HtmlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+    output: Output,
+) -> int:
     """Tile a convolution, directly or through im2col."""
-    _check_outputs([html], [chip])
+    _check_outputs([output.html], [search["chip"]])
     planned = tilewright.plan_conv(
-        _numbers("--input", input_shape),
-        _numbers("--filter", filter_shape),
-        stride=_numbers("--stride", stride),
-        pad=_numbers("--pad", pad),
-        dilation=_numbers("--dilation", dilation),
+        parse_numbers("--input", input_shape),
+        parse_numbers("--filter", filter_shape),
+        stride=parse_numbers("--stride", stride),
+        pad=parse_numbers("--pad", pad),
+        dilation=parse_numbers("--dilation", dilation),
         groups=groups,
         dtype=dtype,
         out_dtype=out_dtype,
         sparsity=sparsity,
-        chip=chip,
-        objective=objective,
         method=method,
-        tile=_tile(tile),
-        dataflow=dataflow,
-        buffers=buffers,
+        tile=parse_tile(tile),
+        **search,
     )
-    _report(planned, verify, html, as_json)
+    return _report(planned, verify, output)
 
 
 @app.command()
+@with_option_groups
 def attention(
     seq: Annotated[int, typer.Option(help="Queries; 1 for decoding.")],
     head_dim: Annotated[int, typer.Option(help="The size of a head.")],
@@ -193,17 +187,14 @@ def attention(
     kv_heads: Annotated[int | None, typer.Option(help="Heads of K and V. Default: as many as of Q.")] = None,
     causal: Annotated[bool, typer.Option("--causal", help="A query sees no later key.")] = False,
     dtype: DTypeOption = "float16",
-    chip: ChipOption = DEFAULT_CHIP,
-    objective: ObjectiveOption = "time",
     tile: Annotated[str | None, typer.Option(metavar="QUERIES,KEYS", help="Use these blocks.")] = None,
-    dataflow: DataflowOption = None,
-    buffers: BuffersOption = None,
+    *,
+    search: Search,
     verify: VerifyOption = False,
-    html: HtmlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+    output: Output,
+) -> int:
     """Choose the blocks of FlashAttention."""
-    _check_outputs([html], [chip])
+    _check_outputs([output.html], [search["chip"]])
     planned = tilewright.plan_attention(
         seq=seq,
         head_dim=head_dim,
@@ -213,59 +204,53 @@ def attention(
         kv_heads=kv_heads,
         causal=causal,
         dtype=dtype,
-        chip=chip,
-        objective=objective,
-        tile=_tile(tile),
-        dataflow=dataflow,
-        buffers=buffers,
+        tile=parse_tile(tile),
+        **search,
     )
-    _report(planned, verify, html, as_json)
+    return _report(planned, verify, output)
 
 
 @app.command()
+@with_option_groups
 def model(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="An ONNX model or a SCALE-Sim topology CSV.")],
     batch: Annotated[int | None, typer.Option(help="Default: the file's, or 1.")] = None,
     dim: Annotated[list[str] | None, typer.Option(metavar="NAME=SIZE", help="A symbolic dimension.")] = None,
     dtype: Annotated[str | None, typer.Option(help="Default: the model's own, or float16.")] = None,
     out_dtype: OutDTypeOption = None,
-    chip: ChipOption = DEFAULT_CHIP,
-    objective: ObjectiveOption = "time",
-    dataflow: DataflowOption = None,
-    buffers: BuffersOption = None,
-    verify: VerifyOption = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the table as CSV.")] = None,
-    html: HtmlOption = None,
-    as_json: JsonOption = False,
-) -> None:
+    *,
+    search: Search,
+    verify: VerifyOption = False,
+    output: Output,
+) -> int:
     """Tile every convolution and matrix product of a model."""
     from tilewright.report.plan_html import model_page
     from tilewright.report.plan_json import model_json
     from tilewright.report.plan_model import model_csv, model_text
 
-    _check_outputs([csv, html], [chip, path])
+    _check_outputs([csv, output.html], [search["chip"], path])
     with show_progress(f"planning {path.name}") as progress:
         planned = tilewright.plan_model(
             path,
             batch=batch,
-            dims=dict(map(_named_size, dim or [])),
+            dims=dict(map(named_size, dim or [])),
             dtype=dtype,
             out_dtype=out_dtype,
-            chip=chip,
-            objective=objective,
-            dataflow=dataflow,
-            buffers=buffers,
             verify=verify,
             progress=progress,
+            **search,
         )
-    for file, render in ((csv, model_csv), (html, model_page)):
+    for file, render in ((csv, model_csv), (output.html, model_page)):
         if file:
             _save(file, render(planned))
     failed = verify and not all(layer.proven for layer in planned.layers)
-    _finish("failed" if failed else "ok", as_json, lambda: model_json(planned), lambda: model_text(planned))
+    return _finish(
+        "failed" if failed else "ok", output, lambda: model_json(planned), lambda: model_text(planned)
+    )
 
 
-def _report(planned: "Plan", verify: bool, html: Path | None, as_json: bool) -> None:
+def _report(planned: "Plan", verify: bool, output: Output) -> int:
     from tilewright.plan.replay.verify import verify_plan
     from tilewright.report.plan_html import plan_page
     from tilewright.report.plan_json import plan_json
@@ -274,20 +259,22 @@ def _report(planned: "Plan", verify: bool, html: Path | None, as_json: bool) -> 
     if verify:
         with show_progress("replaying") as progress:
             planned = verify_plan(planned, progress)
-    if html:
-        _save(html, plan_page(planned))
+    if output.html:
+        _save(output.html, plan_page(planned))
     failed = verify and not planned.proven
-    _finish("failed" if failed else "ok", as_json, lambda: plan_json(planned), lambda: plan_text(planned))
+    return _finish(
+        "failed" if failed else "ok", output, lambda: plan_json(planned), lambda: plan_text(planned)
+    )
 
 
 def _finish(
-    status: Status, as_json: bool, body: Callable[[], Mapping[str, object]], text: Callable[[], str]
-) -> None:
-    if as_json:
+    status: Status, output: Output, body: Callable[[], Mapping[str, object]], text: Callable[[], str]
+) -> int:
+    if output.as_json:
         print_json(status, body())
     else:
         print(text())
-    raise typer.Exit(EXIT_CODES[status])
+    return EXIT_CODES[status]
 
 
 def _check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
@@ -300,29 +287,3 @@ def _check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path |
 def _save(path: Path, text: str) -> None:
     save_text(path, text)
     print(f"wrote {path}", file=sys.stderr)
-
-
-def _count_or_dtypes(text: str) -> int | list[str]:
-    try:
-        return int(text)
-    except ValueError:
-        return text.split(",")
-
-
-def _numbers(option: str, text: str) -> list[int]:
-    """`1,3,224,224`, or `1x3x224x224` as a plan prints it."""
-    try:
-        return [int(part) for part in re.split(r"[,xX×]", text.strip("[]() "))]
-    except ValueError:
-        raise InputError(f"{option} is {text!r}; write whole numbers with commas between them") from None
-
-
-def _tile(text: str | None) -> list[int] | None:
-    return None if text is None else _numbers("--tile", text)
-
-
-def _named_size(text: str) -> tuple[str, int]:
-    name, _, size = text.rpartition("=")
-    if not name or not re.fullmatch(r"-?\d+", size):
-        raise InputError(f"--dim is {text!r}; write NAME=SIZE, such as sequence=512")
-    return name, int(size)

@@ -12,13 +12,13 @@ from tilewright.api.options import Options
 from tilewright.api.running import run_cases
 from tilewright.cli.cases import print_cases
 from tilewright.cli.common import JsonOption, new_app, print_json
+from tilewright.cli.option_groups import with_option_groups
 from tilewright.cli.quick_command import QuickCommand
 from tilewright.cli.run_options import (
     BuildOnlyOption,
     PathArgument,
     ProgramArguments,
     option,
-    with_option_groups,
 )
 from tilewright.core.errors import EXIT_CODES
 from tilewright.report.results import (

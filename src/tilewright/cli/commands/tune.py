@@ -7,13 +7,13 @@ from tilewright.api import tune as tuning
 from tilewright.api.choice import CaseChoice
 from tilewright.api.options import Options
 from tilewright.cli.common import JsonOption, new_app, print_json
+from tilewright.cli.option_groups import with_option_groups
 from tilewright.cli.run_options import (
     PathArgument,
     ProgramArguments,
     TimingOnlyOption,
     assignments,
     option,
-    with_option_groups,
 )
 from tilewright.core.errors import EXIT_CODES, InputError, within
 from tilewright.core.process import processor_count

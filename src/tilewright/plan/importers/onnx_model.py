@@ -119,7 +119,8 @@ def _fix_inputs(
         for dim in each.type.tensor_type.shape.dim:
             if dim.dim_param in symbols:
                 dim.dim_value = sizes.get(dim.dim_param, 1)
-    note = f"Taken as 1: {', '.join(sorted(assumed))}. Give sizes with --batch or --dim NAME=SIZE."
+    advice = "Give sizes with --batch or --dim NAME=SIZE; in Python, batch= or dims=."
+    note = f"Taken as 1: {', '.join(sorted(assumed))}. {advice}"
     return scale, (note,) if assumed else ()
 
 

@@ -23,7 +23,7 @@ from tilewright.plan.workloads import Matmul, Request
 def plan_on_array(work: Matmul, chip: Accelerator, request: Request) -> Plan:
     if not (request.dataflow or request.order):
         request = replace(request, dataflow=chip.dataflow)
-    problem = ArrayMatmul(work, chip, request.relay_b)
+    problem = ArrayMatmul(work, chip, request.relayout_b)
     search = Search(problem, request.objective)
     what = describe_tile(request.tile)
     if request.tile:

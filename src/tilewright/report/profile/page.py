@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from tilewright.chips import costs
 from tilewright.chips.ascend import REPEAT_BYTES
+from tilewright.core.units import format_us
 from tilewright.report.calibration import calibration_label, chip_notes
 from tilewright.report.html import render_page
 from tilewright.report.profile import words
@@ -45,7 +46,7 @@ def profile_page(
         "profile.html.j2",
         title=f"{featured.launch.kernel} on {chip.name}",
         figures=[
-            (f"Predicted time{calibration_label(chip)}", words.format_us(summary.predicted_us)),
+            (f"Predicted time{calibration_label(chip)}", format_us(summary.predicted_us)),
             ("Bound by", words.bound_name(summary.bound)),
             ("Overlap", "none" if summary.overlap is None else f"{summary.overlap:.0%}"),
             ("Cores", f"{summary.cores_used} of {summary.cores_available}"),
@@ -65,7 +66,7 @@ def profile_page(
                 each.launch.kernel,
                 each.case_name,
                 words.bound_name(its.bound),
-                words.format_us(its.predicted_us),
+                format_us(its.predicted_us),
             )
             for each, its in longest
         ],

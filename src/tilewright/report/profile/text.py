@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tilewright.core.faults import location_of
+from tilewright.core.units import format_us
 from tilewright.report.calibration import calibration_label, chip_notes
 from tilewright.report.findings import excerpt, source_line
 from tilewright.report.profile import words
@@ -30,7 +31,7 @@ def launches_text(setup: Setup, launches: Sequence[LaunchProfile]) -> str:
             parts += [] if each.advice else [f"{paint('no advice', 'note')}: {words.NO_ADVICE}"]
     times = [each.summary.predicted_us for each in launches if each.summary]
     if len(times) > 1:
-        total = words.format_us(sum(times)) + calibration_label(setup.chip)
+        total = format_us(sum(times)) + calibration_label(setup.chip)
         parts.append(f"all {len(times):,} launches: predicted {total}, without the gaps between them")
     if len(times) < len(launches):
         parts.append(f"{paint('note', 'note')}: a launch that does not reach its end is not timed")
@@ -43,7 +44,7 @@ def files_text(files: Sequence[Path]) -> str:
 
 
 def _summary_text(setup: Setup, name: str, summary: Summary) -> str:
-    time = words.format_us(summary.predicted_us) + calibration_label(setup.chip)
+    time = format_us(summary.predicted_us) + calibration_label(setup.chip)
     rows = [
         ("bound", words.bound_text(summary)),
         ("overlap", words.overlap_text(summary)),
@@ -56,7 +57,7 @@ def _summary_text(setup: Setup, name: str, summary: Summary) -> str:
         )
         for place, use in enumerate(uses):
             label = kind if len(summary.core_us) > 1 else "busy"
-            figures = f"{bar(use.share)} {use.share:4.0%} {words.format_us(use.busy_us):>12}"
+            figures = f"{bar(use.share)} {use.share:4.0%} {format_us(use.busy_us):>12}"
             rows.append(("" if place else label, f"{words.pipe_name(use.pipe):16}{figures}"))
     rows += [("note", note) for note in (*summary.notes, *chip_notes(setup.chip))]
     heading = paint(f"{name}: predicted {time}", "bold")
@@ -70,7 +71,7 @@ def _lines_text(setup: Setup, summary: Summary) -> str:
     rows = [paint(f"  busy time of a core, by line{calibration_label(setup.chip)}", "dim")]
     for line, place in zip(lines, places, strict=True):
         source = source_line(Path(line.site.file), line.site.line, _MOST_SOURCE_CHARACTERS)
-        time = words.format_us(line.busy_us)
+        time = format_us(line.busy_us)
         rows.append(f"  {time:>12}  {line.pipe.upper():6}  {place:{max(map(len, places))}}  {source}")
     return "\n".join(rows) if lines else ""
 

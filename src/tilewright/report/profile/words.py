@@ -1,7 +1,7 @@
 """The sentences that the terminal and the page share."""
 
 from tilewright.chips import AscendChip
-from tilewright.core.units import format_bytes
+from tilewright.core.units import format_bytes, format_us
 from tilewright.report.calibration import calibration_label
 from tilewright.timing.advice import Advice
 from tilewright.timing.advice.ranking import LEAST_GAIN_SHARE
@@ -18,10 +18,6 @@ PIPE_JOBS = {
     "mte3": "copy out",
 }
 NO_ADVICE = f"no change that was tried is predicted to gain {LEAST_GAIN_SHARE:.0%} or more"
-
-
-def format_us(us: float) -> str:
-    return f"{us:,.{2 if us < 1000 else 0}f} µs"
 
 
 def pipe_name(pipe: str) -> str:

@@ -71,7 +71,7 @@ def _typed(value: object, type_name: str, dims: Dims) -> object:
 def _items(value: object) -> Sequence[object]:
     if isinstance(value, str):
         items = split_list(value.strip())
-        is_bracketed = len(items) == 1 and items[0][0] + items[0][-1] in ("[]", "()")
+        is_bracketed = len(items) == 1 and items[0][:1] + items[0][-1:] in ("[]", "()")
         return split_list(items[0][1:-1]) if is_bracketed else items
     if isinstance(value, np.ndarray):
         value = value.tolist()

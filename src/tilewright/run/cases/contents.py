@@ -4,7 +4,6 @@ Everything is written piece by piece into its final place, so no tensor exists t
 """
 
 import math
-import os
 import sys
 import zlib
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Shape, TensorType
+from tilewright.core.text import is_file
 from tilewright.core.units import plural
 from tilewright.run.cases.formula import Number
 from tilewright.run.cases.specs import TensorSpec
@@ -167,7 +167,7 @@ def _is_npy(path: Path) -> bool:
 
 
 def _file_size(path: Path) -> int:
-    if not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on names that are too long)
+    if not is_file(path):
         raise InputError(f"there is no file {path}")
     return path.stat().st_size
 

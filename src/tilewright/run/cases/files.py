@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tilewright.core.errors import InputError, unknown_name, within
+from tilewright.core.errors import InputError, require_format, unknown_name, within
+from tilewright.core.text import is_file
 from tilewright.run.cases.case import Case, parse_sizes
 from tilewright.run.cases.compare import Tolerance, parse_max_mismatch
 from tilewright.run.cases.msopst import msopst_cases
@@ -31,7 +32,7 @@ def case_file_beside(folder: Path) -> Path | None:
 def read_cases(path: Path) -> list[Case]:
     """The cases of a file of either kind. `FILE:NAME` picks one of them."""
     file, colon, name = str(path).rpartition(":")
-    if colon and not path.exists() and Path(file).is_file():
+    if colon and not is_file(path) and is_file(file):
         cases = read_cases(Path(file))
         if not any(case.name == name for case in cases):
             raise unknown_name("case", name, (case.name for case in cases))
@@ -50,9 +51,8 @@ def read_cases(path: Path) -> list[Case]:
 
 def _own_cases(document: dict[str, Any], folder: Path) -> list[Case]:
     """What stands outside `cases` holds for each of them."""
+    require_format(document.get("format"), FORMAT)
     refuse_other_keys(document, ("format", "cases", *_CASE_KEYS))
-    if (version := entry(document, "format", int)) not in (None, FORMAT):
-        raise InputError(f"this version of Tilewright reads format {FORMAT}, not {version}")
     common = _case(document, folder)
     records = entry(document, "cases", list)
     if records is None:

@@ -12,6 +12,7 @@ from typing import Any
 
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError, UnsupportedError, within
+from tilewright.core.text import is_file
 from tilewright.run.cases.case import Case
 from tilewright.run.cases.compare import Tolerance
 from tilewright.run.cases.formula import Formula, constant, parse_formula
@@ -122,7 +123,7 @@ def _reference(record: dict[str, Any], folder: Path) -> MsopstFunction | None:
     file, _, function = text.partition(":")
     path = folder / file
     # These files are often written with the absolute path of another computer.
-    return MsopstFunction(path if path.is_file() else folder / path.name, function or path.stem)
+    return MsopstFunction(path if is_file(path) else folder / path.name, function or path.stem)
 
 
 def _tolerance(record: dict[str, Any]) -> Tolerance:

@@ -17,7 +17,11 @@ _WORDS = {dict: "an object", list: "a list", str: "text", int: "a whole number",
 def read_json(path: Path) -> object:
     text = read_text(path, "case file", most_bytes=MAX_CASE_FILE_BYTES)
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats, parse_int=_whole_number)
+        document = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_whole_number)
+        json.dumps(document, ensure_ascii=False).encode()
+        return document
+    except UnicodeEncodeError:
+        raise InputError(f"{path}: a \\u escape in it is only half of a character") from None
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from None
     except (ValueError, RecursionError) as error:

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from tilewright.core.errors import InputError, unknown_name
+from tilewright.core.text import is_file
 
 REFERENCE_FILE = "reference.py"
 REFERENCE_FUNCTION = "reference"
@@ -57,7 +58,7 @@ class FileFunction:
 
     @cached_property
     def function(self) -> Callable[..., object]:
-        if not self.path.is_file():
+        if not is_file(self.path):
             raise InputError(f"there is no reference file {self.path}")
         # As for a script, the modules beside it can be imported.
         sys.path.insert(0, folder := str(self.path.absolute().parent))

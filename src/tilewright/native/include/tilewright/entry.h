@@ -8,10 +8,9 @@
 
 namespace tilewright {
 
-// For a pointer, `type` and `is_const` describe what it points to.
+// For a pointer, `type` describes what it points to.
 struct EntryParameter {
     bool is_pointer = false;
-    bool is_const = false;
     Type type = Type::opaque;
     uint32_t bytes = 0;
 };
@@ -38,7 +37,7 @@ constexpr Type parameter_type() {
 template <typename T>
 constexpr EntryParameter entry_parameter() {
     using Pointee = std::remove_pointer_t<T>;
-    return {std::is_pointer_v<T>, std::is_const_v<Pointee>, parameter_type<Pointee>(), sizeof(T)};
+    return {std::is_pointer_v<T>, parameter_type<Pointee>(), sizeof(T)};
 }
 
 template <auto kKernel, typename... Parameters>

@@ -186,7 +186,6 @@ void describe_kernels(Command& command, JsonObject& answer) {
             const EntryParameter& parameter = entry->parameters[index];
             signature.push_back(JsonObject()
                                     .with("is_pointer", parameter.is_pointer)
-                                    .with("is_const", parameter.is_const)
                                     .with("type", name_of(parameter.type))
                                     .with("bytes", parameter.bytes));
         }
