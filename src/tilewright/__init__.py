@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from tilewright.core.errors import TilewrightError as TilewrightError
     from tilewright.core.errors import UnsupportedError as UnsupportedError
     from tilewright.core.findings import Finding as Finding
+    from tilewright.plan.model import ModelPlan as ModelPlan
+    from tilewright.plan.result import Plan as Plan
+    from tilewright.plan.vector import VectorPlan as VectorPlan
     from tilewright.run.cases.compare import Tolerance as Tolerance
     from tilewright.run.result import Result as Result
 
@@ -29,11 +32,14 @@ _HOME_OF = {
     "Finding": "core.findings",
     "InputError": "core.errors",
     "KernelError": "core.errors",
+    "ModelPlan": "plan.model",
     "Operator": "api.operator",
+    "Plan": "plan.result",
     "Result": "run.result",
     "TilewrightError": "core.errors",
     "Tolerance": "run.cases.compare",
     "UnsupportedError": "core.errors",
+    "VectorPlan": "plan.vector",
     "load": "api.operator",
     "plan_attention": "api.plan",
     "plan_conv": "api.plan",

@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 import pytest
 from support.api_projects import KERNELS, MOODY, MOODY_KERNEL, errors, line_marked, mood
 
+from tilewright.api.search.edges import Sweep
+
 CHECK = ("check", MOODY, "--dtype=float32", "--json")
 VECTORS = ("--input=x=[N]", "--input=y=[N]")
 SHORT = "--dim=N=1..20000"
@@ -47,6 +49,15 @@ def test_the_first_size_of_a_tiling_key_is_found(cli):
 def test_bounds_hold_for_the_search_and_the_shrinking(cli):
     report = cli(*CHECK, "--dim=N=2000..9000:1000", mood("SUBTRACTS_ON_CORE_1"), "--ref=x + y").json
     assert (report["cases"]["ran"], lengths(errors(report)[0])) == (8, [2000])
+
+
+def test_sizes_skipped_as_slow_are_counted_and_named_but_listed_ones_run(cli, monkeypatch):
+    monkeypatch.setattr(Sweep, "_expected_seconds", lambda self, elements: elements / 10)
+    report = cli(*CHECK, *VECTORS, "--dim=N=30..3000:30").json
+    assert (report["cases"]["ran"], report["complete"]) == (1, False)
+    assert f"skipped {report['cases']['skipped']} large cases, from x=float32[60] y=" in report["notes"][0]
+    report = cli(*CHECK, *VECTORS, "--dim=N=30,3000").json
+    assert (report["cases"]["ran"], report["cases"]["skipped"], report["complete"]) == (2, 0, True)
 
 
 def test_declined_shapes_are_counted_and_are_no_failure(cli):

@@ -1,4 +1,5 @@
 import pickle
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ import pytest
 from support.api_projects import KERNELS, MOODS, MOODY, PICK
 
 import tilewright as tw
+from tilewright.api.rewording import reworded
 
 X = np.arange(300, dtype=np.float32).reshape(3, 100)
 
@@ -176,3 +178,22 @@ def test_a_double_quote_in_the_path_is_refused(tmp_path):
     source.write_text("__global__ __aicore__ void nothing() {}")
     with tw.load(source) as kernel, pytest.raises(tw.InputError, match="holds a double quote"):
         kernel.launch(block_dim=1)
+
+
+def test_advice_names_keywords_and_not_flags(add, tmp_path):
+    with pytest.raises(tw.InputError, match=r'needs the input y: for example, x="\w+\[8,2048\]", y="'):
+        add(X)
+    with pytest.raises(tw.InputError, match=r"N needs one size: write a number in its place$"):
+        add("float32[N]", "float32[N]")
+    with pytest.raises(tw.InputError, match="max_memory= raises it"):
+        add("float32[2**40]", "float32[2**40]")
+    (tmp_path / "two.cpp").write_text("__global__ void a() {}\n__global__ void b() {}")
+    with pytest.raises(tw.InputError, match=r'choose one:\n.* kernel="\w+"'):
+        tw.load(tmp_path)
+    assert add.run(X, X, reference="x - y").findings[0].hint.endswith("allow it with tolerance=")
+
+
+def test_every_flag_in_the_words_of_a_finding_has_its_keyword():
+    texts = (path.read_text("utf-8") for path in Path(tw.__file__).parent.glob("check/wording/*.toml"))
+    left = set(re.findall(r" (--[a-z-]+)", reworded("".join(texts))))
+    assert left == {"--debug", "--timing-only"}  # These belong to commands that Python does not have.

@@ -85,11 +85,21 @@ def test_a_scalesim_configuration(chip_from):
         ('"2 TB/s"', "2000", "dram.bandwidth is 2000: write a rate"),
         ("banks = 32", "", "together"),
         ("[dram]", "[dram", "line"),
+        ("[dram]", f"[dram]\nsetup_cycles = {'9' * 400}", "dram.setup_cycles is 999.*less than"),
+        ("clock_mhz = 1000", "clock_mhz = 1e-320", "clock_mhz is 1e-320"),
+        ("[dram]", "[dram]\n" + "a." * 2000 + "a = 1", "cannot be a table"),
+        ("[dram]", "[dram]\nburst = " + "[" * 2000, "nested too deeply"),
     ],
+    ids=lambda text: text[:24],
 )
 def test_a_bad_file_names_the_cause(chip_from, old, new, cause):
     with pytest.raises(InputError, match=cause):
         chip_from(ARTICLE_TOML.replace(old, new))
+
+
+def test_a_scalesim_number_has_a_limit_and_blank_lines_cost_nothing(chip_from):
+    with pytest.raises(InputError, match=r"ArrayHeight is '999.*from 1 to 2,147,483,648"):
+        chip_from("\n" * 500_000 + "-\nArrayHeight: " + "9" * 400, "huge.cfg")
 
 
 def test_the_command(cli):

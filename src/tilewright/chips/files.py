@@ -1,6 +1,7 @@
 """A user's chip file: an accelerator of their own, or changes to a built-in Ascend part."""
 
 import re
+import reprlib
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -20,10 +21,10 @@ FORMAT = 1
 LARGEST_FILE_BYTES = 2**20
 
 Count = Annotated[int, Field(gt=0, le=2**31)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Positive = Annotated[float, Field(ge=0.001, le=10**9)]
 Size = Annotated[int, BeforeValidator(parse_size), Field(gt=0, le=2**50)]
 BufferSize = Annotated[int, BeforeValidator(parse_size), Field(ge=1024, le=2**30, multiple_of=32)]
-Rate = Annotated[float, BeforeValidator(parse_rate), Field(gt=0)]
+Rate = Annotated[float, BeforeValidator(parse_rate), Field(gt=0, le=2**60)]
 LowerCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
@@ -32,7 +33,7 @@ def _pattern(text: str) -> str:
     if text.lower() == "any":
         return "any"
     match = re.fullmatch(r"(\d+) ?: ?(\d+)", text)
-    if not (match and 0 < int(match[1]) < int(match[2])):
+    if not (match and 0 < int(match[1]) < int(match[2]) <= 2**16):
         raise ValueError('write "any", or N:M with N under M, such as "2:4"')
     return f"{int(match[1])}:{int(match[2])}"
 
@@ -54,14 +55,14 @@ class _Array(_Table):
 class _Sram(_Table):
     size: Size
     banks: Annotated[int, Field(gt=0, le=4096)] | None = None
-    bank_width: Size | None = None
+    bank_width: Annotated[Size, Field(le=2**16)] | None = None
     bandwidth: Rate | None = None
 
 
 class _Dram(_Table):
     bandwidth: Rate
     burst: Annotated[Size, Field(le=2**16)] = 1
-    setup_cycles: Annotated[int, Field(ge=0)] = 0
+    setup_cycles: Annotated[int, Field(ge=0, le=2**31)] = 0
     dma_2d: bool = True
 
 
@@ -150,12 +151,14 @@ def _ascend_chip(file: _AscendFile, default_name: str) -> AscendChip:
     )
 
 
-def _lower_case_keys(table: dict[str, Any]) -> dict[str, Any]:
+def _lower_case_keys(table: dict[str, Any], *, is_top: bool = True) -> dict[str, Any]:
     lowered = {}
     for key, value in table.items():
         if key.lower() in lowered:
             raise InputError(f"{key.lower()} is given twice")
-        lowered[key.lower()] = _lower_case_keys(value) if isinstance(value, dict) else value
+        if isinstance(value, dict) and not is_top:
+            raise InputError(f"{key} takes a value, and cannot be a table")
+        lowered[key.lower()] = _lower_case_keys(value, is_top=False) if isinstance(value, dict) else value
     return lowered
 
 
@@ -175,4 +178,4 @@ def _validated(model: type[Model], document: dict[str, Any]) -> Model:
     if problem["type"] == "model_type":
         raise InputError(f"{dotted} must be a table, written [{dotted}]")
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    raise InputError(f"{dotted} is {problem['input']!r}: {reason}")
+    raise InputError(f"{dotted} is {reprlib.repr(problem['input'])}: {reason}")

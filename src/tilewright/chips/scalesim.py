@@ -10,7 +10,8 @@ CLOCK_MHZ = 1000
 WORD_BYTES = 1
 SRAM_NAMES = ("Ifmap", "Filter", "Ofmap")
 
-_SETTING = re.compile(r"^\s*(\w+)\s*[:=]([^#;\n]*)", re.MULTILINE)
+_LARGEST = 2**31
+_SETTING = re.compile(r"^[ \t]*(\w+)[ \t]*[:=]([^#;\n]*)", re.MULTILINE)
 
 
 def parse_scalesim_config(text: str, *, name: str) -> Accelerator:
@@ -50,6 +51,6 @@ def _number(settings: dict[str, str], *spellings: str) -> int:
         raise InputError(f"{spellings[0]} is missing")
     # Some files give a list to sweep over; its first value is the configuration.
     first = settings[key.lower()].split(",")[0].strip()
-    if not first.isdecimal() or int(first) < 1:
-        raise InputError(f"{key} is {first!r}: it should be a whole number of at least 1")
+    if not (re.fullmatch(r"\d{1,10}", first) and 1 <= int(first) <= _LARGEST):
+        raise InputError(f"{key} is {first!r:.60}: it should be a whole number from 1 to {_LARGEST:,}")
     return int(first)

@@ -11,4 +11,7 @@ else:
 
 def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError for text that is not TOML."""
-    return tomllib.loads(text)
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None

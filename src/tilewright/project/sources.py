@@ -14,7 +14,7 @@ _WORD = re.compile(rb"[A-Za-z_]\w*")
 _CONSTANT = re.compile(
     rb"#[ \t]*define[ \t]+(\w+)[ \t]+([^\n]+)|\b(?:const|constexpr)\s[\w\s:]{0,80}?\b(\w+)\s*=\s*([^;{},]+);"
 )
-_INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0|[1-9]\d*)[uUlL]*")
+_INTEGER = re.compile(r"(0[xX][0-9a-fA-F]{1,16}|0|[1-9][0-9]{0,19})[uUlL]*")
 _MOST_NAMES_TO_FOLLOW = 8
 
 

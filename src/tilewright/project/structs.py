@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from math import prod
 from typing import Literal
 
@@ -23,6 +24,7 @@ _OTHER_SPELLINGS = {
 }
 _LIBRARY_ALIGNMENT = 8
 _MOST_NESTING = 8
+_MOST_FIELDS = 4096
 _PACKING = re.compile(rb"#[ \t]*pragma[ \t]+pack\s*\([^)]*\b[124]\s*\)|\bpacked\b")
 _MACRO_STRUCT = re.compile(rb"BEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\)(.*?)END_TILING_DATA_DEF", re.DOTALL)
 _MACRO_FIELD = re.compile(r"TILING_DATA_FIELD_DEF\w*\s*\(\s*([^,]+?)\s*,(?:([^,()]+),)?\s*(\w+)\s*\)")
@@ -77,8 +79,13 @@ def definitions_of(name: str, sources: Sources) -> list[Found]:
     return list(sources.find_all(re.compile(head)))
 
 
-def find_struct(name: str, sources: Sources, known: Mapping[str, Struct], depth: int = 0) -> Struct | None:
+def find_struct(name: str, sources: Sources, known: Mapping[str, Struct]) -> Struct | None:
     """A struct among those `known`, or defined once and simply in the sources. None where there is doubt."""
+    return _read_struct(name, sources, dict(known), 0)
+
+
+def _read_struct(name: str, sources: Sources, known: dict[str, Struct], depth: int) -> Struct | None:
+    """Each struct joins the `known`, since many members may have its type."""
     bare = name.rpartition("::")[2].strip()
     if bare in known:
         return known[bare]
@@ -91,7 +98,7 @@ def find_struct(name: str, sources: Sources, known: Mapping[str, Struct], depth:
     for line, statement in _statements(found.match.string, found.match.end()):
         if not (member := _MEMBER.fullmatch(statement)):
             return None
-        element = dtype_of_cpp(member[1]) or find_struct(member[1], sources, known, depth + 1)
+        element = dtype_of_cpp(member[1]) or _read_struct(member[1], sources, known, depth + 1)
         if element is None:
             return None
         size, step = (
@@ -110,7 +117,8 @@ def find_struct(name: str, sources: Sources, known: Mapping[str, Struct], depth:
             fields.append(
                 Field(declarator[1], element, offset, end - offset, prod(lengths) * bool(lengths), site)
             )
-    return Struct(bare, max(round_up(end, alignment), 1), tuple(fields), "plain", alignment)
+    known[bare] = Struct(bare, max(round_up(end, alignment), 1), tuple(fields), "plain", alignment)
+    return None if any(islice(known[bare].leaves(), _MOST_FIELDS, None)) else known[bare]
 
 
 def only_macro_struct(sources: Sources) -> Struct | None:

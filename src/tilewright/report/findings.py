@@ -23,7 +23,7 @@ def finding_json(finding: Finding) -> dict[str, object]:
         "hint": finding.hint,
         "file": finding.file,
         "line": finding.line,
-        "function": finding.location.function if finding.location else None,
+        "function": finding.function,
         "core": finding.core,
         "cores": finding.cores,
         "count": finding.count,

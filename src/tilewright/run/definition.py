@@ -278,7 +278,8 @@ def _attribute(notes: _Notes) -> Attribute:
 
 def _attribute_value(text: str, type_name: str) -> object:
     if type_name.endswith("float"):
-        return float(str(np.float32(text)))  # As the user wrote it: 0.1, not 0.10000000149.
+        with np.errstate(over="ignore"):
+            return float(str(np.float32(text)))  # As the user wrote it: 0.1, not 0.10000000149.
     if type_name.endswith("bool"):
         return text == "1"
     return text if type_name == "string" else int(text)
