@@ -1,23 +1,18 @@
 """Rewrite the lists in supported.md from the headers: `python docs/supported.py`."""
 
 import re
-import subprocess
 import textwrap
-from collections.abc import Iterator
 from pathlib import Path
 
-from tilewright.build.runtime import NATIVE
-from tilewright.build.toolchain import find_compiler
-from tilewright.build.vendor import is_vendor_name
+from tilewright.build.vendor import is_vendor_name, own_headers, preprocessed_lines
 
 PAGE = Path(__file__).with_suffix(".md")
 MARK = "<!-- supported.py writes all that follows. -->"
-INCLUDE = NATIVE / "include"
 WIDTH = 116
 # A name is listed where it first occurs, so the basic API is read before the libraries that overload it.
 READ_FIRST = ["ascendc/keywords.h", "ascendc/vector.h", "kernel_operator.h"]
 # Our own types and parameters, which share a name with something of the vendor's.
-NAMESAKES = {"Scalar", "Size", "Slice", "Stride"}
+NAMESAKES = {"Scalar", "ShapeType", "Size", "Slice", "StrideType"}
 
 # A header belongs to the first section whose pattern matches its path.
 SECTIONS = {
@@ -32,26 +27,9 @@ SECTIONS = {
 }
 
 
-def headers() -> list[str]:
-    return sorted(path.relative_to(INCLUDE).as_posix() for path in INCLUDE.rglob("*.h"))
-
-
-def preprocessed_lines() -> Iterator[tuple[str, str]]:
-    """Each line with its header. Macros make many of the names, so the headers' own text would not do."""
-    source = "".join(f'#include "{header}"\n' for header in READ_FIRST + headers())
-    command = [*find_compiler().command, "-std=c++20", "-E", "-dD", f"-I{INCLUDE}", "-x", "c++", "-"]
-    printed = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
-    file = ""
-    for line in printed.splitlines():
-        if marker := re.match(r'# \d+ "(.*)"', line):
-            file = marker[1]
-        elif file.startswith(f"{INCLUDE}/"):
-            yield file.removeprefix(f"{INCLUDE}/"), line
-
-
 def names_by_section() -> dict[str, list[str]]:
     sections: dict[str, str] = {}
-    for header, line in preprocessed_lines():
+    for header, line in preprocessed_lines(READ_FIRST):
         macro = re.match(r"#define (\w+)", line)
         if header.startswith("tilewright/") and not macro:
             continue
@@ -68,7 +46,9 @@ def listing(title: str, names: list[str]) -> str:
 
 def page() -> str:
     own_folders = ("tilewright/", "ascendc/", "tiling/library/")
-    vendor_headers = [name for name in headers() if "host_api" in name or not name.startswith(own_folders)]
+    vendor_headers = [
+        name for name in own_headers() if "host_api" in name or not name.startswith(own_folders)
+    ]
     lists = {**names_by_section(), "Headers": vendor_headers}
     written_by_hand = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     return f"{written_by_hand}{MARK}\n" + "".join(listing(*item) for item in lists.items() if item[1])

@@ -17,7 +17,7 @@ from tilewright.build.rewriter import rewrite
         ("(*pointer)<<<1>>>(); table[i]<<<1>>>();", "@((*pointer))(1)(); @(table[i])(1)();"),
         ("#define __aicore__ [aicore]", "#define __aicore__         "),
         ("inline [host, aicore] int f();", "inline                int f();"),
-        ("if constexpr (g_coreType == AIV) {", "if           (g_coreType == AIV) {"),
+        ("if constexpr (!ASCEND_IS_AIV) {", "if           (!ASCEND_IS_AIV) {"),
         ("__fp16 a; __bf16 b; x__fp16 __fp16x", "half a; bfloat16_t b; x__fp16 __fp16x"),
         ("__global__ void trunc(GM_ADDR x)", "__global__ void TILEWRIGHT_KERNEL_NAME(trunc)(GM_ADDR x)"),
         ("if constexpr ASCEND_IS_AIC {", "if           ASCEND_IS_AIC {"),
@@ -34,7 +34,7 @@ def test_rewritten(source, rewritten):
         b"friend S& operator<<<A<B<T>>>(S&, T);",
         b"#define KERNEL(n) __global__ void n(GM_ADDR x)",
         b"counts[aicore] = grid[1][aicore];",
-        b"if constexpr (sizeof(T) == 2) { f(g_coreType); }",
+        b"if constexpr (sizeof(T) == 2) { f(ASCEND_IS_AIV); }",
         b"<<<<<<< HEAD\nf();\n>>>>>>> (theirs)",
     ],
 )

@@ -14,6 +14,7 @@ from tilewright.project import Entry, KernelKind
 from tilewright.project.sources import Sources
 
 FOR_CUBE_CORES = """\
+#define TILEWRIGHT_FOR_CUBE_CORES
 #ifdef __DAV_C220_VEC__
 #undef __DAV_C220_VEC__
 #undef __DAV_VEC__
@@ -21,7 +22,7 @@ FOR_CUBE_CORES = """\
 #define __DAV_CUBE__ 1
 #endif
 """
-ASKS_FOR_CORE_KIND = re.compile(rb"\b__DAV_(?:C220_)?(?:VEC|CUBE)__\b")
+ASKS_FOR_CORE_KIND = re.compile(rb"\b(?:__DAV_(?:C220_)?(?:VEC|CUBE)__|g_coreType)\b")
 _DEFAULT_TILING = re.compile(rb"\bREGISTER_TILING_DEFAULT\s*\(([^()]+)\)")
 
 

@@ -14,7 +14,7 @@ _CORE_ATTRIBUTE = re.compile(rb"\[[ \t]*(?:host[ \t]*,[ \t]*)?aicore(?:[ \t]*,[ 
 _ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
 _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
-_CORE_TYPE = re.compile(rb"\b(?:g_coreType|ASCEND_IS_(?:NOT_)?AI[CV])\b")
+_CORE_TYPE = re.compile(rb"\bASCEND_IS_(?:NOT_)?AI[CV]\b")
 _UB_ARRAY = re.compile(
     rb"\b__ubuf__[ \t]+([\w:<>, \t]{0,200}?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)"
 )

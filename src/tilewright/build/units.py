@@ -15,6 +15,7 @@ from tilewright.build.cache import key_of
 from tilewright.build.cpp_text import cpp_string
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.rewriter import LAUNCH_OPENING, NARROW_FLOAT, rewrite
+from tilewright.build.vendor import forwarding_headers
 from tilewright.chips import AscendChip
 from tilewright.project.includes import plain_path, read_with_includes
 from tilewright.project.lexing import code_of
@@ -22,12 +23,17 @@ from tilewright.project.lexing import code_of
 GENERATED_ALIAS = "/tilewright/generated"
 _REWRITING_MODULES = ("build/units.py", "build/cpp_text.py", "build/rewriter.py", "project/lexing.py")
 _KERNEL = re.compile(rb"__global__")
+_TUPLES = re.compile(
+    rb"Make(?:Shape|Stride|Coord|Layout)\b|AscendC::(?:Shape|Stride|Coord|Layout)\b"
+    rb"|Std::(?:tuple|get|make_|tie|index_sequence|forward|move|Int\b)|namespace (?:AscendC::)?Std\b"
+)
 # What the vendor's compiler knows with no #include.
 _BUILT_IN_HEADERS = (
     (_KERNEL, "ascendc/keywords.h"),
     (_KERNEL, "ascendc/types.h"),
     (NARROW_FLOAT, "ascendc/types.h"),
     (LAUNCH_OPENING, "tilewright/launcher.h"),
+    (_TUPLES, "ascendc/layout.h"),
 )
 _TREE = "tree"
 _GENERATED = "generated"
@@ -70,7 +76,7 @@ def read_unit(
     return Unit(
         source=plain_path(source) if isinstance(source, Path) else source,
         files=files,
-        headers=tuple(headers),
+        headers=(*forwarding_headers(everything), *headers),
         forced=(*dict.fromkeys(built_in), *forced),
         include_dirs=include_dirs,
         defines={**(chip_macros(options.chip) if is_kernel else {}), **options.defines},
@@ -92,7 +98,8 @@ def rewriting_key() -> str:
 def chip_macros(chip: AscendChip) -> dict[str, str]:
     """What the vendor's compiler defines for kernel code."""
     macros = {"__CCE_AICORE__": str(chip.cce_aicore), "__NPU_ARCH__": str(chip.npu_arch)}
-    macros["TILEWRIGHT_UB_BYTES"] = str(chip.ub_bytes)
+    for memory in ("ub", "l1", "l0a", "l0b", "l0c"):
+        macros[f"TILEWRIGHT_{memory.upper()}_BYTES"] = str(getattr(chip, f"{memory}_bytes"))
     return macros | ({"__DAV_C220_VEC__": "1", "__DAV_VEC__": "1"} if chip.is_a2 else {})
 
 

@@ -1,15 +1,20 @@
-"""Telling a name or header that is the vendor's, and that we lack, from a user's slip."""
+"""The vendor's names and headers: which we provide, and telling the rest from a user's slip."""
 
 import re
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from tilewright.build.runtime import native_files
-from tilewright.project.lexing import code_of
+from tilewright.build.options import Generated
+from tilewright.build.runtime import NATIVE, native_files
+from tilewright.build.toolchain import find_compiler
+from tilewright.project.includes import included_names
 
 _NAMES_FILE = Path(__file__).with_name("vendor_names.txt")
 _NAME_FAMILY = re.compile(
     r"acl(?:nn|rt|op|mdl|prof)?[A-Z]\w+|ACL_\w+|asc_\w+|Hccl\w+|ASCENDC_TPL_\w+|OPS?_LOG\w+"
+    r"|vconv_\w+|(?:copy|load)_(?:gm|ubuf|cbuf|matrix_cc)_to_\w+"
 )
 _HEADER_FAMILY = re.compile(
     r"""(?:acl|aclnn|aclnnop|adv_api|ascendc|basic_api|c_api|simt_api|catlass|exe_graph|graph|hccl|impl|lib|opdev
@@ -21,12 +26,56 @@ _NAMESPACES = re.compile(
     r"\b(?:AscendC|matmul|matmul_tiling|ge|gert|fe|ops|optiling|platform_ascendc|tilewright)\b"
 )
 
+# The vendor has a header for each call or two. The first pattern that fits says which of ours holds it.
+_HIGH_LEVEL = r"""(?:adv_api|lib|tiling)/(?:activation|broadcast|filter|index|math|matmul|matrix|normalization
+    |pad|quantization|reduce|select|sigmoid|softmax|sort|transpose|utils)"""
+_HOLDERS = {
+    rf"{_HIGH_LEVEL}/[\w/]+_tiling(?:data|_base)?\.h | (?:adv_api/)?tiling_api\.h": "tiling/tiling_api.h",
+    r"(?:adv_api|lib)/(?:matmul|matrix/|kernel_api)[\w/]*\.h": "lib/matmul_intf.h",
+    rf"""(?:{_HIGH_LEVEL}|basic_api|impl/dav_c220|utils/debug|utils/std)/[\w/]+\.h
+        | kernel_(?:operator|struct)_\w+\.h""": "kernel_operator.h",
+    r"c_api/[\w/]+\.h": "c_api/asc_simd.h",
+    r"cpu_debug_launch\.h": "tikicpulib.h",
+    r"(?:exe_graph/)?runtime/(?:\w+_context|continuous_vector|storage_shape|storage_format)\.h": (
+        "register/op_impl_registry.h"
+    ),
+}
+
+
+def forwarding_headers(sources: Iterable[bytes]) -> list[Generated]:
+    """For each header of the vendor's that the sources include, and whose content lies in another of ours."""
+    names = dict.fromkeys(name for source in sources for name in included_names(source))
+    holders = {name: _holder_of(name) for name in names if f"include/{name}" not in native_files("include")}
+    return [Generated(name, f"#include <{holder}>\n") for name, holder in holders.items() if holder]
+
+
+def _holder_of(name: str) -> str | None:
+    return next((holder for names, holder in _HOLDERS.items() if re.fullmatch(names, name, re.VERBOSE)), None)
+
+
+def own_headers() -> list[str]:
+    return [name.removeprefix("include/") for name in native_files("include")]
+
+
+def preprocessed_lines(first: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+    """Each line of our headers, with its header. Their text would not do, as macros make many names."""
+    folder = NATIVE / "include"
+    source = "".join(f'#include "{header}"\n' for header in [*first, *own_headers()])
+    command = [*find_compiler().command, "-std=c++20", "-E", "-dD", f"-I{folder}", "-x", "c++", "-"]
+    printed = subprocess.run(command, input=source.encode(), capture_output=True, check=False).stdout
+    header = None
+    for line in printed.decode(errors="replace").splitlines():
+        if marker := re.match(r'# \d+ "(?:.*/native/include/(.*)|.*)"', line):
+            header = marker[1]
+        elif header:
+            yield header, line
+
 
 def is_missing_name(name: str, scope: str = "") -> bool:
     """`scope` is the class or namespace that the compiler searched, if the code named one."""
     if scope and scope != "::" and not _NAMESPACES.match(scope):
         return False
-    return name not in _provided_names() and is_vendor_name(name)
+    return is_vendor_name(name) and name not in _provided_names()
 
 
 def is_vendor_name(name: str) -> bool:
@@ -45,5 +94,4 @@ def _vendor_names() -> frozenset[str]:
 
 @cache
 def _provided_names() -> frozenset[str]:
-    code = b"\n".join(map(code_of, native_files("include").values()))
-    return frozenset(re.findall(r"\w+", code.decode(errors="replace")))
+    return frozenset(name for _, line in preprocessed_lines() for name in re.findall(r"\w+", line))

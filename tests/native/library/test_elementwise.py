@@ -66,7 +66,7 @@ def sizes_of(name, c_type):
 
 OF_ONE = {
     (name, c_type): add(f"{name}(z, x, TMP, n)", c_type, sizes_of(name, c_type))
-    for name in FUNCTIONS
+    for name in (*FUNCTIONS, "Lgamma", "Digamma")
     for c_type in REALS
 }
 
@@ -96,7 +96,8 @@ def assert_within_steps(actual, exact, steps):
     assert (errors <= steps).all(), (worst, errors[worst], actual[worst], exact[worst])
 
 
-@pytest.mark.parametrize(("name", "c_type"), OF_ONE)
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("c_type", REALS)
 def test_a_function_is_accurate_over_its_domain(name, c_type):
     reference, steps, bound = FUNCTIONS[name]
     x = whole_range(c_type, bound)
@@ -104,6 +105,31 @@ def test_a_function_is_accurate_over_its_domain(name, c_type):
     assert ran.kinds == []
     assert not ran.undefined("z").any()
     assert_within_steps(ran["z"], reference(x.astype(float)), steps if c_type == "float" else min(steps, 2))
+
+
+def lgamma(x):
+    return math.inf if x <= 0 and x == np.floor(x) else math.lgamma(x)
+
+
+def digamma(x):
+    if x < 0:
+        fraction = x - np.rint(x)
+        return digamma(1 - x) - np.pi / np.tan(np.pi * fraction) if fraction else np.nan
+    far = x + 200
+    return np.log(far) - 0.5 / far - 1 / (12 * far**2) - (1 / (x + np.arange(200))).sum()
+
+
+@pytest.mark.parametrize(("name", "reference"), [("Lgamma", lgamma), ("Digamma", digamma)])
+@pytest.mark.parametrize("c_type", REALS)
+def test_the_gamma_functions(name, reference, c_type):
+    """Near their roots the error is absolute."""
+    x = whole_range(c_type, ANY)
+    x = x[(x == 0) | ~(abs(x) < np.finfo("f4").tiny)]
+    ran = OF_ONE[name, c_type].run(x=x, z=blank(len(x), c_type), n=len(x))
+    assert ran.kinds == []
+    exact = np.array([reference(value) for value in x.astype(float)])
+    tolerance = 2e-6 if c_type == "float" else 1e-3
+    np.testing.assert_allclose(ran["z"], exact.astype(x.dtype), rtol=tolerance, atol=2e-6)
 
 
 @pytest.mark.parametrize(("name", "c_type"), OF_ONE)

@@ -112,7 +112,7 @@ def test_softmax_in_place_finds_its_shape(line, shape):
 
 
 def test_what_softmax_cannot_take():
-    assert run(NZ, normal((16, 16), "float"), MOST).kinds == ["unsupported"]
+    assert run(NZ, normal((16, 8), "float"), MOST).codes == [("bad-parameter", "error")]
     assert SOFTMAX["float"].run(k=7, n=7).kinds == ["parameter.multiple"]
     assert SOFTMAX["float"].run(n=9).kinds == ["parameter.range"]
 

@@ -19,6 +19,9 @@ TENSORS = {
     **{name: draw(RNG, "float", 512, low=1) for name in "xyz"},
     "h": draw(RNG, "half", 512),
     "i": zeros("int32_t", 512),
+    "ties": np.arange(-16, 48, 0.25, "f4"),
+    "bits": np.arange(71, 103, dtype="u1"),
+    "places": np.arange(512, 0, -4, "u4"),
 }
 X, Y, Z, H = "at(x)", "at(y)", "at(z)", "at(h)"
 MASK = "set_mask_norm(); set_vector_mask(0, 0xFFFFF);"
@@ -47,6 +50,36 @@ def same_calls():
             f"{name}s(z, x, 3, 20, 2, {{2, 1, 17, 3}});",
         )
         yield f"asc_{name.lower()}_scalar({Z}, {X}, 3, 99);", f"{name}s(z, x, 3, 99);"
+    for suffix, mode in {"rn": "RINT", "rna": "ROUND", "rd": "FLOOR", "ru": "CEIL", "rz": "TRUNC"}.items():
+        yield f"asc_float2int32_{suffix}(at(i), at(ties), 99);", f"Cast(i, ties, RoundMode::CAST_{mode}, 99);"
+    for c_name, name in {"fma": "MulAddDst", "mul_add": "FusedMulAdd", "sub_relu": "SubRelu"}.items():
+        yield f"asc_{c_name}({Z}, {X}, {Y}, 99);", f"{name}(z, x, y, 99);"
+    for relation in ("lt", "gt", "eq", "le", "ge", "ne"):
+        yield (
+            f"vcmpvs_{relation}(at(bits), at(ties), 1.5, 2, 1, 1, 8, 9);",
+            f"CompareScalar(bits, ties, 1.5, CMPMODE::{relation.upper()}, 64, 2, {{1, 1, 8, 9}});",
+        )
+    strides = "2, 1, 1, 2, 8, 9, 17"
+    compared = "Compare(bits, x, y, CMPMODE::LT, 64, 2, {1, 1, 2, 8, 9, 17});"
+    chosen = "Select(z, bits, x, y, SELMODE::VSEL_CMPMASK_SPR, 64, 2, {1, 1, 2, 8, 9, 17});"
+    yield from [
+        (f"asc_lt(at(bits), {X}, {Y}, {strides});", compared),
+        (f"set_cmpmask(at(bits)); vsel({Z}, {X}, {Y}, {strides});", chosen),
+        (f"vcmp_lt({X}, {Y}, 1, 1, 1, 1, 8, 8, 8); asc_select({Z}, {X}, {Y}, 64);", "Min(z, x, y, 64);"),
+        (f"asc_sub_scalar({Z}, {X}, 3, 99);", "Adds(z, x, -3, 99);"),
+        (
+            "asc_shiftleft(at(i), at(x.ReinterpretCast<int32_t>()), 3, 99);",
+            "ShiftLeft(i, x.ReinterpretCast<int32_t>(), 3, 99);",
+        ),
+        (f"asc_datablock_reduce_sum({Z}, {X}, 128);", "BlockReduceSum(z, x, 2, 64, 1, 1, 8);"),
+        (
+            f"{MASK} asc_repeat_reduce_min_value_index({Z}, {X}, 3, 2, 1, 9);",
+            "WholeReduceMin(z, x, 20, 3, 2, 1, 9);",
+        ),
+        (f"asc_gather({Z}, {X}, at(places), 99);", "Gather(z, x, places, 0, 99);"),
+        (f"asc_bitsort({Z}, {X}, at(places), 3);", "Sort32(z, x, places, 3);"),
+        (f"asc_transpose({H}, {H} + 256);", "Transpose(h, h[256]);"),
+    ]
     counted = "set_mask_count(); set_vector_mask(0, 99); %s set_mask_norm();"
     yield from [
         (counted % f"vector_dup({Z}, 3, 1, 1, 1, 8, 0);", "Duplicate(z, 3, 99);"),
@@ -82,18 +115,22 @@ def test_only_arrays_of_elements_are_moved_to_ub():
     assert rewrite(untouched) == untouched
 
 
-KERNELS = """#include "c_api/asc_simd.h"
+KERNELS = """#include "basic_api/kernel_operator_vec_binary_intf.h"
+#include "c_api/vector_compute/vector_compute.h"
 __global__ __vector__ void c_api(__gm__ float* x, __gm__ float* z, int32_t waits) {
     asc_init();
     __ubuf__ float in[128];
     __ubuf__ float out[128];
     asc_copy_gm2ub(in, x + 128 * asc_get_block_idx(), sizeof(in));
-    if (waits) asc_sync_notify(PIPE_MTE2, PIPE_V, EVENT_ID0);
-    if (waits) asc_sync_wait(PIPE_MTE2, PIPE_V, EVENT_ID0);
+    if (waits && block_idx) asc_sync_notify(PIPE_MTE2, PIPE_V, EVENT_ID0);
+    if (waits && block_idx) asc_sync_wait(PIPE_MTE2, PIPE_V, EVENT_ID0);
+    if (waits && !block_idx) asc_sync_mte2(0);
     asc_add_sync(out, in, in, 128);
     asc_copy_ub2gm_sync((__gm__ void*)(z + 128 * asc_get_block_idx()), (__ubuf__ void*)out, sizeof(out));
 }
 __global__ __vector__ void built_ins(__gm__ float* x, __gm__ float* z, int32_t waits) {
+    static_assert(asc_clear_nthbit(asc_set_nthbit(1, 40), 0) == 1ul << 40 && asc_ffz(7) == 3);
+    static_assert(AscendC::TOTAL_L0C_SIZE == 128 << 10 && g_coreType == AscendC::AIV);
     auto* local = (__ubuf__ float*)get_imm(256);
     copy_gm_to_ubuf(local, x + 128 * block_idx, 0, 1, 15, 0, 0);
     copy_gm_to_ubuf_align_b32(local + 120, x + 128 * block_idx + 120, 0, 1, 32, 0, 0, 0, 0);
@@ -101,6 +138,17 @@ __global__ __vector__ void built_ins(__gm__ float* x, __gm__ float* z, int32_t w
     vadd(local, local, local, 2, 1, 1, 1, 8, 8, 8);
     pipe_barrier(PIPE_ALL);
     copy_ubuf_to_gm_align_b32(z + 128 * block_idx, local, 0, 1, 512, 0, 0, 0, 0);
+}
+void store(AscendC::GlobalTensor<float> tensor, float value) { tensor.SetValue(0, value); }
+__global__ __vector__ void flushing(__gm__ float* x, __gm__ float* z, int32_t flushes) {
+    using AscendC::EngineType;
+    AscendC::GlobalTensor<float> global;
+    global.SetGlobalBuffer(z);
+    AscendC::Async<EngineType::AIV, store>(global, 7);
+    AscendC::Async<EngineType::AIC, store>(global, 9);
+    if (flushes) dcci(z, SINGLE_CACHE_LINE);
+    dsb(DSB_DDR);
+    copy_gm_to_ubuf((__ubuf__ float*)get_imm(0), z, 0, 1, 1, 0, 0);
 }
 """
 
@@ -116,3 +164,13 @@ def test_kernels_without_tensors_run_and_are_checked(kernel, tmp_path):
         assert host.launch([x, z, 1], 2).faults == ()
         assert_same(z, x + x)
         assert {fault.kind for fault in host.launch([x, z, 0], 2).faults} == {"pipe.race"}
+
+
+def test_dcci_writes_the_scalar_cache_back(tmp_path):
+    (tmp_path / "raw.asc").write_text(KERNELS)
+    z, chip = zeros("float", 8), load_chip("Ascend910B1")
+    with KernelHost(
+        discover(tmp_path / "raw.asc", kernel="flushing"), BuildOptions(chip), RunSettings(chip)
+    ) as host:
+        assert host.launch([z, z, 1], 1).faults == () and z[0] == 7
+        assert [fault.kind for fault in host.launch([z, z, 0], 1).faults] == ["cache.unflushed"]

@@ -3,6 +3,7 @@
 
 #include "ascendc/keywords.h"
 
+#include "ascendc/built_ins.h"
 #include "ascendc/copy.h"
 #include "ascendc/cross_core.h"
 #include "ascendc/cube.h"

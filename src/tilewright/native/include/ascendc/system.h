@@ -13,6 +13,7 @@ inline constexpr int32_t AIV = tilewright::kVectorCore;
 inline constexpr uint16_t ONE_BLK_SIZE = 32;
 inline constexpr uint16_t ONE_REPEAT_BYTE_SIZE = 256;
 inline constexpr int32_t DEFAULT_C0_SIZE = 32;
+inline constexpr uint16_t DEFAULT_DATA_COPY_STRIDE = 0;
 inline constexpr int32_t BLOCK_CUBE = 16;
 
 inline int64_t GetBlockIdx() { return tilewright::block_index(); }
@@ -29,8 +30,13 @@ constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 // The build gives the chip's sizes.
 inline constexpr uint32_t TOTAL_UB_SIZE = TILEWRIGHT_UB_BYTES;
 inline constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = TOTAL_UB_SIZE - 8192;
+inline constexpr uint32_t TOTAL_L1_SIZE = TILEWRIGHT_L1_BYTES;
+inline constexpr uint32_t TOTAL_L0A_SIZE = TILEWRIGHT_L0A_BYTES;
+inline constexpr uint32_t TOTAL_L0B_SIZE = TILEWRIGHT_L0B_BYTES;
+inline constexpr uint32_t TOTAL_L0C_SIZE = TILEWRIGHT_L0C_BYTES;
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 
+inline constexpr uint32_t RESERVED_WORKSPACE = tilewright::kSystemWorkspaceBytes;
 inline void SetSysWorkspace(uint8_t* workspace) { tilewright::set_system_workspace(workspace); }
 inline void SetSysWorkspaceForce(uint8_t* workspace) { SetSysWorkspace(workspace); }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return tilewright::user_workspace(workspace); }
@@ -49,10 +55,18 @@ void OOMCheckAddrRange(T*, uint64_t) {}
 
 }  // namespace AscendC
 
-#define ASCEND_IS_AIV (g_coreType == ::AscendC::AIV)
-#define ASCEND_IS_AIC (g_coreType == ::AscendC::AIC)
-#define ASCEND_IS_NOT_AIV (g_coreType != ::AscendC::AIV)
-#define ASCEND_IS_NOT_AIC (g_coreType != ::AscendC::AIC)
+// Code that names this is built for each kind of core. The tests below wait until they run, and need no such
+// second build.
+#ifdef TILEWRIGHT_FOR_CUBE_CORES
+constexpr int32_t g_coreType = AscendC::AIC;
+#else
+constexpr int32_t g_coreType = AscendC::AIV;
+#endif
+
+#define ASCEND_IS_AIV (::tilewright::core_type == ::AscendC::AIV)
+#define ASCEND_IS_AIC (::tilewright::core_type == ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV (::tilewright::core_type != ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC (::tilewright::core_type != ::AscendC::AIC)
 
 inline int64_t get_block_idx() { return block_idx; }
 inline int64_t get_block_num() { return block_num; }
@@ -62,5 +76,5 @@ inline void set_ffts_base_addr(uint64_t address) { AscendC::SetSyncBaseAddr(addr
 inline uint8_t* GetSysWorkSpacePtr() { return tilewright::system_workspace(); }
 
 namespace AscendC {
-using ::GetSysWorkSpacePtr;
+using ::g_coreType, ::GetSysWorkSpacePtr;
 }

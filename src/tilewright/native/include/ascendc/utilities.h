@@ -19,6 +19,7 @@ constexpr bool SupportType() {
 }
 
 namespace Std {
+using ::abs, ::sqrt;
 using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_volatile, std::add_volatile_t;
 using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference,
     std::add_rvalue_reference_t;

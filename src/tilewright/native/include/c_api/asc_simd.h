@@ -1,6 +1,7 @@
 // The C API: vector calls on raw pointers. A name that ends in _sync also waits for all pipes.
 #pragma once
 
+#include "ascendc/vector/c_system.h"
 #include "kernel_operator.h"
 
 // `parameters` and `arguments` are in parentheses. The form with strides is that of the built-in.
@@ -39,6 +40,30 @@
         name, (auto* dst, const From* src), cast,   \
         (Rounding::rounding, Extent::counted(count), {operand(static_cast<To*>(dst))}, {operand(src)}))
 
+#define TILEWRIGHT_C_ROUNDED(name, To, From)      \
+    TILEWRIGHT_C_CAST(name##_rn, To, From, even)  \
+    TILEWRIGHT_C_CAST(name##_rna, To, From, away) \
+    TILEWRIGHT_C_CAST(name##_rd, To, From, floor) \
+    TILEWRIGHT_C_CAST(name##_ru, To, From, ceil)  \
+    TILEWRIGHT_C_CAST(name##_rz, To, From, trunc)
+
+#define TILEWRIGHT_C_REDUCE(name, reduction, group, order)                                                \
+    void name(auto* dst, const auto* src, int64_t repeat, int64_t dstRep, int64_t srcBlk, int64_t srcRep, \
+              TILEWRIGHT_SITE) {                                                                          \
+        using namespace tilewright;                                                                       \
+        reduce_groups({#name, site}, Reduction::reduction, Group::group, Extent::preset(repeat),          \
+                      operand(dst), dstRep, {operand(src), srcBlk, srcRep}, ResultOrder::order);          \
+    }                                                                                                     \
+    TILEWRIGHT_COUNTED(name, (auto* dst, const auto* src), reduce_groups,                                 \
+                       (Reduction::reduction, Group::group, Extent::counted(count), operand(dst), 1,      \
+                        {operand(src)}, ResultOrder::order))
+#define TILEWRIGHT_C_EXTREMES(extreme)                                                           \
+    TILEWRIGHT_C_REDUCE(asc_datablock_reduce_##extreme, extreme, block, value)                   \
+    TILEWRIGHT_C_REDUCE(asc_repeat_reduce_##extreme##_only_value, extreme, repeat, value)        \
+    TILEWRIGHT_C_REDUCE(asc_repeat_reduce_##extreme##_only_index, extreme, repeat, index)        \
+    TILEWRIGHT_C_REDUCE(asc_repeat_reduce_##extreme##_value_index, extreme, repeat, value_index) \
+    TILEWRIGHT_C_REDUCE(asc_repeat_reduce_##extreme##_index_value, extreme, repeat, index_value)
+
 // The count of a copy is in bytes.
 #define TILEWRIGHT_C_COPY(name)                                                                         \
     TILEWRIGHT_COUNTED(name, (auto* dst, const void* src), copy_elements,                               \
@@ -66,32 +91,13 @@ Scalar scalar_like(const T*, const auto& value) {
     return scalar(static_cast<T>(value));
 }
 
+inline void select_by_register(const Call& call, const Extent& extent, const Strided& dst,
+                               const Strided& src0, const Strided& src1) {
+    const TensorOrScalar second{&src1};
+    select(call, SelectMode::same_bits, extent, dst, nullptr, src0, &second);
+}
+
 }  // namespace tilewright
-
-inline void asc_init(TILEWRIGHT_SITE) {
-    set_mask_norm(site);
-    set_vector_mask(AscendC::FULL_MASK, AscendC::FULL_MASK, site);
-}
-
-inline int64_t asc_get_block_idx() { return AscendC::GetBlockIdx(); }
-inline int64_t asc_get_block_num() { return AscendC::GetBlockNum(); }
-
-inline void asc_sync(TILEWRIGHT_SITE) { pipe_barrier(PIPE_ALL, site); }
-inline void asc_sync_pipe(pipe_t pipe, TILEWRIGHT_SITE) { pipe_barrier(pipe, site); }
-inline void asc_sync_notify(pipe_t from, pipe_t to, event_t id, TILEWRIGHT_SITE) {
-    set_flag(from, to, id, site);
-}
-inline void asc_sync_wait(pipe_t from, pipe_t to, event_t id, TILEWRIGHT_SITE) {
-    wait_flag(from, to, id, site);
-}
-
-inline void asc_set_mask_count(TILEWRIGHT_SITE) { set_mask_count(site); }
-inline void asc_set_mask_norm(TILEWRIGHT_SITE) { set_mask_norm(site); }
-inline void asc_set_vector_mask(uint64_t high, uint64_t low, TILEWRIGHT_SITE) {
-    set_vector_mask(high, low, site);
-}
-
-inline uint64_t asc_get_phy_buf_addr(uint64_t offset, TILEWRIGHT_SITE) { return get_imm(offset, site); }
 
 TILEWRIGHT_C_COPY(asc_copy_gm2ub)
 TILEWRIGHT_C_COPY(asc_copy_ub2gm)
@@ -114,6 +120,9 @@ TILEWRIGHT_C_WITH_SCALAR(asc_max_scalar, maxs)
 TILEWRIGHT_C_WITH_SCALAR(asc_min_scalar, mins)
 TILEWRIGHT_C_WITH_SCALAR(asc_leakyrelu, leaky_relu)
 TILEWRIGHT_C_WITH_SCALAR(asc_axpy, axpy)
+TILEWRIGHT_C_WITH_SCALAR(asc_shiftleft, shift_left)
+TILEWRIGHT_C_WITH_SCALAR(asc_shiftright, shift_right)
+TILEWRIGHT_C_WITH_SCALAR(asc_shiftright_round, shift_right_rounding)
 
 TILEWRIGHT_C_BINARY(asc_add, add)
 TILEWRIGHT_C_BINARY(asc_sub, sub)
@@ -123,12 +132,94 @@ TILEWRIGHT_C_BINARY(asc_max, max)
 TILEWRIGHT_C_BINARY(asc_min, min)
 TILEWRIGHT_C_BINARY(asc_and, bit_and)
 TILEWRIGHT_C_BINARY(asc_or, bit_or)
+TILEWRIGHT_C_BINARY(asc_add_relu, add_relu)
+TILEWRIGHT_C_BINARY(asc_sub_relu, sub_relu)
+TILEWRIGHT_C_BINARY(asc_fma, mul_add_dst)
+TILEWRIGHT_C_BINARY(asc_mul_add, fused_mul_add)
+TILEWRIGHT_C_BINARY(asc_mul_add_relu, mul_add_relu)
+TILEWRIGHT_C_BINARY(asc_mul_cast_half2int8, mul_cast)
+TILEWRIGHT_C_BINARY(asc_mul_cast_half2uint8, mul_cast)
 
 TILEWRIGHT_C_CAST(asc_half2float, float, half, none)
 TILEWRIGHT_C_CAST(asc_bfloat162float, float, bfloat16_t, none)
 TILEWRIGHT_C_CAST(asc_float2half, half, float, none)
-TILEWRIGHT_C_CAST(asc_float2half_rn, half, float, even)
-TILEWRIGHT_C_CAST(asc_float2bfloat16_rn, bfloat16_t, float, even)
+TILEWRIGHT_C_CAST(asc_half2int8, int8_t, half, none)
+TILEWRIGHT_C_CAST(asc_half2uint8, uint8_t, half, none)
+TILEWRIGHT_C_CAST(asc_int82half, half, int8_t, none)
+TILEWRIGHT_C_CAST(asc_uint82half, half, uint8_t, none)
+TILEWRIGHT_C_CAST(asc_int162half, half, int16_t, none)
+TILEWRIGHT_C_CAST(asc_int162float, float, int16_t, none)
+TILEWRIGHT_C_CAST(asc_int322float, float, int32_t, none)
+TILEWRIGHT_C_CAST(asc_int322int16, int16_t, int32_t, none)
+TILEWRIGHT_C_CAST(asc_int322int64, int64_t, int32_t, none)
+TILEWRIGHT_C_CAST(asc_int642int32, int32_t, int64_t, none)
+TILEWRIGHT_C_CAST(asc_float2half_ro, half, float, odd)
+TILEWRIGHT_C_ROUNDED(asc_float2half, half, float)
+TILEWRIGHT_C_ROUNDED(asc_float2bfloat16, bfloat16_t, float)
+TILEWRIGHT_C_ROUNDED(asc_float2float, float, float)
+TILEWRIGHT_C_ROUNDED(asc_float2int16, int16_t, float)
+TILEWRIGHT_C_ROUNDED(asc_float2int32, int32_t, float)
+TILEWRIGHT_C_ROUNDED(asc_float2int64, int64_t, float)
+TILEWRIGHT_C_ROUNDED(asc_half2int8, int8_t, half)
+TILEWRIGHT_C_ROUNDED(asc_half2uint8, uint8_t, half)
+TILEWRIGHT_C_ROUNDED(asc_half2int16, int16_t, half)
+TILEWRIGHT_C_ROUNDED(asc_half2int32, int32_t, half)
+TILEWRIGHT_C_ROUNDED(asc_bfloat162int32, int32_t, bfloat16_t)
+TILEWRIGHT_C_ROUNDED(asc_int162half, half, int16_t)
+TILEWRIGHT_C_ROUNDED(asc_int322float, float, int32_t)
+TILEWRIGHT_C_ROUNDED(asc_int642float, float, int64_t)
+
+TILEWRIGHT_RAW_COMPARE(asc_lt, asc_lt, asc_lt_scalar, less)
+TILEWRIGHT_RAW_COMPARE(asc_gt, asc_gt, asc_gt_scalar, greater)
+TILEWRIGHT_RAW_COMPARE(asc_eq, asc_eq, asc_eq_scalar, equal)
+TILEWRIGHT_RAW_COMPARE(asc_le, asc_le, asc_le_scalar, less_equal)
+TILEWRIGHT_RAW_COMPARE(asc_ge, asc_ge, asc_ge_scalar, greater_equal)
+TILEWRIGHT_RAW_COMPARE(asc_ne, asc_ne, asc_ne_scalar, not_equal)
+TILEWRIGHT_RAW_SELECT(asc_select)
+
+TILEWRIGHT_C_REDUCE(asc_pair_reduce_sum, sum, pair, value)
+TILEWRIGHT_C_REDUCE(asc_datablock_reduce_sum, sum, block, value)
+TILEWRIGHT_C_REDUCE(asc_repeat_reduce_sum, sum, repeat, value)
+TILEWRIGHT_C_EXTREMES(max)
+TILEWRIGHT_C_EXTREMES(min)
 
 TILEWRIGHT_COUNTED(asc_duplicate, (auto* dst, const auto& value), duplicate,
                    (Extent::counted(count), {operand(dst)}, scalar_like(dst, value)))
+TILEWRIGHT_COUNTED(asc_sub_scalar, (auto* dst, const auto* src, const auto& value), unary,
+                   (Operation::adds, Extent::counted(count), {operand(dst)}, {operand(src)},
+                    scalar_like(src, -value)))
+TILEWRIGHT_COUNTED(asc_gather, (auto* dst, const auto* src, const uint32_t* offsets), gather,
+                   (Extent::counted(count), {operand(dst)}, operand(src), operand(offsets), 0))
+TILEWRIGHT_COUNTED(asc_select, (auto* dst, const auto* src0, const auto* src1), select_by_register,
+                   (Extent::counted(count), {operand(dst)}, {operand(src0)}, {operand(src1)}))
+
+void asc_duplicate(auto* dst, const auto& value, int64_t repeat, int64_t dstBlk, int64_t dstRep,
+                   TILEWRIGHT_SITE) {
+    using namespace tilewright;
+    duplicate({"asc_duplicate", site}, Extent::preset(repeat), {operand(dst), dstBlk, dstRep, true},
+              scalar_like(dst, value));
+}
+
+void asc_brcb(auto* dst, const auto* src, int64_t dstBlk, int64_t dstRep, int64_t repeat, TILEWRIGHT_SITE) {
+    using namespace tilewright;
+    broadcast_blocks({"asc_brcb", site}, repeat, {operand(dst), dstBlk, dstRep}, operand(src));
+}
+
+void asc_transpose(auto* dst, const auto* src, TILEWRIGHT_SITE) {
+    tilewright::transpose_square({"asc_transpose", site}, tilewright::operand(dst), tilewright::operand(src));
+}
+
+void asc_bitsort(auto* dst, const auto* scores, const uint32_t* indices, int64_t repeat, TILEWRIGHT_SITE) {
+    using namespace tilewright;
+    sort32({"asc_bitsort", site}, repeat, operand(dst), operand(scores), operand(indices));
+}
+
+inline void asc_set_cmp_mask(const void* bits, TILEWRIGHT_SITE) {
+    tilewright::load_compare_register({"asc_set_cmp_mask", site},
+                                      tilewright::operand(static_cast<const uint8_t*>(bits)));
+}
+
+inline void asc_get_cmp_mask(void* bits, TILEWRIGHT_SITE) {
+    tilewright::store_compare_register({"asc_get_cmp_mask", site},
+                                       tilewright::operand(static_cast<uint8_t*>(bits)));
+}

@@ -5,6 +5,8 @@
 
 namespace ge {
 
+using std::string, std::vector;
+
 struct TensorType {
     TensorType(DataType type) : types{type} {}
     TensorType(const std::initializer_list<DataType>& types) : types(types) {}

@@ -22,6 +22,7 @@ struct Matrix {
     int64_t rows;
     int64_t columns;
     int64_t valid = columns;
+    bool is_nz = false;  // only the SoftMax family takes that format
 };
 
 // A tensor, or where there is none a scalar.
@@ -36,7 +37,7 @@ struct Argument {
 enum class Function : uint8_t {
     sigmoid, silu, swish, gelu, faster_gelu, faster_gelu_v2, swiglu, geglu, reglu,
     exp, log, log2, log10, power,
-    sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc,
+    sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, lgamma, digamma,
     floor, ceil, round, trunc, frac, sign, fmod, clamp_max, clamp_min, axpy, bit_xor,
 };
 // clang-format on
@@ -64,6 +65,15 @@ struct Softmax {
     bool is_packed = false;  // whether each statistic of a row is one element, rather than a block of copies
 };
 void softmax(const Request& request, const Softmax& what);
+// What SoftmaxFlashV3 has besides.
+struct Centring {
+    Operand mean;
+    Operand earlier_mean;
+    int64_t round;
+    int64_t parts;
+    float alpha;
+};
+void centred_softmax(const Request& request, const Softmax& what, const Centring& centring);
 void softmax_gradient(const Request& request, const Matrix& shape, const Operand& dst, const Operand& grad,
                       const Operand& src, bool only_sums);
 bool adjust_softmax(const Call& call, const Matrix& shape, const Operand& result, const Operand& max,
@@ -167,6 +177,15 @@ struct Heads {
 };
 // `scene` is the number of the vendor's TransposeType.
 void transpose(const Request& request, const Operand& dst, const Operand& src, int scene, const Heads& shape);
+struct Volumes {
+    int64_t images;
+    int64_t channels;
+    int64_t depth;
+    int64_t pixels;
+};
+// The plain format is NCDHW. The other is FRACTAL_Z_3D, or else NDC1HWC0.
+void trans_data(const Request& request, const Operand& dst, const Operand& src, const Volumes& shape,
+                bool is_fractal, bool to_plain);
 
 // Quantising and filtering. A tensor of scales or offsets has one for each column.
 

@@ -6,12 +6,12 @@
 // Built-in variables of the language. They are variables, not macros, so that kernels can shadow them.
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local int64_t block_idx;
 [[gnu::tls_model("initial-exec")]] extern constinit thread_local int64_t block_num;
-[[gnu::tls_model("initial-exec")]] extern constinit thread_local int32_t g_coreType;
 
 namespace tilewright {
 
 inline constexpr int32_t kCubeCore = 1;
 inline constexpr int32_t kVectorCore = 2;
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local int32_t core_type;
 
 int64_t block_index();
 int64_t sub_block_index();

@@ -103,6 +103,8 @@ Value evaluate(Function function, Value x, Value y, float parameter) {
         case Function::atanh: return atanh(x);
         case Function::erf: return erf(x);
         case Function::erfc: return erfc(x);
+        case Function::lgamma: return lgamma(x);
+        case Function::digamma: return digamma(x);
         case Function::floor: return floor(x);
         case Function::ceil: return rounded(Rounding::ceil, x);
         case Function::round: return rounded(Rounding::even, x);

@@ -74,7 +74,8 @@ private:
             case Kind::select: return select_lanes(node, all, dst.operand);
             case Kind::gather:
                 return gather(call_, all, {dst.operand}, source(node, 0).operand, source(node, 1).operand, 0);
-            case Kind::reduce_rows: return reduce_rows(node.operation, size.rows, dst, source(node, 0));
+            case Kind::reduce_rows:
+                return reduce_rows(node.operation, {size.rows, node.columns}, dst, source(node, 0));
             case Kind::reduce_columns:
                 return fold_rows(call_, node.operation, {size_.rows, size.columns}, dst, source(node, 0));
             case Kind::store: return store(node, size, dst);
@@ -114,10 +115,10 @@ private:
     }
 
     // Long rows are first folded to one repeat, since reducing costs much more than adding.
-    void reduce_rows(Operation operation, int64_t rows, const View& dst, View src) const {
+    void reduce_rows(Operation operation, Size size, const View& dst, View src) const {
         constexpr int64_t kWidth = kRepeatSize / sizeof(float);
         const Operand packed = as(Type::f32, slots_[kSlotKinds]);
-        const int64_t columns = formula_.shape.valid, pieces = columns / kWidth;
+        const int64_t rows = size.rows, columns = size.columns, pieces = columns / kWidth;
         if (columns > kWidth) {
             const View folded{advanced(packed, round_up(rows, kFloatsInBlock)), kRepeatSize};
             if (pieces > 2 * rows) {

@@ -48,7 +48,7 @@ int Formula::add_tensor(const Operand& operand, const char* role, const Layout& 
         view = rows_of(operand, layout.pitch ? layout.pitch : shape.columns);
     }
     if (!(layout.varies & kByRow)) view.pitch = 0;
-    tensors.push_back({view, role, layout.is_packed, (shape.rows - 1) * view.pitch + row_bytes});
+    tensors.push_back({view, role, layout.is_packed, (shape.rows - 1) * view.pitch + row_bytes, row_bytes});
     return static_cast<int>(tensors.size()) - 1;
 }
 
@@ -158,9 +158,15 @@ Value gather(Value source, Value places) {
     return source.formula->add({Kind::gather, type, offsets.node().varies, {source.id, offsets.id, kNoNode}});
 }
 
-Value row_sum(Value x) { return reduced(Kind::reduce_rows, Operation::add, x, kByRow); }
-Value row_max(Value x) { return reduced(Kind::reduce_rows, Operation::max, x, kByRow); }
-Value row_min(Value x) { return reduced(Kind::reduce_rows, Operation::min, x, kByRow); }
+Value row_total(Operation operation, Value x, int64_t columns) {
+    const Value total = reduced(Kind::reduce_rows, operation, x, kByRow);
+    total.formula->nodes[total.id].columns = columns;
+    return total;
+}
+
+Value row_sum(Value x) { return row_total(Operation::add, x, x.formula->shape.valid); }
+Value row_max(Value x) { return row_total(Operation::max, x, x.formula->shape.valid); }
+Value row_min(Value x) { return row_total(Operation::min, x, x.formula->shape.valid); }
 Value column_total(Operation operation, Value x) {
     return reduced(Kind::reduce_columns, operation, x, kByColumn);
 }

@@ -45,6 +45,7 @@ struct Node {
     Relation relation = {};
     Scalar scalar = {};
     int tensor = kNoNode;
+    int64_t columns = 0;  // that a reduction of rows covers
 };
 
 // A user's tensor that a node reads or writes.
@@ -53,6 +54,7 @@ struct Tensor {
     const char* role;
     bool is_packed;
     int64_t bytes;
+    int64_t row_bytes = bytes;
 };
 
 class Formula;
@@ -137,6 +139,7 @@ Value gather(Value source, Value places);
 Value row_sum(Value x);
 Value row_max(Value x);
 Value row_min(Value x);
+Value row_total(Operation operation, Value x, int64_t columns);
 // Over all rows.
 Value column_total(Operation operation, Value x);
 

@@ -5,6 +5,7 @@ namespace tilewright::library {
 namespace {
 
 constexpr double kPi = 3.14159265358979324;
+constexpr double kLnRootOfTwoPi = 0.918938533204672742;
 constexpr double kNaN = __builtin_nan("");
 
 // The highest power comes first.
@@ -100,6 +101,30 @@ Value magnitude_power(Value magnitude, Value y) {
     const Value exponent = y * logarithm;
     const Value is_moderate = abs(exponent) < 87;
     return select(is_moderate, refined, exp(exponent));
+}
+
+// x less the nearest whole number. Large floats are all whole.
+Value nearest_fraction(Value x) {
+    const Value bounded = clamp(x, 0x1p24);
+    return bounded - rounded(Rounding::even, bounded);
+}
+
+Value positive_lgamma(Value x) {
+    const Value logarithm = ln(x), inverse = 1 / x;
+    const Value stirling =
+        polynomial(inverse * inverse, {1. / 1188, -1. / 1680, 1. / 1260, -1. / 360, 1. / 12}) * inverse +
+        (kLnRootOfTwoPi - 0.5) + (x - 0.5) * (logarithm - 1);
+    const Value is_below_one = x < 1;
+    const Value from_one = select(is_below_one, x, x - 1), from_two = from_one - 1;
+    // lgamma(2 + t) / (t (t + 1)) for |t| ≤ 1.
+    const Value small = polynomial(from_two, {-9.0598158e-06, 1.92308293e-05, -9.27990664e-06, 2.04818796e-05,
+                                              -8.92520129e-05, 0.000195539622, -0.000403461198,
+                                              0.000910639952, -0.00210851419, 0.00499944951, -0.0123841679,
+                                              0.0329649495, -0.100317302, 0.422784336}) *
+                            from_two * from_one -
+                        min(logarithm, 0);
+    const Value is_small = x < 3;
+    return select(is_small, small, stirling);
 }
 
 }  // namespace
@@ -213,6 +238,31 @@ Value erfc(Value x) {
     const Value tail = exp(-high * high) * small_part;
     const Value is_negative = x < 0;
     return select(is_negative, 2 - tail, tail);
+}
+
+// Below 0, by the reflection Γ(x) Γ(-x) = -π / (x sin πx).
+Value lgamma(Value x) {
+    const Value magnitude = abs(x);
+    const Value direct = positive_lgamma(magnitude);
+    const Value sine = sin(abs(nearest_fraction(x)) * kPi) * (1 / kPi);
+    const Value reflected = -ln(sine) - ln(min(magnitude, 0x1p24)) - min(direct, 0x1p100);
+    const Value is_negative = x < 0;
+    return select(is_negative, reflected, direct);
+}
+
+// The recurrence leads up to where the asymptotic series holds. Below 0, ψ(x) = ψ(1 - x) - π / tan πx.
+Value digamma(Value x) {
+    constexpr int kSteps = 4;
+    const Value is_negative = x < 0;
+    const Value start = select(is_negative, 1 - x, x);
+    const Value far = start + kSteps, inverse = 1 / far, square = inverse * inverse;
+    Value direct =
+        ln(far) + polynomial(square, {1. / 240, -1. / 252, 1. / 120, -1. / 12}) * square - inverse * 0.5;
+    for (int step = kSteps - 1; step >= 0; --step) direct = direct - 1 / (start + step);
+    const Value fraction = nearest_fraction(x);
+    const Value reflected = direct - kPi / tan(fraction * kPi);
+    const Value is_off_a_pole = abs(fraction) > 0;
+    return select(is_negative, select(is_off_a_pole, reflected, kNaN), direct);
 }
 
 // With the special cases of C's pow.

@@ -23,6 +23,8 @@ Value acosh(Value x);
 Value atanh(Value x);
 Value erf(Value x);
 Value erfc(Value x);
+Value lgamma(Value x);
+Value digamma(Value x);
 Value power(Value x, Value y);
 Value fmod(Value x, Value y);
 

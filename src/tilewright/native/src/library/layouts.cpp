@@ -2,6 +2,7 @@
 #include "library/layouts.h"
 
 #include <iterator>
+#include <optional>
 
 namespace tilewright::library {
 namespace {
@@ -9,7 +10,6 @@ namespace {
 constexpr TypeSet kWords = {Type::f16, Type::f32, Type::i16, Type::u16, Type::i32, Type::u32};
 constexpr TypeSet kBroadcastable = {Type::f16, Type::bf16, Type::f32, Type::i8, Type::u8,
                                     Type::i16, Type::u16,  Type::i32, Type::u32};
-constexpr int64_t kFractal = 16;
 
 // Select takes only floating-point types, but merely moves their bits.
 Operand as_real(const Operand& operand) {
@@ -49,19 +49,32 @@ void permute(Scope& scope, const Operand& dst, const Operand& src, std::initiali
     int64_t count = 1, reach = first + 1;
     for (const Axis& axis : axes) {
         count *= axis.size;
-        reach += (axis.size - 1) * axis.stride;
+        reach += (axis.valid - 1) * axis.stride;
     }
     Formula formula({1, count});
     // Each step of an axis goes on by its stride, and back by all the steps of the next one.
     Value steps = formula.index();
     auto axis = std::rbegin(axes);
     Value place = steps * static_cast<double>(axis->stride);
+    std::optional<Value> padding;
     for (auto outer = axis + 1; outer != std::rend(axes); axis = outer++) {
+        const Value inner = steps;
         steps = quotient(steps, axis->size);
+        if (axis->valid < axis->size) {
+            const Value step = steps * static_cast<double>(-axis->size) + inner;
+            const Value excess = max(step - static_cast<double>(axis->valid - 1), 0);
+            padding = padding ? *padding + excess : excess;
+        }
         place = steps * static_cast<double>(outer->stride - axis->size * axis->stride) + place;
     }
     if (first > 0) place = place + static_cast<double>(first);
-    formula.write(dst, "dst", gather(formula.table(src, "src", reach), place));
+    if (padding) {
+        const Value is_valid = *padding < 1;
+        const Value data = gather(formula.table(as_real(src), "src", reach), select(is_valid, place, 0));
+        formula.write(as_real(dst), "dst", select(is_valid, data, 0));
+    } else {
+        formula.write(dst, "dst", gather(formula.table(src, "src", reach), place));
+    }
     formula.run(scope);
 }
 

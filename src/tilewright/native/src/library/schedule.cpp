@@ -36,7 +36,12 @@ int64_t largest(int64_t low, int64_t high, const Fits& fits) {
 
 bool overlap(const Tensor& first, const Tensor& second) {
     const int64_t distance = second.view.operand.ref.address - first.view.operand.ref.address;
-    return distance < first.bytes && -distance < second.bytes;
+    if (distance >= first.bytes || -distance >= second.bytes) return false;
+    const int64_t pitch = first.view.pitch;
+    if (pitch == 0 || pitch != second.view.pitch) return true;
+    // Strips of one matrix lie between each other's rows.
+    const int64_t along_row = (distance % pitch + pitch) % pitch;
+    return along_row < first.row_bytes || pitch - along_row < second.row_bytes;
 }
 
 Schedule::Schedule(const Formula& formula) : formula_(formula), uses_(formula.nodes.size()) {

@@ -14,7 +14,7 @@
 
 constinit thread_local int64_t block_idx = 0;
 constinit thread_local int64_t block_num = 0;
-constinit thread_local int32_t g_coreType = 0;
+constinit thread_local int32_t tilewright::core_type = 0;
 
 namespace tilewright {
 namespace {
@@ -72,7 +72,7 @@ bool resume(Core& core) {
     fiber_owner = running_core = &core;
     block_idx = core.block->index;
     block_num = core.launch->launch.block_dim;
-    g_coreType = core.kind == CoreKind::cube ? kCubeCore : kVectorCore;
+    core_type = core.kind == CoreKind::cube ? kCubeCore : kVectorCore;
     core.fiber.resume();
     fiber_owner = running_core = nullptr;
     return core.status != Core::Status::waiting || core.trace.next_number() != before;

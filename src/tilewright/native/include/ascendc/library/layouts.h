@@ -65,4 +65,32 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_PADDING)
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_TRANSPOSE, Transpose)
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_TRANSPOSE, ConfusionTranspose)
 
+template <typename SrcLayout, typename DstLayout>
+struct TransDataParams {
+    SrcLayout srcLayout;
+    DstLayout dstLayout;
+};
+
+#define TILEWRIGHT_TRANS_DATA(TMP, area)                                                        \
+    template <const TransDataConfig& config, typename T, typename U, typename S>                \
+    void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src,                        \
+                   TMP() const TransDataParams<U, S>& params, TILEWRIGHT_SITE) {                \
+        constexpr bool to_plain = config.dstFormat == DataFormat::NCDHW;                        \
+        constexpr DataFormat split = to_plain ? config.srcFormat : config.dstFormat;            \
+        static_assert((to_plain || config.srcFormat == DataFormat::NCDHW) &&                    \
+                          (split == DataFormat::NDC1HWC0 || split == DataFormat::FRACTAL_Z_3D), \
+                      "TransData goes between NCDHW and either NDC1HWC0 or FRACTAL_Z_3D");      \
+        const auto [n, c, d, h, w] = [&] {                                                      \
+            if constexpr (to_plain)                                                             \
+                return params.dstLayout.GetShape();                                             \
+            else                                                                                \
+                return params.srcLayout.GetShape();                                             \
+        }();                                                                                    \
+        using namespace tilewright;                                                             \
+        library::trans_data({{"TransData", site}, area}, operand(dst), operand(src),            \
+                            {int64_t(n), int64_t(c), int64_t(d), int64_t(h * w)},               \
+                            split == DataFormat::FRACTAL_Z_3D, to_plain);                       \
+    }
+TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_TRANS_DATA)
+
 }  // namespace AscendC

@@ -28,21 +28,43 @@ struct SoftMaxShapeInfo {
     uint32_t oriSrcK = 0;
 };
 
+struct SoftMaxParams {
+    using Length = tilewright::AnyInteger;
+    constexpr SoftMaxParams() = default;
+    constexpr SoftMaxParams(Length m, Length k, Length originalM, Length originalK, Length loops,
+                            Length parts, float alpha)
+        : srcM(m),
+          srcK(k),
+          oriSrcM(originalM),
+          oriSrcK(originalK),
+          loopCnt(loops),
+          splitMeanCnt(parts),
+          alpha(alpha) {}
+
+    uint32_t srcM = 0;
+    uint32_t srcK = 0;
+    uint32_t oriSrcM = 0;
+    uint32_t oriSrcK = 0;
+    uint32_t loopCnt = 1;
+    uint32_t splitMeanCnt = 8;
+    float alpha = 0.9375;
+};
+
 }  // namespace AscendC
 
 namespace tilewright::library {
 
 // From the first that has one: the call's shape, the tensor's, or the tiling's.
 template <typename T, typename Tiling>
-Matrix softmax_shape(const Call& call, bool is_nz, const AscendC::SoftMaxShapeInfo& given,
-                     const AscendC::LocalTensor<T>& src, const Tiling& tiling) {
-    if (is_nz) unsupported(call, "the SoftMax family on data in the NZ format");
-    if (given.srcM && given.srcK) return {given.srcM, given.srcK, given.oriSrcK ? given.oriSrcK : given.srcK};
+Matrix softmax_shape(bool is_nz, const AscendC::SoftMaxShapeInfo& given, const AscendC::LocalTensor<T>& src,
+                     const Tiling& tiling) {
+    if (given.srcM && given.srcK)
+        return {given.srcM, given.srcK, given.oriSrcK ? given.oriSrcK : given.srcK, is_nz};
     const AscendC::ShapeInfo info = src.GetShapeInfo();
     const int64_t columns = info.shapeDim ? info.shape[info.shapeDim - 1] : 0;
-    if (columns == 0) return {tiling.srcM, tiling.srcK};
+    if (columns == 0) return {tiling.srcM, tiling.srcK, tiling.srcK, is_nz};
     return {AscendC::GetShapeSize(info) / columns, columns,
-            info.originalShapeDim ? info.originalShape[info.originalShapeDim - 1] : columns};
+            info.originalShapeDim ? info.originalShape[info.originalShapeDim - 1] : columns, is_nz};
 }
 
 // The earlier statistics count only in an update.
@@ -64,22 +86,22 @@ namespace AscendC {
         using namespace tilewright;                                                                       \
         const Call call{#Name, site};                                                                     \
         library::softmax({call, area}, {library::Softmax::Form::form,                                     \
-                                        library::softmax_shape(call, isDataFormatNZ, shape, src, tiling), \
+                                        library::softmax_shape(isDataFormatNZ, shape, src, tiling),       \
                                         operand(dst), operand(src), operand(sum), operand(max)});         \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_WITH_SUMS, SoftMax, plain)
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_WITH_SUMS, SimpleSoftMax, simple)
 
-#define TILEWRIGHT_SOFTMAX(TMP, area)                                                                     \
-    template <typename T, bool isReuseSource = false, bool isBasicBlock = false,                          \
-              const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>                                          \
-    void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, TMP() const SoftMaxTiling& tiling, \
-                 const SoftMaxShapeInfo& shape = {}, TILEWRIGHT_SITE) {                                   \
-        using namespace tilewright;                                                                       \
-        const Call call{"SoftMax", site};                                                                 \
-        library::softmax({call, area}, {library::Softmax::Form::plain,                                    \
-                                        library::softmax_shape(call, false, shape, src, tiling),          \
-                                        operand(dst), operand(src)});                                     \
+#define TILEWRIGHT_SOFTMAX(TMP, area)                                                                       \
+    template <typename T, bool isReuseSource = false, bool isBasicBlock = false,                            \
+              const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>                                            \
+    void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, TMP() const SoftMaxTiling& tiling,   \
+                 const SoftMaxShapeInfo& shape = {}, TILEWRIGHT_SITE) {                                     \
+        using namespace tilewright;                                                                         \
+        const Call call{"SoftMax", site};                                                                   \
+        library::softmax({call, area},                                                                      \
+                         {library::Softmax::Form::plain, library::softmax_shape(false, shape, src, tiling), \
+                          operand(dst), operand(src)});                                                     \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX)
 
@@ -91,7 +113,7 @@ void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sum, const Loca
     const Call call{"LogSoftMax", site};
     library::softmax(
         {call, library::work_area(sharedTmpBuffer)},
-        {library::Softmax::Form::logarithm, library::softmax_shape(call, isDataFormatNZ, shape, src, tiling),
+        {library::Softmax::Form::logarithm, library::softmax_shape(isDataFormatNZ, shape, src, tiling),
          operand(dst), operand(src), operand(sum), operand(max)});
 }
 
@@ -103,12 +125,12 @@ void LogSoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& sum, const Loca
                       const SoftMaxShapeInfo& shape = {}, TILEWRIGHT_SITE) {                                 \
         using namespace tilewright;                                                                          \
         const Call call{"SoftmaxFlash", site};                                                               \
-        library::softmax({call, area},                                                                       \
-                         library::flash({library::Softmax::Form::flash,                                      \
-                                         library::softmax_shape(call, false, shape, src, tiling),            \
-                                         operand(dst), operand(src), operand(sum), operand(max),             \
-                                         operand(inSum), operand(inMax), operand(expMax)},                   \
-                                        isUpdate));                                                          \
+        library::softmax(                                                                                    \
+            {call, area},                                                                                    \
+            library::flash({library::Softmax::Form::flash,                                                   \
+                            library::softmax_shape(false, shape, src, tiling), operand(dst), operand(src),   \
+                            operand(sum), operand(max), operand(inSum), operand(inMax), operand(expMax)},    \
+                           isUpdate));                                                                       \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH)
 
@@ -125,7 +147,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH)
         const Call call{"SoftmaxFlashV2", site};                                                            \
         library::softmax({call, area},                                                                      \
                          library::flash({library::Softmax::Form::flash_v2,                                  \
-                                         library::softmax_shape(call, isDataFormatNZ, shape, src, tiling),  \
+                                         library::softmax_shape(isDataFormatNZ, shape, src, tiling),        \
                                          operand(dst), operand(src), operand(sum), operand(max),            \
                                          operand(inSum), operand(inMax), operand(expMax), own_max,          \
                                          config.mode == SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC},           \
@@ -135,6 +157,32 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH_V2, Operand())
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH_V2, operand(outReduceMax),
                                 const LocalTensor<T>& outReduceMax)
 
+#define TILEWRIGHT_SOFTMAX_FLASH_V3(TMP, area)                                                              \
+    template <typename T, typename U, bool isUpdate = false, bool isReuseSource = false,                    \
+              bool isBasicBlock = false, bool isDataFormatNZ = false,                                       \
+              const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>                                            \
+    void SoftmaxFlashV3(const LocalTensor<T>& dst, const LocalTensor<U>& mean, const LocalTensor<U>& sum,   \
+                        const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax, \
+                        const LocalTensor<U>& inMean, const LocalTensor<U>& inSum,                          \
+                        const LocalTensor<U>& inMax, TMP() const SoftMaxTiling&,                            \
+                        const SoftMaxParams& params, TILEWRIGHT_SITE) {                                     \
+        using namespace tilewright;                                                                         \
+        library::centred_softmax(                                                                           \
+            {{"SoftmaxFlashV3", site}, area},                                                               \
+            library::flash({library::Softmax::Form::flash_v2,                                               \
+                            {params.srcM, params.srcK, params.oriSrcK},                                     \
+                            operand(dst),                                                                   \
+                            operand(src),                                                                   \
+                            operand(sum),                                                                   \
+                            operand(max),                                                                   \
+                            operand(inSum),                                                                 \
+                            operand(inMax),                                                                 \
+                            operand(expMax)},                                                               \
+                           isUpdate),                                                                       \
+            {operand(mean), operand(inMean), params.loopCnt, params.splitMeanCnt, params.alpha});           \
+    }
+TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH_V3)
+
 #define TILEWRIGHT_SOFTMAX_GRADIENTS(TMP, area)                                                             \
     template <typename T, bool isReuseSource = false, bool isDataFormatNZ = false>                          \
     void SoftmaxGrad(const LocalTensor<T>& dst, const LocalTensor<T>& grad, const LocalTensor<T>& src,      \
@@ -142,8 +190,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH_V2, operand(outReduceMa
                      const SoftMaxShapeInfo& shape = {}, TILEWRIGHT_SITE) {                                 \
         using namespace tilewright;                                                                         \
         const Call call{"SoftmaxGrad", site};                                                               \
-        library::softmax_gradient({call, area},                                                             \
-                                  library::softmax_shape(call, isDataFormatNZ, shape, src, tiling),         \
+        library::softmax_gradient({call, area}, library::softmax_shape(isDataFormatNZ, shape, src, tiling), \
                                   operand(dst), operand(grad), operand(src), isFront);                      \
     }                                                                                                       \
     template <typename T, bool isBasicBlock = false, bool isDataFormatNZ = false>                           \
@@ -152,8 +199,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH_V2, operand(outReduceMa
                           TILEWRIGHT_SITE) {                                                                \
         using namespace tilewright;                                                                         \
         const Call call{"SoftmaxGradFront", site};                                                          \
-        library::softmax_gradient({call, area},                                                             \
-                                  library::softmax_shape(call, isDataFormatNZ, shape, src, tiling),         \
+        library::softmax_gradient({call, area}, library::softmax_shape(isDataFormatNZ, shape, src, tiling), \
                                   operand(dst), operand(grad), operand(src), true);                         \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_GRADIENTS)
@@ -163,9 +209,9 @@ bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>& max, u
                       tilewright::library::Plain<T> to, const SoftMaxShapeInfo& shape, TILEWRIGHT_SITE) {
     using namespace tilewright;
     const Call call{"AdjustSoftMaxRes", site};
-    return library::adjust_softmax(
-        call, library::softmax_shape(call, isDataFormatNZ, shape, result, SoftMaxTiling()), operand(result),
-        operand(max), stepSizeMode != 0, from, scalar(to));
+    return library::adjust_softmax(call,
+                                   library::softmax_shape(isDataFormatNZ, shape, result, SoftMaxTiling()),
+                                   operand(result), operand(max), stepSizeMode != 0, from, scalar(to));
 }
 
 constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t /*dataTypeSize1*/,

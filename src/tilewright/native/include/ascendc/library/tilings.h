@@ -2,6 +2,7 @@
 // Apart from SoftMaxTiling, each struct has only the vendor's fields that describe the shape.
 #pragma once
 
+#include "ascendc/shape_info.h"
 #include "tilewright/library_tiling.h"
 
 // clang-format off
@@ -44,6 +45,11 @@ namespace AscendC {
 
 enum class ReducePattern : uint32_t { AR, RA };
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
+struct TransDataConfig {
+    DataFormat srcFormat;
+    DataFormat dstFormat;
+};
 
 }  // namespace AscendC
 

@@ -10,6 +10,9 @@
 #define TILEWRIGHT_BINARY_STRIDES                                                                      \
     int64_t repeat, int64_t dstBlk, int64_t src0Blk, int64_t src1Blk, int64_t dstRep, int64_t src0Rep, \
         int64_t src1Rep
+// Comparisons pack their bits, whatever the strides of dst.
+#define TILEWRIGHT_SOURCE_STRIDES \
+    int64_t repeat, int64_t, int64_t src0Blk, int64_t src1Blk, int64_t, int64_t src0Rep, int64_t src1Rep
 
 #define TILEWRIGHT_RAW_UNARY(name, operation)                                    \
     template <typename T>                                                        \
@@ -57,6 +60,43 @@
                       static_cast<ResultOrder>(order));                                             \
     }
 
+// The names are those of the form with a result in memory, in the register, and against a scalar.
+#define TILEWRIGHT_RAW_COMPARE(to_memory, to_register, with_scalar, relation)                             \
+    template <typename T>                                                                                 \
+    void to_memory(auto* dst, const T* src0, const T* src1, TILEWRIGHT_SOURCE_STRIDES, TILEWRIGHT_SITE) { \
+        using namespace tilewright;                                                                       \
+        const Strided second{operand(src1), src1Blk, src1Rep};                                            \
+        compare({#to_memory, site}, Relation::relation, Extent::preset(repeat), operand(dst),             \
+                {operand(src0), src0Blk, src0Rep}, {&second});                                            \
+    }                                                                                                     \
+    template <typename T>                                                                                 \
+    void to_register(const T* src0, const T* src1, TILEWRIGHT_SOURCE_STRIDES, TILEWRIGHT_SITE) {          \
+        using namespace tilewright;                                                                       \
+        compare_to_register({#to_register, site}, Relation::relation, Extent::preset(repeat),             \
+                            {operand(src0), src0Blk, src0Rep}, {operand(src1), src1Blk, src1Rep});        \
+    }                                                                                                     \
+    template <typename T>                                                                                 \
+    void with_scalar(auto* dst, const T* src, const auto& value, int64_t repeat, int64_t, int64_t srcBlk, \
+                     int64_t, int64_t srcRep, TILEWRIGHT_SITE) {                                          \
+        using namespace tilewright;                                                                       \
+        compare({#with_scalar, site}, Relation::relation, Extent::preset(repeat), operand(dst),           \
+                {operand(src), srcBlk, srcRep, true}, {nullptr, scalar(static_cast<T>(value))});          \
+    }
+
+// These obey the compare register.
+#define TILEWRIGHT_RAW_SELECT(name)                                                                    \
+    template <typename T>                                                                              \
+    void name(T* dst, const T* src0, const T* src1, TILEWRIGHT_BINARY_STRIDES, int64_t mode = 0,       \
+              TILEWRIGHT_SITE) {                                                                       \
+        using namespace tilewright;                                                                    \
+        const Strided tensor{operand(src1), src1Blk, src1Rep};                                         \
+        const TensorOrScalar second{&tensor};                                                          \
+        if (mode == 1) unsupported({#name, site}, #name " against a scalar");                          \
+        tilewright::select({#name, site}, static_cast<SelectMode>(mode), Extent::preset(repeat),       \
+                           {operand(dst), dstBlk, dstRep}, nullptr, {operand(src0), src0Blk, src0Rep}, \
+                           &second);                                                                   \
+    }
+
 enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };
 
 inline void set_mask_count(TILEWRIGHT_SITE) { tilewright::set_counter_mode({"set_mask_count", site}, true); }
@@ -99,15 +139,25 @@ TILEWRIGHT_RAW_CAST(vconv_f322f16o, half, float, odd)
 TILEWRIGHT_RAW_CAST(vconv_s82f16, half, int8_t, none)
 TILEWRIGHT_RAW_CAST(vconv_u82f16, half, uint8_t, none)
 TILEWRIGHT_RAW_CAST(vconv_f162s8, int8_t, half, none)
+TILEWRIGHT_RAW_CAST(vconv_f162u8, uint8_t, half, none)
 TILEWRIGHT_RAW_CAST(vconv_s162f16, half, int16_t, none)
 TILEWRIGHT_RAW_CAST(vconv_s162f32, float, int16_t, none)
 TILEWRIGHT_RAW_CAST(vconv_s322f32, float, int32_t, none)
 TILEWRIGHT_RAW_ROUNDED(vconv_f322f16, half, float)
+TILEWRIGHT_RAW_ROUNDED(vconv_f322f32, float, float)
 TILEWRIGHT_RAW_ROUNDED(vconv_f322bf16, bfloat16_t, float)
 TILEWRIGHT_RAW_ROUNDED(vconv_f322s16, int16_t, float)
 TILEWRIGHT_RAW_ROUNDED(vconv_f322s32, int32_t, float)
 TILEWRIGHT_RAW_ROUNDED(vconv_f162s8, int8_t, half)
 TILEWRIGHT_RAW_ROUNDED(vconv_f162s32, int32_t, half)
+
+TILEWRIGHT_RAW_COMPARE(vcmpv_lt, vcmp_lt, vcmpvs_lt, less)
+TILEWRIGHT_RAW_COMPARE(vcmpv_gt, vcmp_gt, vcmpvs_gt, greater)
+TILEWRIGHT_RAW_COMPARE(vcmpv_eq, vcmp_eq, vcmpvs_eq, equal)
+TILEWRIGHT_RAW_COMPARE(vcmpv_le, vcmp_le, vcmpvs_le, less_equal)
+TILEWRIGHT_RAW_COMPARE(vcmpv_ge, vcmp_ge, vcmpvs_ge, greater_equal)
+TILEWRIGHT_RAW_COMPARE(vcmpv_ne, vcmp_ne, vcmpvs_ne, not_equal)
+TILEWRIGHT_RAW_SELECT(vsel)
 
 TILEWRIGHT_RAW_REDUCE(vcpadd, sum, pair)
 TILEWRIGHT_RAW_REDUCE(vcgadd, sum, block)
@@ -137,6 +187,15 @@ template <typename T>
 void vbrcb(T* dst, const T* src, int64_t dstBlk, int64_t dstRep, int64_t repeat, TILEWRIGHT_SITE) {
     using namespace tilewright;
     broadcast_blocks({"vbrcb", site}, repeat, {operand(dst), dstBlk, dstRep}, operand(src));
+}
+
+void set_cmpmask(const auto* bits, TILEWRIGHT_SITE) {
+    tilewright::load_compare_register({"set_cmpmask", site}, tilewright::operand(bits));
+}
+
+template <typename T>
+void vtranspose(T* dst, const T* src, TILEWRIGHT_SITE) {
+    tilewright::transpose_square({"vtranspose", site}, tilewright::operand(dst), tilewright::operand(src));
 }
 
 // The C API stamps out its calls with the macros above, so they stay defined.

@@ -57,11 +57,27 @@ inline void GetConfusionTransposeOnlyTilingInfo(const ge::Shape& srcShape, uint3
 TILEWRIGHT_TRANSPOSE_TILING(Transpose)
 TILEWRIGHT_TRANSPOSE_TILING(ConfusionTranspose)
 
+inline bool GetTransDataMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, const ge::Shape&,
+                                      const ge::Shape& dstShape, ge::DataType, const TransDataConfig&,
+                                      TILEWRIGHT_SIZES) {
+    TILEWRIGHT_ANSWER(bytes_for_lanes(kPaddedGatherRate, dstShape.GetShapeSize()));
+}
+
 inline bool GetAscendQuantMaxMinTmpSize(const ge::Shape& srcShape, uint32_t, TILEWRIGHT_SIZES) {
     TILEWRIGHT_ANSWER(TILEWRIGHT_CONVERTING);
 }
 inline bool GetAscendDequantMaxMinTmpSize(const ge::Shape& srcShape, uint32_t, TILEWRIGHT_SIZES) {
     TILEWRIGHT_ANSWER(TILEWRIGHT_CONVERTING);
+}
+
+inline void GetAscendQuantTmpBufferFactorSize(uint32_t& maxLiveNodeCount, uint32_t& extraBuf) {
+    using namespace tilewright::library;
+    answer(kConversionRate, sizeof(uint16_t), maxLiveNodeCount, extraBuf);
+}
+inline void GetAscendDequantTmpBufferFactorSize(const ge::Shape&, uint32_t& maxLiveNodeCount,
+                                                uint32_t& extraBuf) {
+    using namespace tilewright::library;
+    answer(kConversionRate, sizeof(int32_t), maxLiveNodeCount, extraBuf);
 }
 
 // A transposed source needs the scales and offsets of one group side by side.

@@ -50,6 +50,18 @@ inline void SoftMaxFlashV2TilingFunc(const ge::Shape& srcShape, uint32_t /*dataT
     SoftMaxTilingFunc(srcShape, dataTypeSize2, localWorkSpaceSize, tiling);
 }
 
+inline bool GetSoftMaxFlashV3MaxMinTmpSize(const ge::Shape& srcShape, uint32_t, uint32_t, TILEWRIGHT_SIZES,
+                                           bool /*isUpdate*/, bool /*isBasicBlock*/ = false) {
+    TILEWRIGHT_ANSWER(bytes_for_rows(matrix_of(srcShape), 3));
+}
+
+inline void SoftMaxFlashV3TilingFunc(const ge::Shape& srcShape, uint32_t /*dataTypeSize1*/,
+                                     uint32_t dataTypeSize2, uint32_t localWorkSpaceSize,
+                                     SoftMaxTiling& tiling, bool /*isUpdate*/,
+                                     bool /*isBasicBlock*/ = false) {
+    SoftMaxTilingFunc(srcShape, dataTypeSize2, localWorkSpaceSize, tiling);
+}
+
 inline void SoftMaxGradTilingFunc(const ge::Shape& srcShape, uint32_t dataTypeSize,
                                   uint32_t localWorkSpaceSize, SoftMaxTiling& tiling,
                                   bool /*isFront*/ = false) {

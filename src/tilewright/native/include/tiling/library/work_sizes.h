@@ -25,6 +25,7 @@ WorkBytes bytes_for_broadcast(const ge::Shape& from, const ge::Shape& to, uint32
 
 // Of the calls that gather elements by computed places, and of those that convert or select.
 inline constexpr WorkRate kGatherRate = {16, 32};
+inline constexpr WorkRate kPaddedGatherRate = {24, 32};
 inline constexpr WorkRate kConversionRate = {12, 32};
 
 inline bool answer(const WorkBytes& bytes, uint32_t& most, uint32_t& least) {

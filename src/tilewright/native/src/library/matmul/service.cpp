@@ -23,7 +23,7 @@ Core& cube_of(const Core& core) { return *core.block->cores[0]; }
 
 void run_as(Core& core) {
     running_core = &core;
-    g_coreType = core.kind == CoreKind::cube ? kCubeCore : kVectorCore;
+    core_type = core.kind == CoreKind::cube ? kCubeCore : kVectorCore;
 }
 
 }  // namespace

@@ -1,0 +1,37 @@
+// TransData, between NCDHW and the two formats that split its channels into groups of 16.
+#include <algorithm>
+
+#include "library/layouts.h"
+
+namespace tilewright::library {
+
+void trans_data(const Request& request, const Operand& dst, const Operand& src, const Volumes& shape,
+                bool is_fractal, bool to_plain) {
+    Scope scope(request);
+    if (!scope.accepts(src.type, {Type::f16, Type::bf16, Type::i16, Type::u16})) return;
+    const auto [images, channels, depth, pixels] = shape;
+    if (images <= 0 || channels <= 0 || depth <= 0 || pixels <= 0) return;
+    const int64_t plane = round_up(pixels, kFractal), channel = depth * plane, image = channels * channel;
+    // FRACTAL_Z_3D has the images inside each pixel, and NDC1HWC0 outside everything.
+    const int64_t inner_images = is_fractal ? round_up(images, kFractal) : 1;
+    const int64_t pixel = inner_images * kFractal, group = pixels * pixel;
+    const int64_t slice = ceil_div(channels, kFractal) * group;
+    for (int64_t n = 0; n < (is_fractal && !to_plain ? 1 : images); ++n) {
+        for (int64_t c = 0; c < channels; c += kFractal) {
+            const int64_t lanes = std::min(kFractal, channels - c), plain = n * image + c * channel;
+            const int64_t split = n * (is_fractal ? kFractal : depth * slice) + c / kFractal * group;
+            if (to_plain) {
+                permute(scope, advanced(dst, plain), src,
+                        {{lanes, 1}, {depth, slice}, {plane, pixel, pixels}}, split);
+                continue;
+            }
+            const Axis by_image{inner_images, image, std::min(images, inner_images)};
+            for (int64_t d = 0; d < depth; ++d) {
+                permute(scope, advanced(dst, split + d * slice), src,
+                        {{pixels, 1}, by_image, {kFractal, channel, lanes}}, plain + d * plane);
+            }
+        }
+    }
+}
+
+}  // namespace tilewright::library
