@@ -42,11 +42,13 @@ RECORD = np.dtype(
     [("site", "u4"), ("opcode", "u2"), ("pipe", "u1"), ("operand_count", "u1"), ("work", "u4", 4)]
 )
 # `outer_count` × `inner_count` spans of `bytes`, from `offset` in an allocation or a local memory.
+# `in_library`: the instruction is one of those that stand in for a high-level API.
 OPERAND = np.dtype(
     [
         *(("offset", "i8"), ("inner_stride", "i8"), ("outer_stride", "i8")),
         *(("bytes", "u4"), ("inner_count", "u4"), ("outer_count", "u4"), ("allocation", "u4")),
-        *(("space", "u1"), ("type", "u1"), ("effect", "u1"), ("bypasses_l2", "?"), ("unused", "u4")),
+        *(("space", "u1"), ("type", "u1"), ("effect", "u1"), ("bypasses_l2", "?")),
+        *(("in_library", "?"), ("unused", "V3")),
     ]
 )
 _LENGTH_BYTES = 8

@@ -1,8 +1,21 @@
 #include "machine/access_history.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace tilewright {
+
+// As may_conflict() for many pages. With no decision between them, it runs on whole clocks at a time.
+bool AccessHistory::any_may_conflict(int64_t begin, int64_t end, bool writes, const Clock& finished) const {
+    Clock negative_if_any{};
+    for (int kind = writes ? kRead : kWrite; kind <= kWrite; ++kind) {
+        for (int64_t page = begin / kPageBytes; page * kPageBytes < end; ++page) {
+            for (size_t i = 0; i < finished.size(); ++i)
+                negative_if_any[i] |= finished[i] - pages_[page].newest[kind][i];
+        }
+    }
+    return std::ranges::min(negative_if_any) < 0;
+}
 
 std::optional<AccessHistory::Conflict> AccessHistory::find_in_page(int64_t begin, int64_t end, int pipe,
                                                                    bool wrote, Stamp finished) const {
@@ -25,6 +38,9 @@ std::optional<AccessHistory::Conflict> AccessHistory::find(int64_t begin, int64_
                                                            const Clock& finished,
                                                            unsigned ignored_pipes) const {
     for (int64_t at = begin, next; at < end; at = next) {
+        next = std::min((at | (kStretchBytes - 1)) + 1, end);
+        const bool starts_stretch = (at == begin || at % kStretchBytes == 0) && next - at > kPageBytes;
+        if (starts_stretch && !any_may_conflict(at, next, writes, finished)) continue;
         next = std::min((at | (kPageBytes - 1)) + 1, end);
         if (!may_conflict(at, writes, finished)) continue;
         for (int pipe = 0; pipe < kPipeCount; ++pipe) {

@@ -48,6 +48,7 @@ public:
 private:
     static constexpr int64_t kPageBlocks = 16;
     static constexpr int64_t kPageBytes = kPageBlocks * kBlockBytes;
+    static constexpr int64_t kStretchBytes = 16 * kPageBytes;
     enum { kRead, kWrite };
 
     struct Page {
@@ -63,6 +64,7 @@ private:
         return ~0u >> (32 - (end - begin)) << (begin & 31);
     }
     Block* blocks_of(int pipe, bool writes) const { return &blocks_[(2 * pipe + writes) * block_count_]; }
+    bool any_may_conflict(int64_t begin, int64_t end, bool writes, const Clock& finished) const;
     std::optional<Conflict> find_in_page(int64_t begin, int64_t end, int pipe, bool wrote,
                                          Stamp finished) const;
 

@@ -21,6 +21,12 @@ void touch_pages(const volatile uint8_t* data, int64_t bytes) {
     for (int64_t offset = 0; offset < bytes; offset += step) static_cast<void>(+data[offset]);
 }
 
+// One call costs much less than a fault for each page. Linux before 5.14 refuses it, and takes the faults.
+void populate(uint8_t* data, int64_t bytes) {
+    constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack
+    madvise(data, bytes, kPopulateWrite);
+}
+
 }  // namespace
 
 Allocation::Allocation(uint32_t id, const AllocationRequest& request)
@@ -41,6 +47,7 @@ Allocation::Allocation(uint32_t id, const AllocationRequest& request)
     if (!data()) return;
     madvise(data(), mapped_bytes(), MADV_HUGEPAGE);
     const int64_t kept = request.initialised || settings().timing_only ? bytes : 0;
+    if (!kept && !settings().timing_only) populate(data(), mapped_bytes());
     poison(data() + kept, mapped_bytes() - kept);
     if (!settings().timing_only) touch_pages(data(), kept);
 }

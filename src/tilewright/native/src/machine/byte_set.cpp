@@ -7,11 +7,19 @@ namespace tilewright {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
+void ByteSet::give_place(int64_t chunk) {
+    if (places_[chunk].load(kRelaxed)) return;
+    const std::lock_guard lock(giving_);
+    if (!places_[chunk].load(kRelaxed)) places_[chunk].store(++places_given_, kRelaxed);
+}
+
+// Within one chunk.
 void ByteSet::change_bits(int64_t begin, int64_t end, bool member) {
+    give_place(begin / kChunkBytes);
     while (begin < end) {
         const int64_t stop = std::min((begin | 63) + 1, end);
         const uint64_t bits = ~0ull >> (64 - (stop - begin)) << (begin % 64);
-        std::atomic<uint64_t>& word = words_[begin / 64];
+        std::atomic<uint64_t>& word = word_of(begin);
         if (stop - begin == 64) {
             word.store(member ? bits : 0, kRelaxed);
         } else if (member) {
@@ -29,12 +37,12 @@ void ByteSet::add(int64_t begin, int64_t end) {
     while (begin < end) {
         const int64_t stop = std::min((begin | (kChunkBytes - 1)) + 1, end);
         std::atomic<uint8_t>& state = chunks_[begin / kChunkBytes];
-        const uint8_t before = state.load(kRelaxed);
+        uint8_t before = state.load(kRelaxed);
         if (before == kNone && stop - begin == kChunkBytes) {
             state.store(kAll, kRelaxed);
         } else if (before != kAll) {
-            if (before == kNone) state.store(kSome, kRelaxed);
             change_bits(begin, stop, true);
+            if (before == kNone) state.compare_exchange_strong(before, kSome, std::memory_order_release);
         }
         begin = stop;
     }
@@ -66,7 +74,7 @@ int64_t ByteSet::find(int64_t begin, int64_t end, bool member) const {
             begin = (begin | (kChunkBytes - 1)) + 1;
             continue;
         }
-        const uint64_t word = words_[begin / 64].load(kRelaxed);
+        const uint64_t word = word_of(begin).load(kRelaxed);
         if (const uint64_t wanted = (member ? word : ~word) >> (begin % 64)) {
             return std::min(begin + std::countr_zero(wanted), end);
         }

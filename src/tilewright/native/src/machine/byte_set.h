@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <mutex>
 
 #include "machine/pages.h"
 
@@ -14,7 +15,8 @@ public:
     explicit ByteSet(int64_t bytes)
         : chunk_count_(bytes / kChunkBytes + 1),
           chunks_(chunk_count_),
-          words_(chunk_count_ * kChunkBytes / 64) {}
+          places_(chunk_count_),
+          words_((chunk_count_ + 1) * kChunkWords) {}
 
     bool empty() const { return !used_.load(std::memory_order_relaxed); }
     void add(int64_t begin, int64_t end);
@@ -27,11 +29,11 @@ public:
     // The quick way for one scalar: adds the bytes if they are all new, and says whether it did.
     bool add_if_new(int64_t begin, int64_t bytes) {
         if (begin % 64 + bytes > 63 ||
-            chunks_[begin / kChunkBytes].load(std::memory_order_relaxed) != kSome) {
+            chunks_[begin / kChunkBytes].load(std::memory_order_acquire) != kSome) {
             return false;
         }
         const uint64_t bits = ((1ull << bytes) - 1) << (begin % 64);
-        std::atomic<uint64_t>& word = words_[begin / 64];
+        std::atomic<uint64_t>& word = word_of(begin);
         if (word.load(std::memory_order_relaxed) & bits) return false;
         word.fetch_or(bits, std::memory_order_relaxed);
         return true;
@@ -49,14 +51,25 @@ public:
 
 private:
     static constexpr int64_t kChunkBytes = 512;
+    static constexpr int64_t kChunkWords = kChunkBytes / 64;
     enum State : uint8_t { kNone, kSome, kAll };
 
+    std::atomic<uint64_t>& word_of(int64_t byte) const {
+        const int64_t place = places_[byte / kChunkBytes].load(std::memory_order_relaxed);
+        return words_[place * kChunkWords + byte / 64 % kChunkWords];
+    }
+    void give_place(int64_t chunk);
     void change_bits(int64_t begin, int64_t end, bool member);
 
     int64_t chunk_count_;
     std::atomic<bool> used_ = false;
     Pages<std::atomic<uint8_t>> chunks_;
+    // Chunks get their words as they need them, so the few at the ends of tiles touch few pages of memory.
+    // Place 0 is that of all the others, and stays zero.
+    Pages<std::atomic<uint32_t>> places_;
     Pages<std::atomic<uint64_t>> words_;
+    uint32_t places_given_ = 0;
+    std::mutex giving_;
 };
 
 }  // namespace tilewright

@@ -32,6 +32,12 @@ SiteId intern(const Call& call) {
     return found->second;
 }
 
+void SiteCache::remember(Entry& entry, const Call& call) {
+    const auto [seen, is_new] = seen_.try_emplace({call.site.line, call.name, call.site.file});
+    if (is_new) seen->second = intern(call);
+    entry = {call.name, call.site.file, call.site.line, seen->second};
+}
+
 SiteId site_count() {
     const std::lock_guard lock(table().mutex);
     return static_cast<SiteId>(table().described.size());

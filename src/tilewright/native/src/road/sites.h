@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <tuple>
 #include <vector>
 
 #include "link/json.h"
@@ -34,7 +36,10 @@ public:
         return entry.id;
     }
     // Between launches a library may be unloaded, and its addresses used again.
-    void forget() { entries_.fill({}); }
+    void forget() {
+        entries_.fill({});
+        seen_.clear();
+    }
 
 private:
     struct Entry {
@@ -44,11 +49,11 @@ private:
         SiteId id = 0;
     };
     // Out of line, or the compiler reads the call in wide loads that stall on the caller's narrow stores.
-    [[gnu::noinline]] static void remember(Entry& entry, const Call& call) {
-        entry = {call.name, call.site.file, call.site.line, intern(call)};
-    }
+    void remember(Entry& entry, const Call& call);
 
     std::array<Entry, 1024> entries_;
+    // Two calls of one loop may share an entry, and then take it from each other in every turn.
+    std::map<std::tuple<int, const char*, const char*>, SiteId> seen_;
 };
 
 }  // namespace tilewright

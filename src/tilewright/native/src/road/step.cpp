@@ -144,11 +144,12 @@ void Step::trace_operands() {
                               : is_global(*access) ? ref.address
                                                    : core.memory.begin(ref.space);
         const Footprint& footprint = access->footprint;
-        core.trace.add_operand(
-            {ref.address - base + footprint.offset, footprint.inner.bytes, footprint.outer.bytes,
-             static_cast<uint32_t>(footprint.bytes), static_cast<uint32_t>(footprint.inner.count),
-             static_cast<uint32_t>(footprint.outer.count), allocation ? allocation->id : 0, ref.space,
-             access->type, static_cast<uint8_t>(access->effect), ref.bypasses_l2});
+        core.trace.add_operand({ref.address - base + footprint.offset, footprint.inner.bytes,
+                                footprint.outer.bytes, static_cast<uint32_t>(footprint.bytes),
+                                static_cast<uint32_t>(footprint.inner.count),
+                                static_cast<uint32_t>(footprint.outer.count), allocation ? allocation->id : 0,
+                                ref.space, access->type, static_cast<uint8_t>(access->effect),
+                                ref.bypasses_l2, (site & kInsideLibrary) != 0});
     }
 }
 

@@ -34,7 +34,8 @@ struct TraceOperand {
     Type type;
     uint8_t effect;
     bool bypasses_l2;
-    uint32_t unused = 0;
+    bool in_library;
+    uint8_t unused[3] = {};
 };
 
 struct CoreTrace {
