@@ -31,7 +31,7 @@ _STANDARD_HEADERS = (
 
 @dataclass(frozen=True)
 class _Object:
-    source: str
+    sources: tuple[str, ...]
     key: str
 
 
@@ -62,13 +62,10 @@ def build_runtime() -> Path:
     key = key_of(RUNTIME_NAME, _recipe(compiler), native_key("include"), native_key("src"))
     if found := lookup(key, RUNTIME_NAME):
         return found
-    sources = [name for name in native_files("src") if name.endswith(".cpp") and "/programs/" not in name]
-    # The longest compiles start first.
-    sources.sort(key=lambda name: -len(native_files("src")[name]))
     # Finding it in the cache reads all of it, so that is done once, and only if something must be compiled.
     standard = cache(partial(_standard_library, compiler))
     objects = in_parallel(
-        partial(_compile, compiler, standard), [_object_of(compiler, name) for name in sources]
+        partial(_compile, compiler, standard), [_object_of(compiler, each) for each in _sources_by_folder()]
     )
     flags = ["-shared", f"-Wl,-soname,{RUNTIME_NAME}", "-Wl,-Bsymbolic"]
     return cached(key, RUNTIME_NAME, partial(_link, compiler, objects, flags, RUNTIME_NAME))
@@ -80,7 +77,7 @@ def build_runtime_program(name: str) -> Path:
 
     def make(scratch: Path) -> None:
         standard = partial(_standard_library, compiler)
-        main = _compile(compiler, standard, _object_of(compiler, f"src/programs/{name}.cpp"))
+        main = _compile(compiler, standard, _object_of(compiler, [f"src/programs/{name}.cpp"]))
         _link(compiler, [main], runtime_link_flags(runtime), name, scratch)
 
     return cached(key_of("program", name, runtime.parent.name), name, make)
@@ -114,10 +111,21 @@ def _recipe(compiler: Compiler) -> str:
     return f"{compiler.identity} {compiler.runtime_flags()}"
 
 
-def _object_of(compiler: Compiler, source: str) -> _Object:
+def _sources_by_folder() -> list[list[str]]:
+    """A folder is compiled as one unit, since a file alone spends half its time on the headers' templates."""
+    files = native_files("src")
+    folders: dict[str, list[str]] = {}
+    for name in files:
+        if name.endswith(".cpp") and "/programs/" not in name:
+            folders.setdefault(posixpath.dirname(name), []).append(name)
+    # The longest compiles start first.
+    return sorted(folders.values(), key=lambda names: -sum(len(files[name]) for name in names))
+
+
+def _object_of(compiler: Compiler, sources: Sequence[str]) -> _Object:
     files = native_files("include") | native_files("src")
-    parts = (part for name in _reached_from([source]) for part in (name, files[name]))
-    return _Object(source, key_of(_recipe(compiler), *parts))
+    parts = (part for name in _reached_from(sources) for part in (name, files[name]))
+    return _Object(tuple(sources), key_of(_recipe(compiler), *parts))
 
 
 def _reached_from(names: Sequence[str]) -> list[str]:
@@ -142,13 +150,13 @@ def _compile(compiler: Compiler, standard: Callable[[], Precompiled | None], wan
     flags = [*compiler.runtime_flags(), *native_flags(), f"-I{NATIVE / 'src'}"]
 
     def make(scratch: Path) -> None:
-        arguments = [*flags, *include_in(scratch, standard()), "-c", str(NATIVE / wanted.source)]
-        compile_our_code(compiler, [*arguments, "-o", "unit.o"], scratch)
+        includes = (f'#include "{name.removeprefix("src/")}"\n' for name in wanted.sources)
+        (scratch / "unit.cpp").write_text("".join(includes))
+        arguments = [*flags, *include_in(scratch, standard()), "-c", "unit.cpp", "-o", "unit.o"]
+        compile_our_code(compiler, arguments, scratch)
         # An edit during the build would otherwise be cached for good under the old content's key.
-        if any(_has_changed(name) for name in (wanted.source, *_headers_of(wanted.source))):
-            raise TilewrightError(
-                f"{wanted.source} or a header of it changed while it was compiled; try again"
-            )
+        if changed := next(filter(_has_changed, _reached_from(wanted.sources)), None):
+            raise TilewrightError(f"{changed} changed while it was compiled; try again")
 
     return cached(wanted.key, "unit.o", make)
 

@@ -36,7 +36,7 @@ constexpr Figure kFigures[] = {
     {"version", "NpuArch", &Settings::npu_arch},
 };
 
-int bits_of(ge::DataType type) {
+int bits_of_data_type(ge::DataType type) {
 #define TILEWRIGHT_ROW(name, code, bits) \
     case code: return bits;
     switch (static_cast<int>(type)) { TILEWRIGHT_GE_DATA_TYPES(TILEWRIGHT_ROW) }
@@ -139,13 +139,13 @@ bool PlatFormInfos::GetPlatformRes(const std::string& section, const std::string
 namespace ge {
 
 int GetSizeByDataType(DataType type) {
-    const int bits = tilewright::bits_of(type);
+    const int bits = tilewright::bits_of_data_type(type);
     if (bits == 0) return -1;
     return bits < 8 ? kDataTypeSizeBitOffset + bits : bits / 8;
 }
 
 int64_t GetSizeInBytes(int64_t element_count, DataType type) {
-    const int bits = tilewright::bits_of(type);
+    const int bits = tilewright::bits_of_data_type(type);
     return bits == 0 || element_count < 0 ? -1 : (element_count * bits + 7) / 8;
 }
 

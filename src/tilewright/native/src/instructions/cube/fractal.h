@@ -9,6 +9,7 @@
 namespace tilewright {
 
 inline constexpr int64_t kFractalLines = 16;
+inline constexpr int64_t kSumBytes = 4;  // of an element of L0C
 inline constexpr int64_t kFractalBytes = kFractalLines * kBlockBytes;
 // In L0C a line has 16 elements of 4 B.
 inline constexpr int64_t kResultLineBytes = 64;

@@ -9,7 +9,7 @@
 namespace tilewright {
 namespace {
 
-constexpr int kOffsetBits = 32;
+constexpr int kByteOffsetBits = 32;
 constexpr uint32_t kNoOffset = UINT32_MAX;
 
 // Copies one item of `bytes` to each lane of `dst`, from the byte offset that the same lane of `offsets`
@@ -23,7 +23,8 @@ public:
           src_(src),
           base_(base),
           bytes_(bytes),
-          offsets_(Stream::packed(offsets, "srcOffset", kOffsetBits, lanes.width * kOffsetBits / 8)) {}
+          offsets_(Stream::packed(offsets, "srcOffset", kByteOffsetBits, lanes.width * kByteOffsetBits / 8)) {
+    }
 
     void run(const Stream& dst) {
         step_.writes(dst, lanes_);

@@ -43,7 +43,7 @@ using enum Operation;
 using enum Type;
 
 // clang-format off
-constexpr OperationRow kRows[] = {
+constexpr OperationRow kOperationRows[] = {
     {Operation::abs, "abs", kReals, REALS(__builtin_fabsf(a)), INTEGERS(a < 0 ? lane::difference(0, a) : a)},
     {Operation::exp, "exp", kReals, REALS(lane::exp(a)), nullptr},
     {ln, "ln", kReals, REALS(lane::ln(a)), nullptr},
@@ -87,7 +87,7 @@ constexpr OperationRow kRows[] = {
 static_assert(
     [] {
         int index = 0;
-        for (const OperationRow& row : kRows) {
+        for (const OperationRow& row : kOperationRows) {
             if (static_cast<int>(row.operation) != index++) return false;
         }
         return true;
@@ -96,6 +96,6 @@ static_assert(
 
 }  // namespace
 
-const OperationRow& row_of(Operation operation) { return kRows[static_cast<int>(operation)]; }
+const OperationRow& row_of(Operation operation) { return kOperationRows[static_cast<int>(operation)]; }
 
 }  // namespace tilewright

@@ -7,13 +7,13 @@
 namespace tilewright {
 namespace {
 
-constexpr int64_t kWordLanes = 32;
+constexpr int64_t kSelectWordLanes = 32;
 
 template <typename T>
 void blend(T* out, const uint32_t* words, const T* set, const T* clear, int64_t count) {
-    for (int64_t first = 0; first < count; first += kWordLanes) {
-        const uint32_t word = words[first / kWordLanes];
-        const auto lanes = static_cast<uint32_t>(std::min(kWordLanes, count - first));
+    for (int64_t first = 0; first < count; first += kSelectWordLanes) {
+        const uint32_t word = words[first / kSelectWordLanes];
+        const auto lanes = static_cast<uint32_t>(std::min(kSelectWordLanes, count - first));
         TILEWRIGHT_LANEWISE
         for (uint32_t i = 0; i < lanes; ++i) {
             const T a = set[first + i], b = clear[first + i];
@@ -42,7 +42,7 @@ private:
     int64_t byte_of(int64_t lane) const { return (lane & (period_ - 1)) / 8; }
 
     void compute(const Batch& batch) override {
-        uint32_t words[kChunk / kWordLanes] = {};
+        uint32_t words[kChunk / kSelectWordLanes] = {};
         for (int64_t lane = 0; lane < batch.count; lane += period_) {
             std::memcpy(reinterpret_cast<uint8_t*>(words) + lane / 8,
                         bits_ + byte_of(batch.first_lane + lane),

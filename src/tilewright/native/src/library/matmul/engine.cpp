@@ -9,7 +9,6 @@
 namespace tilewright {
 namespace {
 
-constexpr int64_t kSumBytes = 4;
 constexpr uint64_t kSignedResult = 1ull << 46;
 
 // What all the Matmul objects on a cube core share.

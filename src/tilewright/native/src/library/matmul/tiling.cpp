@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "instructions/cube/fractal.h"
 #include "road/types.h"
 #include "tiling/matmul_tiling.h"
 
@@ -12,7 +13,6 @@ using matmul_tiling::DataType;
 using Axis = TilingWish::Axis;
 
 constexpr int64_t kSide = 16;
-constexpr int64_t kSumBytes = 4;
 // The reference page's recommended base block.
 constexpr int64_t kUsualM = 128, kUsualN = 256;
 // Loading a row or a column costs about as much as this many elements of the result.
