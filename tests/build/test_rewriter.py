@@ -20,6 +20,11 @@ from tilewright.build.rewriter import rewrite
         ("if constexpr (!ASCEND_IS_AIV) {", "if           (!ASCEND_IS_AIV) {"),
         ("__fp16 a; __bf16 b; x__fp16 __fp16x", "half a; bfloat16_t b; x__fp16 __fp16x"),
         ("__global__ void trunc(GM_ADDR x)", "__global__ void TILEWRIGHT_KERNEL_NAME(trunc)(GM_ADDR x)"),
+        ("return (__ca__ T*) 8;", "return (__ca__ T*)(tilewright::LocalAddress<tilewright::Space::L0A>) 8;"),
+        (
+            "reinterpret_cast<__cc__ A<T>*>(8)",
+            "tilewright::LocalAddress<tilewright::Space::L0C>::cast<__cc__ A<T>*>(8)",
+        ),
         ("if constexpr ASCEND_IS_AIC {", "if           ASCEND_IS_AIC {"),
     ],
 )
@@ -33,6 +38,7 @@ def test_rewritten(source, rewritten):
         b'puts("k<<<1>>>(x)"); // k<<<1>>>(x) [aicore] \xbc\xd3',
         b"friend S& operator<<<A<B<T>>>(S&, T);",
         b"#define KERNEL(n) __global__ void n(GM_ADDR x)",
+        b"void f(__ubuf__ T*) const; g (__ubuf__ T* p) try {} sizeof(__cb__ T*); (__ubuf__ T**)list;",
         b"counts[aicore] = grid[1][aicore];",
         b"if constexpr (sizeof(T) == 2) { f(ASCEND_IS_AIV); }",
         b"<<<<<<< HEAD\nf();\n>>>>>>> (theirs)",

@@ -18,6 +18,12 @@ _CORE_TYPE = re.compile(rb"\bASCEND_IS_(?:NOT_)?AI[CV]\b")
 _UB_ARRAY = re.compile(
     rb"\b__ubuf__[ \t]+([\w:<>, \t]{0,200}?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)"
 )
+_SPACES = {b"ubuf": b"UB", b"cbuf": b"L1", b"ca": b"L0A", b"cb": b"L0B", b"cc": b"L0C"}
+LOCAL_QUALIFIER = re.compile(rb"__(%s)__" % b"|".join(_SPACES))
+_LOCAL_POINTER = rb"[\w\s]{0,20}?%s[\w\s:<>,]{1,200}\*[\w\s]{0,20}" % LOCAL_QUALIFIER.pattern
+_NAMED_LOCAL_CAST = re.compile(rb"\breinterpret_cast[ \t]*<(?=%s>)" % _LOCAL_POINTER)
+_PLAIN_LOCAL_CAST = re.compile(rb"\(%s\)(?=\s*(?!const\b|noexcept\b)[\w(])" % _LOCAL_POINTER)
+_NAME_BEFORE = re.compile(rb"\b(?!return\b)\w+\s*\Z")
 _KERNEL_NAME = re.compile(rb"\b__global__\b[^;{}]{0,400}?\bvoid\s+(\w+)\s*\(")
 NARROW_FLOAT = re.compile(rb"__(?:fp16|bf16)\b(?<!\w.{6})")
 _NOT_FOR_CPU = re.compile(rb"#[ \t]*(ifndef[ \t]+(__CCE_KT_TEST__|ASCENDC_CPU_DEBUG))\b([^#]*)#[ \t]*endif")
@@ -49,6 +55,7 @@ def rewrite(source: bytes) -> bytes:
         _core_attributes,
         _core_tests,
         _ub_arrays,
+        _local_casts,
         _kernel_names,
         _host_launchers,
         _narrow_floats,
@@ -119,6 +126,19 @@ def _ub_arrays(code: bytes) -> Iterator[_Edit]:
     for match in _UB_ARRAY.finditer(code):
         element, name, count = match.groups()
         yield _Edit(match.start(), match.end(), b"TILEWRIGHT_UB_ARRAY(%s, (%s), %s)" % (name, count, element))
+
+
+def _local_casts(code: bytes) -> Iterator[_Edit]:
+    """A number that is cast to a pointer such as `__ca__ half*` is an offset in that memory."""
+    if not LOCAL_QUALIFIER.search(code):
+        return
+    for match in _NAMED_LOCAL_CAST.finditer(code):
+        cast = b"tilewright::LocalAddress<tilewright::Space::%s>::cast<" % _SPACES[match[1]]
+        yield _Edit(match.start(), match.end(), cast)
+    for match in _PLAIN_LOCAL_CAST.finditer(code):
+        if not _NAME_BEFORE.search(code, max(match.start() - 64, 0), match.start()):
+            cast = b"(tilewright::LocalAddress<tilewright::Space::%s>)" % _SPACES[match[1]]
+            yield _Edit(match.end(), match.end(), cast)
 
 
 def _kernel_names(code: bytes) -> Iterator[_Edit]:

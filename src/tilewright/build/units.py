@@ -14,7 +14,7 @@ from pathlib import Path
 from tilewright.build.cache import key_of
 from tilewright.build.cpp_text import cpp_string
 from tilewright.build.options import BuildOptions, Generated
-from tilewright.build.rewriter import LAUNCH_OPENING, NARROW_FLOAT, rewrite
+from tilewright.build.rewriter import LAUNCH_OPENING, LOCAL_QUALIFIER, NARROW_FLOAT, rewrite
 from tilewright.build.vendor import forwarding_headers
 from tilewright.chips import AscendChip
 from tilewright.project.includes import plain_path, read_with_includes
@@ -27,6 +27,7 @@ _TUPLES = re.compile(
     rb"Make(?:Shape|Stride|Coord|Layout)\b|AscendC::(?:Shape|Stride|Coord|Layout)\b"
     rb"|Std::(?:tuple|get|make_|tie|index_sequence|forward|move|Int\b)|namespace (?:AscendC::)?Std\b"
 )
+_CUBE_BUILT_INS = re.compile(rb"_cbuf_to_|copy_gm_to_cbuf|copy_matrix_cc_to_")
 # What the vendor's compiler knows with no #include.
 _BUILT_IN_HEADERS = (
     (_KERNEL, "ascendc/keywords.h"),
@@ -34,6 +35,8 @@ _BUILT_IN_HEADERS = (
     (NARROW_FLOAT, "ascendc/types.h"),
     (LAUNCH_OPENING, "tilewright/launcher.h"),
     (_TUPLES, "ascendc/layout.h"),
+    (LOCAL_QUALIFIER, "tilewright/local_address.h"),
+    (_CUBE_BUILT_INS, "ascendc/cube/built_ins.h"),
 )
 _TREE = "tree"
 _GENERATED = "generated"

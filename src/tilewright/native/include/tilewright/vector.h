@@ -223,8 +223,6 @@ uint16_t merged_from(int queue);
 
 // UB through raw pointers.
 
-uint64_t ub_address(const Call& call, uint64_t offset);
-
 // The bytes of an array that a kernel declares in UB. They are stacked from the bottom of UB.
 class UbArray {
 public:

@@ -3,6 +3,7 @@
 
 #include "ascendc/matmul/config.h"
 #include "ascendc/tensor.h"
+#include "ascendc/utilities.h"
 #include "tilewright/matmul.h"
 
 // A field of 0 is left to the tiling that Init is given.
@@ -32,6 +33,13 @@ struct GetMmDstType {
 };
 template <typename T>
 using GetDstType = GetMmDstType<T>;
+
+// Not in the reference, but public kernels call it. The empty pack lets a kernel's own win.
+template <typename T, typename... None>
+    requires(sizeof...(None) == 0 && std::is_integral_v<T>)
+constexpr T Align(T value, std::type_identity_t<T> multiple, None...) {
+    return CeilAlign(value, multiple);
+}
 
 struct DataCopyOutParams {
     uint16_t cBurstNum = 0, burstLen = 0, srcStride = 0;

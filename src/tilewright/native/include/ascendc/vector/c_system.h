@@ -31,7 +31,7 @@ inline void asc_set_vector_mask(uint64_t high, uint64_t low, TILEWRIGHT_SITE) {
     set_vector_mask(high, low, site);
 }
 
-inline uint64_t asc_get_phy_buf_addr(uint64_t offset, TILEWRIGHT_SITE) { return get_imm(offset, site); }
+inline uint64_t asc_get_phy_buf_addr(uint64_t offset) { return get_imm(offset); }
 
 // Nothing is issued until the pipe has finished.
 #define TILEWRIGHT_C_DRAIN(name, pipe)          \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tilewright/copy.h"
+#include "tilewright/local_address.h"
 #include "tilewright/vector.h"
 
 // What the build puts in place of `__ubuf__ Type name[count];`.
@@ -17,9 +18,8 @@ inline Operand untyped(const volatile void* pointer, uint32_t element_bytes = 1)
 
 }  // namespace tilewright
 
-inline uint64_t get_imm(uint64_t offset, TILEWRIGHT_SITE) {
-    return tilewright::ub_address({"get_imm", site}, offset);
-}
+// A cube core has several memories, so there the number waits for a cast to say which is meant.
+inline uint64_t get_imm(uint64_t offset) { return tilewright::host_address(tilewright::Space::UB, offset); }
 
 #define TILEWRIGHT_RAW_COPY(name)                                                                   \
     inline void name(void* dst, const void* src, int64_t /*sid*/, int64_t nBurst, int64_t lenBurst, \

@@ -1,5 +1,6 @@
-// Addresses in UB for kernels that use no tensors.
+// Addresses in local memory for kernels that use no tensors.
 #include "machine/core.h"
+#include "tilewright/local_address.h"
 #include "tilewright/tensor.h"
 #include "tilewright/vector.h"
 
@@ -12,11 +13,11 @@ struct UbStack {
 
 }  // namespace
 
-uint64_t ub_address(const Call& call, uint64_t offset) {
-    // A cube core has several memories, and a bare number does not say which is meant.
-    if (!current_core().has(Pipe::V)) unsupported(call, "local addresses as numbers on a cube core");
+uintptr_t host_address(Space space, uintptr_t address) {
+    constexpr uintptr_t kBeyondLocalAddresses = 1 << 24;
+    if (address >= kBeyondLocalAddresses || !running_core || !running_core->memory.has(space)) return address;
     expose_local_memory();
-    return reinterpret_cast<uint64_t>(local_base(Space::UB)) + offset;
+    return reinterpret_cast<uintptr_t>(local_base(space)) + address;
 }
 
 UbArray::UbArray(int64_t bytes, Site site) : offset_(current_core().state<UbStack>().top) {
