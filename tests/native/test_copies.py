@@ -169,6 +169,12 @@ def test_printing_is_bounded(kernels, capfd):
     assert sum(map(len, capfd.readouterr())) < 5_000_000
 
 
+def test_endless_printing_ends_in_the_kernel_with_what_it_printed(kernels):
+    outcome = kernels.launch("talks_for_ever", 2**32 - 1, timeout_seconds=0.3)
+    assert "timeout.kernel" in kinds(outcome)
+    assert outcome.printed.split()[0] == "0"
+
+
 @pytest.mark.parametrize("threads", [1, 3])
 def test_cores_meet_at_every_barrier(kernels, threads):
     rows = np.random.default_rng(3).integers(0, 9, (48, 1024), dtype=np.int32)

@@ -114,7 +114,7 @@ class _Search:
             self._notes.append(self._what_was_skipped())
         if not result.message and (unreached := sorted(self._hints.tiling_keys - set(result.tiling_keys))):
             self._notes.append(
-                f"no case reached the tiling key {format_ranges(unreached)}; other attributes may"
+                f"no case reached the tiling key {format_ranges(unreached)}; other shapes or attributes may"
             )
         return replace(
             result,

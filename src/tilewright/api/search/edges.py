@@ -144,16 +144,17 @@ class Sweep:
             self.skipped.append(self._family.at(sizes))
             return None
         trial = self._trials.run(self._family, sizes)
-        if trial.result and not trial.timed_out and elements >= _TIMED_FROM_ELEMENTS:
+        if trial.result and not trial.timed_out:
             self._seconds_by_elements[elements] = trial.seconds
         return trial
 
     def _expected_seconds(self, elements: int) -> float:
-        """By the faster of the two largest cases so far, since one of them may have had to compile."""
+        """By the faster of the two largest cases so far, since one of them may have been held up."""
         largest = sorted(self._seconds_by_elements.items())[-2:]
-        if len(largest) < 2 or elements <= largest[-1][0]:
+        if len(largest) < 2 or largest[0][0] < _TIMED_FROM_ELEMENTS or elements <= largest[-1][0]:
             return 0
-        return elements * min(seconds / size for size, seconds in largest)
+        fixed = min(self._seconds_by_elements.values())
+        return fixed + elements * min((seconds - fixed) / size for size, seconds in largest)
 
 
 def _tile_edges(tile: int, cores: int, block: int) -> list[int]:

@@ -34,7 +34,8 @@ class OutOfTime(Exception):
 class Trial:
     """One case of a family, and its result or else why it was `declined`.
 
-    `tile_elements` is its longest copy between GM and a core.
+    `tile_elements` is its longest copy between GM and a core. `seconds` is its own work, without
+    compiling or waiting for a process.
     """
 
     family: Case
@@ -141,9 +142,9 @@ class Trials:
         return alone
 
     def _trial(self, family: Case, case: Case) -> Trial:
-        start = time.monotonic()
+        start = time.thread_time()
         result = self._runner.run(case)
-        seconds = time.monotonic() - start
+        seconds = time.thread_time() - start + sum(launch.host_seconds for launch in result.launches)
         tile_elements = 0
         for file in filter(None, (launch.trace_file for launch in result.launches)):
             tile_elements = max(tile_elements, _longest_copy(read_trace(file)))

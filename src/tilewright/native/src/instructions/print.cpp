@@ -6,6 +6,7 @@
 #include "checks/global_bounds.h"
 #include "checks/local_bounds.h"
 #include "link/settings.h"
+#include "link/signals.h"
 #include "machine/launch_state.h"
 #include "tilewright/narrow_float.h"
 #include "tilewright/system.h"
@@ -75,6 +76,7 @@ void print(const std::string& text) {
         std::fputs(text.c_str(), stdout);
         return;
     }
+    if (time_is_up.load(std::memory_order_relaxed)) end_kernel_for_timeout();
     Core& core = *core_on_this_thread();
     const int64_t before = core.launch->printed_bytes.fetch_add(text.size()),
                   limit = settings().max_print_bytes;
