@@ -91,6 +91,7 @@ def test_a_fault_names_the_users_line(program, what, kind, comment, function):
     ("arguments", "faults", "passed"),
     [
         (["huge"], ["limit.memory"], None),
+        (["nest"], ["unsupported"], None),
         (["misnamed"], ["acl.unknown-kernel"], None),
         (["too-few"], ["acl.wrong-arguments"], None),
         (["exit"], ["program.failed"], False),

@@ -225,3 +225,38 @@ __global__ __aicore__ void own_stores_update_the_cache_but_copies_do_not(GM_ADDR
     if (faulty) DataCopy(r.y[64], r.a, 8);
     r.b.SetValue(0, r.y.GetValue(0) + r.y.GetValue(64));  // error[cache-line-shared]
 }
+
+// D34
+__global__ __aicore__ void reading_past_the_cache(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    GlobalTensor<int32_t> words = r.y.ReinterpretCast<int32_t>();
+    const auto read = [&] { return faulty ? words.GetValue(0) : ReadGmByPassDCache((int32_t*)y); };  // error[cache-line-shared]
+    r.Load();
+    read();
+    DataCopy(r.y, r.a, 8);
+    PipeBarrier<PIPE_ALL>();
+    read();
+}
+
+// D33 blocks=5
+__global__ __aicore__ void other_cores_arrive_each_round(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    GroupBarrier<PipeMode::MTE3_MODE> barrier(x, 2, 1);
+    r.Load();
+    if (r.core < 4) DataCopy(r.y[r.core * 32], r.a, 32);
+    if (r.core < 4) return barrier.Arrive(r.core % 2);
+    for (int round = faulty; round < 2; ++round) barrier.Wait(0);
+    DataCopy(r.b, r.y, 128);  // error[core-race]
+}
+
+// D36 blocks=2
+__global__ __aicore__ void more_used_cores_than_blocks(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    SyncAll(r.y.ReinterpretCast<int32_t>(), r.a.ReinterpretCast<int32_t>(), faulty ? 3 : 2);  // error[bad-parameter]
+}
+
+// D35 blocks=2
+__global__ __aicore__ void built_in_flag_on_all_pipes(GM_ADDR x, GM_ADDR y, bool faulty) {
+    ffts_cross_core_sync(faulty ? PIPE_ALL : PIPE_MTE3, 0x201);  // error[bad-parameter]
+    wait_flag_dev(2);
+}

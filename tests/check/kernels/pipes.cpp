@@ -311,3 +311,18 @@ __global__ __aicore__ void two_pipes_at_once(GM_ADDR x, GM_ADDR y, bool faulty) 
     TBuf<> buffer;
     second.InitBuffer(buffer, 32);  // error[queue-misuse]
 }
+
+// D32
+__global__ __aicore__ void a_queue_outlives_thousands_of_pools(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    TBufPool<TPosition::VECCALC> pool;
+    r.pipe.InitBufPool(pool, 1024);
+    for (int round = 0; round < 1500; ++round) {
+        TQue<TPosition::VECIN, 1> brief;
+        pool.InitBuffer(brief, 3, 32);
+        pool.Reset();
+    }
+    const auto tile = r.in.AllocTensor<float>();
+    r.in.FreeTensor(tile);
+    if (faulty) r.in.FreeTensor(tile);  // error[queue-misuse]
+}

@@ -27,6 +27,10 @@ __global__ __cube__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR c, const char* mi
     const auto wide = LocalTensor<float>(TPosition::B2, 2048, 1024);
     if (makes("transposed floats")) LoadData(wide, zeros, {0, 1, 0, 0, 0, true, 0});
     if (makes("squares collide")) LoadDataWithTranspose(wide, a1.ReinterpretCast<float>(), {0, 2, 1, 0, 0});
+    const uint8_t pads[4] = {};
+    const LoadData3DParamsV2<half> windows(pads, 1, 65536 + 16, 16, 16, 16, 0, 0, 1, 1, 1, 1, 1, 1, false, false, 0);
+    if (makes("map too wide")) LoadData(a2, a1, windows);
+    if (makes("ReLU tensor")) SetFixPipeConfig<float, true>(bias);
     Sync<HardEvent::MTE1_M>();
 
     MmadParams params(20, 24, makes("k rounded up") ? 32 : 20, makes("flag never set") ? 2 : 3, false, makes("bias ignored"));

@@ -13,6 +13,8 @@ MISTAKES = {
     "repeats wrap": ("bad-parameter", "holds as 2", "LoadData"),
     "transposed floats": ("bad-parameter", "ifTranspose", "LoadData"),
     "squares collide": ("bad-parameter", "twice", "LoadDataWithTranspose"),
+    "map too wide": ("bad-parameter", "l1W", "LoadData"),
+    "ReLU tensor": ("bad-parameter", "setRelu", "SetFixPipeConfig"),
     "half sums": ("not-on-chip", "half times half into half", "Mmad"),
     "factor in L1": ("not-on-chip", "must be in L0A", "Mmad"),
     "misaligned sums": ("misaligned", "1024 B", "Mmad"),

@@ -195,6 +195,13 @@ def test_other_functions_and_overloads(call, c_type, room):
     assert_close(ran, "z", OTHERS[call][1](x.astype(float), y.astype(float)))
 
 
+def test_faster_gelu_v2_gives_the_worked_example_of_the_reference():
+    x = np.float16([-1.251, 1.074, -6.137, -3.059, 0.0841, 5.633])
+    line = OTHER_LINES["FasterGeluV2(z, x, TMP, n)", "half"]
+    ran = line.run(x=x, y=x, z=blank(6, "half"), n=6)
+    np.testing.assert_allclose(ran["z"], [-0.1411, 0.916, 0, 0, 0.0486, 5.633], rtol=2e-3, atol=1e-7)
+
+
 POWER_SIZES = "GetPowerMaxMinTmpSize(shape(n), shape(n), {}, 4, false, most, least)"
 POWER = add("Power(z, x, y, TMP, n)", "float", POWER_SIZES.format("false"), y=blank(8, "float"))
 WHOLE_POWER = add("Power(z, x, y, TMP, n)", "int32_t", POWER_SIZES.format("true"), y=blank(8, "int32_t"))

@@ -26,6 +26,8 @@ OVERLAP, PARAMETER, ABSENT, BOUNDS = "operand-overlap", "bad-parameter", "not-on
 
 # The code with a place to fill, then what fires and what does not.
 ERRORS = [
+    (PARAMETER, "Transpose(h, h, bits, {1, 1, %s, 16, TransposeType::TRANSPOSE_ND2ND_B16});", "32", "16"),
+    (PARAMETER, "auto p = %s; set_flag(p, PIPE_V, 0); wait_flag(p, PIPE_V, 0);", "PIPE_ALL", "PIPE_MTE2"),
     (OVERLAP, "Add(x[%s], x, y, 128);", "8", "128"),
     (OVERLAP, "Abs(x[%s], x, 192);", "64", "0"),
     (OVERLAP, f"Cast(x, {AS_HALF}[%s], CAST_NONE, 256);", "0", "256"),
@@ -113,7 +115,29 @@ TWINS = [
 def test_the_check_fires_and_its_twin_stays_quiet(finding, faulty, twin):
     assert set(faulty.run().codes) == {finding}
     assert twin.run().kinds == []
-    assert twin.run(timing_only=True).kinds == []
+    needs_data = "GatherMask(z, x, offsets" in twin.code or "GetAccVal" in twin.code
+    assert twin.run(timing_only=True).kinds == (["timing.needs-data"] if needs_data else [])
+
+
+TO_FRACTALS_IN_UB = LINES.add("DataCopy(z, x, Nd2NzParams(1, 2, 8, 0, 8, 1, 1, 0));", **TENSORS)
+
+
+def test_a_copy_to_fractals_within_ub_is_unsupported():
+    assert TO_FRACTALS_IN_UB.run().kinds == ["unsupported"]
+
+
+HANDING_TO_SCALAR_CODE = [
+    SIEVE % "z, x, offsets",
+    "ReduceSum(z, x, y, 64); GetAccVal<float>();",
+    "uint16_t n[4] = {8, 8}; MrgSort(z, {x, x[16], x, x}, {n, true, 3, 1}); "
+    "GetMrgSortResult(n[0], n[1], n[2], n[3]);",
+]
+
+
+@pytest.mark.parametrize("line", [LINES.add(code, **TENSORS) for code in HANDING_TO_SCALAR_CODE], ids=str)
+def test_timing_only_does_not_make_up_a_count_or_a_sum(line):
+    assert line.run().kinds == []
+    assert line.run(timing_only=True).kinds == ["timing.needs-data"]
 
 
 X = np.arange(512, dtype=np.float32)

@@ -49,11 +49,12 @@ inline int vsnprintf_s(char* destination, size_t capacity, size_t count, const c
     return static_cast<size_t>(length) < room ? length : -1;
 }
 
-template <typename... Values>
-int snprintf_s(char* destination, size_t capacity, size_t count, const char* format, Values... values) {
-    const size_t room = count < capacity ? count + 1 : capacity;
-    const int length = std::snprintf(destination, room, format, values...);
-    return static_cast<size_t>(length) < room ? length : -1;
+inline int snprintf_s(char* destination, size_t capacity, size_t count, const char* format, ...) {
+    va_list values;
+    va_start(values, format);
+    const int length = vsnprintf_s(destination, capacity, count, format, values);
+    va_end(values);
+    return length;
 }
 
 template <typename... Values>

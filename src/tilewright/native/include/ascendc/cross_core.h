@@ -4,15 +4,23 @@
 #include "ascendc/events.h"
 #include "ascendc/tensor.h"
 
+namespace tilewright {
+
+inline void set_cross_core_flag(const Call& call, int64_t mode, pipe_t pipe, int64_t id) {
+    const bool is_sound = require(call, pipe != PIPE_S && is_one_pipe(pipe), "pipe", pipe,
+                                  "a pipe other than PIPE_S and PIPE_ALL");
+    // The flag is set all the same, or a deadlock would follow the finding.
+    if (!is_sound) barrier_all(call);
+    set_cross_core_flag(call, mode, is_sound ? pipe_of(pipe) : Pipe::S, id);
+}
+
+}  // namespace tilewright
+
 namespace AscendC {
 
 template <uint8_t mode, pipe_t pipe>
 void CrossCoreSetFlag(uint16_t id, TILEWRIGHT_SITE) {
-    const tilewright::Call call{"CrossCoreSetFlag", site};
-    tilewright::require(call, pipe != PIPE_S && pipe != PIPE_ALL, "pipe", pipe,
-                        "a pipe other than PIPE_S and PIPE_ALL");
-    if (pipe == PIPE_ALL) tilewright::barrier_all(call);
-    tilewright::set_cross_core_flag(call, mode, tilewright::pipe_of(pipe == PIPE_ALL ? PIPE_S : pipe), id);
+    tilewright::set_cross_core_flag({"CrossCoreSetFlag", site}, mode, pipe, id);
 }
 
 template <uint8_t mode = 0, pipe_t = PIPE_S>
@@ -98,15 +106,16 @@ void DataCacheCleanAndInvalid(const Tensor<T>&, TILEWRIGHT_SITE) {
 
 template <typename T>
 T ReadGmByPassDCache(T* address, TILEWRIGHT_SITE) {
-    return tilewright::read_element<T>({"ReadGmByPassDCache", site}, tilewright::operand(address), 0);
+    return *static_cast<const T*>(
+        tilewright::scalar_read_past_cache({"ReadGmByPassDCache", site}, tilewright::operand(address)));
 }
 
 }  // namespace AscendC
 
 // The message holds the mode in bits 4 and 5, and the flag's id in bits 8 to 11.
 inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message, TILEWRIGHT_SITE) {
-    tilewright::set_cross_core_flag({"ffts_cross_core_sync", site}, message >> 4 & 3,
-                                    tilewright::pipe_of(pipe), message >> 8 & 15);
+    tilewright::set_cross_core_flag({"ffts_cross_core_sync", site}, message >> 4 & 3, pipe,
+                                    message >> 8 & 15);
 }
 
 inline void wait_flag_dev(int64_t id, TILEWRIGHT_SITE) {

@@ -19,6 +19,7 @@ enum event_t : int32_t {
 
 namespace tilewright {
 
+constexpr bool is_one_pipe(pipe_t pipe) { return pipe < PIPE_ALL || pipe == PIPE_FIX; }
 constexpr Pipe pipe_of(pipe_t pipe) { return pipe == PIPE_FIX ? Pipe::FIX : static_cast<Pipe>(pipe); }
 
 }  // namespace tilewright
@@ -68,7 +69,12 @@ constexpr Pipe setter_of(AscendC::HardEvent event) { return static_cast<Pipe>(st
 constexpr Pipe waiter_of(AscendC::HardEvent event) { return static_cast<Pipe>(static_cast<int>(event) & 15); }
 
 inline void barrier(const Call& call, pipe_t pipe) {
-    pipe == PIPE_ALL ? barrier_all(call) : barrier(call, pipe_of(pipe));
+    is_one_pipe(pipe) ? barrier(call, pipe_of(pipe)) : barrier_all(call);
+}
+
+inline bool require_pair(const Call& call, pipe_t from, pipe_t to) {
+    return require(call, is_one_pipe(from), "pipe", from, "one pipe, not PIPE_ALL") &&
+           require(call, is_one_pipe(to), "tpipe", to, "one pipe, not PIPE_ALL");
 }
 
 }  // namespace tilewright
@@ -76,11 +82,14 @@ inline void barrier(const Call& call, pipe_t pipe) {
 inline void pipe_barrier(pipe_t pipe, TILEWRIGHT_SITE) { tilewright::barrier({"pipe_barrier", site}, pipe); }
 
 inline void set_flag(pipe_t from, pipe_t to, int64_t id, TILEWRIGHT_SITE) {
-    tilewright::set_event({"set_flag", site}, tilewright::pipe_of(from), tilewright::pipe_of(to), id);
+    const tilewright::Call call{"set_flag", site};
+    if (require_pair(call, from, to)) set_event(call, tilewright::pipe_of(from), tilewright::pipe_of(to), id);
 }
 
 inline void wait_flag(pipe_t from, pipe_t to, int64_t id, TILEWRIGHT_SITE) {
-    tilewright::wait_event({"wait_flag", site}, tilewright::pipe_of(from), tilewright::pipe_of(to), id);
+    const tilewright::Call call{"wait_flag", site};
+    if (require_pair(call, from, to))
+        wait_event(call, tilewright::pipe_of(from), tilewright::pipe_of(to), id);
 }
 
 namespace AscendC {

@@ -42,6 +42,18 @@ inline constexpr Type kTypeOf = [] {
     return static_cast<Type>(static_cast<int>(std::is_signed_v<T> ? Type::i8 : Type::u8) + log2_size);
 }();
 
+// Of a kernel's parameter or a tiling's field, which may be an enumeration, void or incomplete.
+template <typename T>
+constexpr Type stored_type() {
+    if constexpr (std::is_enum_v<T>) {
+        return kTypeOf<std::underlying_type_t<T>>;
+    } else if constexpr (requires { sizeof(T); } && !std::is_void_v<T>) {
+        return kTypeOf<T>;
+    } else {
+        return Type::opaque;
+    }
+}
+
 template <typename T>
 Scalar scalar(const T& value) {
     static_assert(sizeof(T) <= sizeof(uint64_t));

@@ -57,15 +57,6 @@ namespace tilewright {
 
 bool register_tiling_struct(const char* op_type, const optiling::TilingDef& example);
 
-template <typename T>
-inline constexpr Type kFieldTypeOf = [] {
-    if constexpr (std::is_enum_v<T>) {
-        return kTypeOf<std::underlying_type_t<T>>;
-    } else {
-        return kTypeOf<T>;
-    }
-}();
-
 }  // namespace tilewright
 
 // clang-format off
@@ -80,12 +71,13 @@ inline constexpr Type kFieldTypeOf = [] {
 #define TILING_DATA_FIELD_DEF(T, name)                                                \
     void set_##name(T value, TILEWRIGHT_SITE) { store(name##_field_, &value, site); } \
     T get_##name() const { return *static_cast<T*>(find(name##_field_)); }            \
-    int name##_field_ = declare(#name, ::tilewright::kFieldTypeOf<T>, sizeof(T), 0, TILEWRIGHT_THIS_LINE);
+    int name##_field_ = declare(#name, ::tilewright::stored_type<T>(), sizeof(T), 0, TILEWRIGHT_THIS_LINE);
 
 #define TILING_DATA_FIELD_DEF_ARR(T, count, name)                                             \
     void set_##name(const T* values, TILEWRIGHT_SITE) { store(name##_field_, values, site); } \
     T* get_##name() const { return static_cast<T*>(find(name##_field_)); }                    \
-    int name##_field_ = declare(#name, ::tilewright::kFieldTypeOf<T>, sizeof(T), count, TILEWRIGHT_THIS_LINE);
+    int name##_field_ =                                                                       \
+        declare(#name, ::tilewright::stored_type<T>(), sizeof(T), count, TILEWRIGHT_THIS_LINE);
 
 #define TILING_DATA_FIELD_DEF_STRUCT(T, name) \
     T name;                                   \

@@ -4,7 +4,6 @@
 #include <initializer_list>
 
 #include "aclnn/acl_meta.h"
-#include "tilewright/operand.h"
 
 namespace tilewright {
 

@@ -24,20 +24,9 @@ struct Entry {
 };
 
 template <typename T>
-constexpr Type parameter_type() {
-    if constexpr (std::is_enum_v<T>) {
-        return kTypeOf<std::underlying_type_t<T>>;
-    } else if constexpr (requires { sizeof(T); } && !std::is_void_v<T>) {
-        return kTypeOf<T>;
-    } else {
-        return Type::opaque;
-    }
-}
-
-template <typename T>
 constexpr EntryParameter entry_parameter() {
     using Pointee = std::remove_pointer_t<T>;
-    return {std::is_pointer_v<T>, parameter_type<Pointee>(), sizeof(T)};
+    return {std::is_pointer_v<T>, stored_type<Pointee>(), sizeof(T)};
 }
 
 template <auto kKernel, typename... Parameters>

@@ -7,6 +7,7 @@ namespace tilewright {
 
 // Which cores one block has. `vector_only` is a vector kernel declared as such, which may not use SyncAll.
 enum class KernelKind : uint8_t { vector, vector_only, cube, mixed_1_1, mixed_1_2 };
+const char* name_of(KernelKind kind);
 
 struct Launch {
     Call call;  // the kernel's name, and the line that launched it
@@ -21,6 +22,7 @@ struct Launch {
 };
 
 // Runs to the end and reports to the parent. False if a fault stopped the launch, as it would on the chip.
+// One launch at a time.
 bool run(const Launch& launch);
 
 // The launch that the calling core belongs to.

@@ -37,6 +37,7 @@ struct Call {
 
 enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, FIX };
 enum class Space : uint8_t { none, GM, UB, L1, L0A, L0B, L0C, bias_table, fixpipe_buffer };
+inline constexpr int kSpaceCount = static_cast<int>(Space::fixpipe_buffer) + 1;
 
 // `opaque` is any other type: it can be copied, but not computed on.
 enum class Type : uint8_t { opaque, f16, bf16, f32, f64, i4, i8, i16, i32, i64, u8, u16, u32, u64, boolean };

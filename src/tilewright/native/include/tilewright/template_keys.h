@@ -3,17 +3,12 @@
 
 #include <initializer_list>
 
+#include "tilewright/any_integer.h"
 #include "tilewright/notes.h"
 
 namespace tilewright {
 
-// Any integer or enumerator.
-struct KeyValue {
-    template <typename T>
-    constexpr KeyValue(T value) : value(static_cast<int64_t>(value)) {}
-    int64_t value;
-};
-using KeyValues = std::initializer_list<KeyValue>;
+using KeyValues = std::initializer_list<AnyInteger>;
 
 // A `uint` has its mode first among the values, and the key holds a value's position, not the value.
 struct KeyParameter {

@@ -20,6 +20,7 @@ struct Elements {
 const void* scalar_read(const Call& call, Elements tensor, int64_t offset);
 void* scalar_write(const Call& call, Elements tensor, int64_t offset, const void* value);
 void* scalar_reference(const Call& call, Elements tensor, int64_t offset);
+const void* scalar_read_past_cache(const Call& call, Elements element);
 
 // The kernel has taken a raw pointer to local memory.
 void expose_local_memory();
@@ -33,8 +34,8 @@ Ref local_at(const Call& call, Space space, int64_t offset, int64_t bytes);
 
 // Hands out local memory from the bottom up: a TPipe, a TBufPool or a LocalMemAllocator.
 struct Pool {
-    int64_t next[9] = {};  // by Space
-    int64_t begin = 0;     // these two bound a TBufPool, which has one space
+    int64_t next[kSpaceCount] = {};
+    int64_t begin = 0;  // these two bound a TBufPool, which has one space
     int64_t end = 0;
     int32_t buffer_count = 0;
     bool is_part = false;

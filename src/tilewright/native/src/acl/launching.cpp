@@ -10,6 +10,7 @@
 
 #include "acl/status.h"
 #include "ascendc/cpu_debug.h"
+#include "machine/core.h"
 #include "road/faults.h"
 #include "tilewright/launch.h"
 
@@ -73,6 +74,7 @@ void take_workspace(const Traits& traits, const ErasedKernel& kernel, void* cons
 
 void launch_from_host(const Call& call, const ErasedKernel& kernel, int64_t block_dim,
                       void* const* arguments) {
+    if (running_core) unsupported(call, "launching a kernel from a kernel");
     const auto held = hold_device();
     const Traits traits = traits_of(call.name);
     Running running{kernel, cube_build_of(kernel.function), arguments};

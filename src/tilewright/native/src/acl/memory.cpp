@@ -80,6 +80,7 @@ aclError aclrtMallocHost(void** address, size_t size) {
 }
 
 aclError aclrtFreeHost(void* address) {
+    const auto held = hold_device();
     if (!address || device_bytes_from(address)) return ACL_ERROR_INVALID_PARAM;
     std::free(address);
     return ACL_SUCCESS;

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "acl/acl_base.h"
+#include "graph/types.h"
 #include "tilewright/narrow_float.h"
 
 struct aclDataBuffer {
@@ -18,26 +19,11 @@ struct aclTensorDesc {
 float aclFloat16ToFloat(aclFloat16 value) { return tilewright::HalfFormat::decode(value); }
 aclFloat16 aclFloatToFloat16(float value) { return tilewright::HalfFormat::encode(value); }
 
+// AscendCL numbers its types as the graph engine does. One of less than a byte has no size.
 size_t aclDataTypeSize(aclDataType dataType) {
-    switch (dataType) {
-        case ACL_INT8:
-        case ACL_UINT8:
-        case ACL_BOOL: return 1;
-        case ACL_FLOAT16:
-        case ACL_BF16:
-        case ACL_INT16:
-        case ACL_UINT16: return 2;
-        case ACL_FLOAT:
-        case ACL_INT32:
-        case ACL_UINT32:
-        case ACL_COMPLEX32: return 4;
-        case ACL_INT64:
-        case ACL_UINT64:
-        case ACL_DOUBLE:
-        case ACL_COMPLEX64: return 8;
-        case ACL_COMPLEX128: return 16;
-        default: return 0;
-    }
+    if (dataType < 0 || static_cast<int>(dataType) > ge::DT_MAX) return 0;
+    const int size = ge::GetSizeByDataType(static_cast<ge::DataType>(dataType));
+    return size > 0 && size < ge::kDataTypeSizeBitOffset ? size : 0;
 }
 
 aclDataBuffer* aclCreateDataBuffer(void* data, size_t size) { return new aclDataBuffer{data, size}; }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "checks/scalar_cache.h"
+#include "machine/allocation.h"
 #include "machine/launch_state.h"
 
 namespace tilewright {

@@ -13,8 +13,7 @@ namespace tilewright {
 class ElementTypes {
 public:
     static bool disagree(Type viewed, Type given) {
-        constexpr TypeSet floats = {Type::f16, Type::bf16, Type::f32};
-        return viewed != given && floats.has(viewed) && floats.has(given);
+        return viewed != given && is_real(viewed) && is_real(given);
     }
 
     void note_view(const Allocation& allocation, Type viewed, SiteId site) {

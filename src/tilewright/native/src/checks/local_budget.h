@@ -4,13 +4,15 @@
 #include <array>
 #include <vector>
 
-#include "link/json.h"
 #include "road/sites.h"
 #include "road/types.h"
 
 namespace tilewright {
 
 class Core;
+
+// Some instructions need so much of the top of UB to be free.
+inline constexpr int64_t kInstructionReserveBytes = 8 << 10;
 
 class LocalBudget {
 public:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "link/settings.h"
+
 namespace tilewright {
 namespace {
 
@@ -114,6 +116,11 @@ void report_undefined(Core& core, const char* kind, SiteId site, Origin origin) 
     if (provenance.cause == Cause::skipped) kind = "timing.needs-data";
     if (JsonObject* facts = core.fault(kind, site, provenance.site)) describe(*facts, origin);
     if (provenance.cause == Cause::skipped) core.stop();
+}
+
+void require_computed_values(Core& core, SiteId site) {
+    if (settings().timing_only)
+        report_undefined(core, "undefined.scalar", site, origin_of(Cause::skipped, 0));
 }
 
 void check_output(const Allocation& allocation, int64_t begin, int64_t end, SiteId read_at) {

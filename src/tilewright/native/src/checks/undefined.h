@@ -13,6 +13,9 @@ Origin global_origin(const Allocation& allocation, int64_t begin, int64_t end, S
 
 void report_undefined(Core& core, const char* kind, SiteId site, Origin origin);
 
+// Stops a timing-only run, which has not computed the value that the call at `site` hands to scalar code.
+void require_computed_values(Core& core, SiteId site);
+
 // For bytes that the host takes as a result.
 void check_output(const Allocation& allocation, int64_t begin, int64_t end, SiteId read_at);
 

@@ -53,6 +53,11 @@ JsonObject describe(OperatorArguments arguments) {
     return described;
 }
 
+uint64_t allocated_bytes(const void* address) {
+    const auto held = hold_device();
+    return device_bytes_from(address).value_or(0);
+}
+
 // The words of the parent's `return`. It has none where a fault has ended the run.
 Command ask_parent(const JsonObject& request) {
     const auto held = hold_device();
@@ -79,7 +84,7 @@ aclnnStatus prepare_operator(const char* op_type, OperatorArguments inputs, Oper
 }
 
 aclnnStatus execute_operator(const void* workspace, uint64_t workspace_bytes, const aclOpExecutor* executor) {
-    const uint64_t allocated = device_bytes_from(workspace).value_or(0);
+    const uint64_t allocated = allocated_bytes(workspace);
     ask_parent(event("execute")
                    .with("executor", reinterpret_cast<uint64_t>(executor))
                    .with("workspace_bytes", allocated < workspace_bytes ? allocated : workspace_bytes));

@@ -11,6 +11,7 @@
 
 #include "link/channel.h"
 #include "link/settings.h"
+#include "link/words.h"
 
 namespace tilewright {
 namespace {
@@ -38,8 +39,6 @@ void carry_out(const std::string& name, Command& command, JsonObject& answer) {
     throw CommandFailed{"the worker has no command " + name};
 }
 
-int digit_value(char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; }
-
 }  // namespace
 
 const std::string& Command::word() {
@@ -54,9 +53,7 @@ uint64_t Command::unsigned_integer() { return std::strtoull(word().c_str(), null
 Bytes Command::bytes() {
     const std::string& digits = word();
     Bytes bytes(digits.size() / 2);
-    for (size_t i = 0; i < bytes.size(); ++i) {
-        bytes[i] = digit_value(digits[2 * i]) << 4 | digit_value(digits[2 * i + 1]);
-    }
+    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = byte_of_digits(&digits[2 * i]);
     return bytes;
 }
 
@@ -73,14 +70,6 @@ std::string hexadecimal(const void* data, size_t bytes) {
         digits[i] = "0123456789abcdef"[i % 2 == 0 ? byte >> 4 : byte & 15];
     }
     return digits;
-}
-
-JsonObject describe(const Call& call) {
-    return JsonObject()
-        .with("file", call.site.file)
-        .with("line", call.site.line)
-        .with("function", call.site.function)
-        .with("call", call.name);
 }
 
 void* open_library(const std::string& path) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "link/json.h"
-#include "tilewright/operand.h"
+#include "road/sites.h"
 
 namespace tilewright {
 
@@ -31,9 +31,6 @@ private:
 };
 
 std::string hexadecimal(const void* data, size_t bytes);
-
-// {"file", "line", "function", "call"}, as core/faults.py reads a call site.
-JsonObject describe(const Call& call);
 
 // Thrown where a command cannot be carried out. The answer is then {"error": message}.
 struct CommandFailed {
@@ -68,5 +65,8 @@ void find_last_writer(Command& command, JsonObject& answer);
 void describe_operators(Command& command, JsonObject& answer);
 void infer_outputs(Command& command, JsonObject& answer);
 void run_tiling(Command& command, JsonObject& answer);
+
+// In template_keys.cpp: adds `template_keys`, those that host libraries have declared.
+void describe_template_keys(JsonObject& answer);
 
 }  // namespace tilewright

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <cstring>
+#include <optional>
 
 #include "host/command.h"
 #include "host/tiling_reads.h"
@@ -37,20 +38,19 @@ const Entry* entries_of(const std::string& library) {
     return static_cast<const Entry*>(dlsym(open_library(library), "tilewright_entries"));
 }
 
-// The position of a word among `names`, which follow the order of the enumeration.
-template <typename Enum>
-Enum enumerator(const std::string& word, std::initializer_list<const char*> names) {
-    for (const char* const& name : names) {
-        if (word == name) return static_cast<Enum>(&name - names.begin());
-    }
-    throw CommandFailed{"the worker does not know " + word};
+const char* name_of(Role role) {
+    static constexpr const char* kNames[] = {"unknown", "host_visible", "input",
+                                             "output",  "workspace",    "tiling"};
+    return kNames[static_cast<int>(role)];
 }
 
-Type type_named(const std::string& name) {
-    for (int index = 0; index <= index_of(Type::boolean); ++index) {
-        if (name == name_of(static_cast<Type>(index))) return static_cast<Type>(index);
+// The enumerator up to `last` that has this name.
+template <typename Enum>
+std::optional<Enum> named(const std::string& name, Enum last) {
+    for (int index = 0; index <= static_cast<int>(last); ++index) {
+        if (name == name_of(static_cast<Enum>(index))) return static_cast<Enum>(index);
     }
-    return Type::opaque;
+    return std::nullopt;
 }
 
 uint8_t* allocate(AllocationRequest request) {
@@ -72,9 +72,8 @@ void fill(const Memory& memory, const Bytes& pattern) {
 Memory read_memory(Command& command) {
     AllocationRequest request;
     request.name = command.word();
-    request.role = enumerator<Role>(command.word(),
-                                    {"unknown", "host_visible", "input", "output", "workspace", "tiling"});
-    request.type = type_named(command.word());
+    request.role = named(command.word(), Role::tiling).value();
+    request.type = named(command.word(), Type::boolean).value_or(Type::opaque);
     request.bytes = command.unsigned_integer();
     request.initialised = command.integer();
     request.random_integers = command.integer();
@@ -148,8 +147,7 @@ void read_and_launch(Command& command, JsonObject& answer) {
     Launch launch{entries[index].call};
     launch.body = entries[index].body;
     if (!cube_library.empty()) launch.cube_body = entries_of(cube_library)[index].body;
-    launch.kind =
-        enumerator<KernelKind>(command.word(), {"vector", "vector_only", "cube", "mixed_1_1", "mixed_1_2"});
+    launch.kind = named(command.word(), KernelKind::mixed_1_2).value();
     launch.block_dim = command.integer();
     launch.tiling_key = command.unsigned_integer();
 

@@ -1,8 +1,7 @@
-// The chip's figures, the names and sizes of types, and logging, for host code.
+// The chip's figures, for host code.
 #include "host/platform.h"
 
 #include "link/settings.h"
-#include "log/log.h"
 #include "tilewright/operand.h"
 #include "tilewright/system.h"
 #include "tiling/platform/platform_ascendc.h"
@@ -36,14 +35,6 @@ constexpr Figure kFigures[] = {
     {"version", "NpuArch", &Settings::npu_arch},
 };
 
-int bits_of_data_type(ge::DataType type) {
-#define TILEWRIGHT_ROW(name, code, bits) \
-    case code: return bits;
-    switch (static_cast<int>(type)) { TILEWRIGHT_GE_DATA_TYPES(TILEWRIGHT_ROW) }
-#undef TILEWRIGHT_ROW
-    return 0;
-}
-
 }  // namespace
 
 fe::PlatFormInfos& platform_info() { return shared_info; }
@@ -52,16 +43,6 @@ bool was_asked_for_system_workspace() { return asked_for_system_workspace; }
 void reset_platform() {
     shared_platform = platform_ascendc::PlatformAscendC(&shared_info);
     asked_for_system_workspace = false;
-}
-
-void log_line(const char* level, const char* file, int line, const char* format, ...) {
-    if (file != nullptr) std::fprintf(stderr, "%s:%d: ", file, line);
-    std::fprintf(stderr, "%s: ", level);
-    va_list values;
-    va_start(values, format);
-    std::vfprintf(stderr, format, values);
-    va_end(values);
-    std::fputc('\n', stderr);
 }
 
 }  // namespace tilewright
@@ -135,48 +116,3 @@ bool PlatFormInfos::GetPlatformRes(const std::string& section, const std::string
 }
 
 }  // namespace fe
-
-namespace ge {
-
-int GetSizeByDataType(DataType type) {
-    const int bits = tilewright::bits_of_data_type(type);
-    if (bits == 0) return -1;
-    return bits < 8 ? kDataTypeSizeBitOffset + bits : bits / 8;
-}
-
-int64_t GetSizeInBytes(int64_t element_count, DataType type) {
-    const int bits = tilewright::bits_of_data_type(type);
-    return bits == 0 || element_count < 0 ? -1 : (element_count * bits + 7) / 8;
-}
-
-bool TypeUtils::GetDataTypeLength(DataType type, uint32_t& length) {
-    const int size = GetSizeByDataType(type);
-    if (size > 0) length = size;
-    return size > 0;
-}
-
-std::string TypeUtils::DataTypeToSerialString(DataType type) {
-#define TILEWRIGHT_ROW(name, code, bits) \
-    case code: return "DT_" #name;
-    switch (static_cast<int>(type)) { TILEWRIGHT_GE_DATA_TYPES(TILEWRIGHT_ROW) }
-#undef TILEWRIGHT_ROW
-    return "UNDEFINED";
-}
-
-std::string TypeUtils::FormatToSerialString(Format format) {
-#define TILEWRIGHT_ROW(name) #name,
-    static constexpr const char* kNames[] = {TILEWRIGHT_GE_FORMATS(TILEWRIGHT_ROW)};
-#undef TILEWRIGHT_ROW
-    const size_t index = GetPrimaryFormat(format);
-    return index < std::size(kNames) ? kNames[index] : "RESERVED";
-}
-
-}  // namespace ge
-
-std::string Ops::Base::ToString(const gert::Shape& shape) {
-    std::string text = "[";
-    for (size_t index = 0; index < shape.GetDimNum(); ++index) {
-        text.append(index == 0 ? "" : ", ").append(std::to_string(shape[index]));
-    }
-    return text + "]";
-}

@@ -1,26 +1,12 @@
-// What a host library registers as it loads: prototypes, functions and template keys.
-#include <algorithm>
+// The prototypes and functions that a host library registers as it loads.
 #include <cstdio>
 #include <list>
 
 #include "host/command.h"
 #include "host/tiling_store.h"
 #include "register/op_def.h"
-#include "tilewright/template_keys.h"
 
 namespace tilewright {
-
-struct TemplateKeys {
-    struct Parameter {
-        const char* kind;
-        const char* name;
-        int bits;
-        std::vector<int64_t> values;
-    };
-    const char* op_type;
-    std::vector<Parameter> parameters;
-    std::vector<std::vector<JsonObject>> selections;
-};
 
 namespace {
 
@@ -32,7 +18,6 @@ struct Registered {
 };
 
 std::list<Registered> operators;
-std::list<TemplateKeys> template_keys;
 
 Registered& registered(const char* op_type) {
     for (Registered& each : operators) {
@@ -64,40 +49,6 @@ JsonObject describe(const Signature& signature) {
         .with("inputs", describe(signature.inputs))
         .with("outputs", describe(signature.outputs))
         .with("attributes", describe(signature.attributes));
-}
-
-bool holds_position(const char* kind) { return std::string_view(kind) == "uint"; }
-
-// A `uint` is a mode; then, unless that is a list, a count of ranges and their bounds; then single values.
-TemplateKeys::Parameter expanded(const KeyParameter& parameter) {
-    constexpr int64_t kListMode = 1;
-    std::vector<int64_t> values;
-    const KeyValue* next = parameter.values.begin();
-    const KeyValue* end = parameter.values.end();
-    if (holds_position(parameter.kind) && end - next > 1 && next++->value != kListMode) {
-        for (int64_t ranges = next++->value; ranges > 0 && end - next > 1; --ranges, next += 2) {
-            for (int64_t value = next[0].value; value <= next[1].value; ++value) values.push_back(value);
-        }
-    }
-    for (; next != end; ++next) values.push_back(next->value);
-    return {parameter.kind, parameter.name, parameter.bits, values};
-}
-
-JsonObject describe(const TemplateKeys::Parameter& parameter) {
-    return JsonObject()
-        .with("kind", parameter.kind)
-        .with("name", parameter.name)
-        .with("bits", parameter.bits)
-        .with("values", parameter.values);
-}
-
-JsonObject describe(const TemplateKeys& keys) {
-    std::vector<JsonObject> parameters;
-    for (const auto& parameter : keys.parameters) parameters.push_back(describe(parameter));
-    return JsonObject()
-        .with("op", keys.op_type)
-        .with("parameters", parameters)
-        .with("selections", keys.selections);
 }
 
 }  // namespace
@@ -137,37 +88,6 @@ bool register_chip(const char* op_type, const char* chip, const Signature& chang
     return true;
 }
 
-TemplateKeys* declare_template_keys(const char* op_type, KeyParameters parameters) {
-    TemplateKeys& keys = template_keys.emplace_back();
-    keys.op_type = op_type;
-    for (const KeyParameter& parameter : parameters) keys.parameters.push_back(expanded(parameter));
-    return &keys;
-}
-
-bool select_template_keys(TemplateKeys* keys, std::initializer_list<KeyParameters> selections) {
-    for (const KeyParameters& selection : selections) {
-        std::vector<JsonObject>& described = keys->selections.emplace_back();
-        for (const KeyParameter& parameter : selection) described.push_back(describe(expanded(parameter)));
-    }
-    return true;
-}
-
-uint64_t encode_template_key(const TemplateKeys* keys, KeyValues values) {
-    if (values.size() != keys->parameters.size()) return UINT64_MAX;
-    uint64_t key = 0;
-    int shift = 0;
-    const KeyValue* next = values.begin();
-    for (const auto& [kind, name, bits, declared] : keys->parameters) {
-        const int64_t value = next++->value;
-        const auto found = std::find(declared.begin(), declared.end(), value);
-        const bool follows_prototype = !declared.empty() && declared.front() < 0;
-        if ((found == declared.end() && !follows_prototype) || shift + bits > 64) return UINT64_MAX;
-        key |= static_cast<uint64_t>(holds_position(kind) ? found - declared.begin() : value) << shift;
-        shift += bits;
-    }
-    return key;
-}
-
 void describe_operators(Command& command, JsonObject& answer) {
     open_library(command.word());
     std::vector<JsonObject> described_operators;
@@ -179,9 +99,8 @@ void describe_operators(Command& command, JsonObject& answer) {
                                           .with("notes", implementation.notes.all())
                                           .with("has_tiling", implementation.tiling != nullptr));
     }
-    std::vector<JsonObject> described_keys;
-    for (const TemplateKeys& keys : template_keys) described_keys.push_back(describe(keys));
-    answer.with("operators", described_operators).with("template_keys", described_keys);
+    answer.with("operators", described_operators);
+    describe_template_keys(answer);
     describe_tiling_structs(answer);
 }
 

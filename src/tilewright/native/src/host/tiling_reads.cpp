@@ -1,7 +1,6 @@
 #include "host/tiling_reads.h"
 
 #include <algorithm>
-#include <cstring>
 #include <list>
 #include <mutex>
 

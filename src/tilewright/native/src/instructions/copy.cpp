@@ -1,7 +1,6 @@
 // Copies of whole rows: DataCopy by count and by blocks, DataCopyPad, and the filling of GM.
 #include "tilewright/copy.h"
 
-#include <cstring>
 #include <optional>
 
 #include "instructions/copy_route.h"
@@ -14,7 +13,6 @@ namespace {
 
 constexpr int64_t kMaxBursts = 4095;
 constexpr int64_t kMaxPaddedBurstBytes = 2097151;
-constexpr int64_t kRepeatBytes = 256;
 
 bool is_table(Space space) { return space == Space::bias_table || space == Space::fixpipe_buffer; }
 
@@ -128,7 +126,7 @@ void copy_elements(const Call& call, const Operand& dst, const Operand& src, int
         return copy_to_table(call, dst, src, {1, units, 0, 0});
     }
     CopyStep step(call, "copy", dst, src);
-    if (!step.runs_here()) return;
+    if (!step.runs_here() || !step.require_range("count", count, 0, UINT32_MAX)) return;
     const int64_t element_bits = dst.type == Type::i4 ? 4 : dst.element_bytes * 8;
     const int64_t asked_bytes = count * element_bits / 8, bytes = asked_bytes & -kBlockBytes;
     if (JsonObject* facts = bytes < asked_bytes ? step.fault("copy.truncated") : nullptr) {

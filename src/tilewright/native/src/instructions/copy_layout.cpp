@@ -9,7 +9,6 @@
 namespace tilewright {
 namespace {
 
-constexpr int64_t kFractalSide = 16;
 constexpr int64_t kMaxSliceRank = 8;
 
 // The byte offset of every burst of a sliced tensor. The first slice is along the innermost dimension.
@@ -40,26 +39,27 @@ void copy_nd_to_nz(const Call& call, const Operand& dst, const Operand& src, con
         });
     CopyStep step(call, "copy_nd2nz", dst, src);
     if (!step.runs_here()) return;
+    if (src.ref.space != Space::GM) unsupported(call, "DataCopy with Nd2NzParams within UB");
     const bool several = shape.matrices > 1;
     const bool valid = step.require_range("ndNum", shape.matrices, 0, 4095) &&
                        step.require_range("nValue", shape.rows, 0, 16384) &&
                        step.require_range("dValue", shape.columns, 0, 65535);
     if (!valid || !shape.matrices || !shape.rows || !shape.columns) return;
-    const auto bytes_of = [&](int64_t elements) {
+    const auto src_bytes = [&](int64_t elements) {
         return src.type == Type::i4 ? elements / 2 : elements * src.element_bytes;
     };
-    const int64_t row_bytes = bytes_of(shape.columns), column_blocks = ceil_div(row_bytes, kBlockBytes);
+    const int64_t row_bytes = src_bytes(shape.columns), column_blocks = ceil_div(row_bytes, kBlockBytes);
     const int64_t src_row_pitch =
-        shape.rows > 1 ? bytes_of(step.narrowed("srcDValue", shape.source_row_stride, 16)) : 0;
+        shape.rows > 1 ? src_bytes(step.narrowed("srcDValue", shape.source_row_stride, 16)) : 0;
     const int64_t src_matrix_pitch =
-        several ? bytes_of(step.narrowed("srcNdMatrixStride", shape.source_matrix_stride, 16)) : 0;
+        several ? src_bytes(step.narrowed("srcNdMatrixStride", shape.source_matrix_stride, 16)) : 0;
     const int64_t dst_matrix_pitch =
-        several ? bytes_of(step.narrowed("dstNzMatrixStride", shape.matrix_stride, 16)) : 0;
+        several ? src_bytes(step.narrowed("dstNzMatrixStride", shape.matrix_stride, 16)) : 0;
     if (column_blocks > 1 && !step.require_range("dstNzC0Stride", shape.column_block_stride, 1, 16384))
         return;
     if (shape.rows > 1 && !step.require_range("dstNzNStride", shape.row_stride, 1, 16384)) return;
-    const Stride rows{shape.rows, shape.row_stride * kBlockBytes},
-        blocks{column_blocks, shape.column_block_stride * kBlockBytes};
+    const Stride rows{shape.rows, (shape.rows > 1 ? shape.row_stride : 1) * kBlockBytes};
+    const Stride blocks{column_blocks, (column_blocks > 1 ? shape.column_block_stride : 1) * kBlockBytes};
 
     for (int64_t matrix = 0; matrix < shape.matrices; ++matrix) {
         step.writes(dst, "dst", {kBlockBytes, rows, blocks, matrix * dst_matrix_pitch});
@@ -91,15 +91,19 @@ void copy_nz_to_nd(const Call& call, const Operand& dst, const Operand& src, con
     const bool valid = step.require_range("ndNum", shape.matrices, 0, 4095) &&
                        step.require_range("nValue", shape.rows, 1, 8192) &&
                        step.require_range("dValue", shape.columns, 1, 8192) &&
-                       step.require_multiple("dValue", shape.columns, kFractalSide) &&
+                       step.require_multiple("dValue", shape.columns, kFractalLines) &&
                        step.require_range("srcNStride", shape.source_column_block_stride, 0, 4096) &&
                        step.require_range("dstDStride", shape.row_stride, 1, 65535);
     if (!valid) return;
-    const int64_t element = src.element_bytes, piece = kFractalSide * element,
-                  pieces = shape.columns / kFractalSide;
-    const int64_t src_matrix_pitch = shape.source_matrix_stride * kFractalSide * piece;
+    const auto matrix_stride = [&](const char* name, int64_t value) {
+        return shape.matrices > 1 ? step.narrowed(name, value, 16) : 0;
+    };
+    const int64_t element = src.element_bytes, piece = kFractalLines * element,
+                  pieces = shape.columns / kFractalLines;
+    const int64_t src_matrix_pitch =
+        matrix_stride("srcNdMatrixStride", shape.source_matrix_stride) * kFractalLines * piece;
     const int64_t src_piece_pitch = shape.source_column_block_stride * piece;
-    const int64_t dst_matrix_pitch = shape.matrix_stride * element,
+    const int64_t dst_matrix_pitch = matrix_stride("dstNdMatrixStride", shape.matrix_stride) * element,
                   dst_row_pitch = shape.row_stride * element;
     step.declare({pieces * piece, {shape.rows, dst_row_pitch}, {shape.matrices, dst_matrix_pitch}},
                  {shape.rows * piece, {pieces, src_piece_pitch}, {shape.matrices, src_matrix_pitch}});

@@ -1,12 +1,11 @@
 #include "instructions/cross_core.h"
 
-#include <cstring>
 #include <numeric>
 
 #include "checks/global_bounds.h"
 #include "checks/undefined.h"
-#include "instructions/events.h"
 #include "link/settings.h"
+#include "road/begin_call.h"
 #include "tilewright/sync.h"
 
 namespace tilewright {
@@ -119,7 +118,7 @@ void take_signal(Core& receiver, const Signal& signal, SiteId site) {
 
 void set_cross_core_flag(const Call& call, int64_t mode, Pipe pipe, int64_t id) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     const LaunchState& launch = *core.launch;
     if (!require(call, mode >= 0 && mode <= 2, "modeId", mode, "0, 1 or 2") || !core.has(pipe)) return;
     require(call, id < kFlagCount, "flagId", id, "from 0 to 15");
@@ -149,7 +148,7 @@ void set_cross_core_flag(const Call& call, int64_t mode, Pipe pipe, int64_t id) 
 void wait_cross_core_flag(const Call& call, int64_t id) {
     Core& core = current_core();
     require(call, id >= 0 && id < kFlagCount, "flagId", id, "from 0 to 15");
-    receive(core, begin_sync(core, call), id & (kFlagCount - 1), core.index);
+    receive(core, begin_call(core, call), id & (kFlagCount - 1), core.index);
 }
 
 void sync_all(const Call& call, bool vector_cores_only, const Operand* workspace, int64_t used_cores) {
@@ -164,6 +163,8 @@ void sync_all(const Call& call, bool vector_cores_only, const Operand* workspace
     if (!workspace && launch.launch.kind == KernelKind::vector_only)
         core.fault("deadlock.vector-only-sync", site);
 
+    const int64_t vector_cores = launch.launch.block_dim * std::max(launch.cores_per_block - 1, 1);
+    require(call, used_cores <= vector_cores, "usedCores", used_cores, "at most the number of vector cores");
     auto members =
         cores_of(launch, vectors ? std::optional(CoreKind::vector) : std::nullopt, 0, launch.core_count());
     if (used_cores > 0 && used_cores < std::ssize(members)) members.resize(used_cores);
@@ -208,19 +209,21 @@ void wait_for_previous_core(const Call& call) {
 void arrive_at_barrier(const Call& call, const Groups& groups, int64_t index) {
     Core& core = current_core();
     if (core.kind == CoreKind::cube) return;
-    const SiteId site = begin_sync(core, call);
-    require(call, index < groups.arriving, "arriveIndex", index, "less than the number of arriving cores");
+    const SiteId site = begin_call(core, call);
+    if (!require(call, index < groups.arriving, "arriveIndex", index,
+                 "less than the number of arriving cores"))
+        return;
     require_resident(core, site);
     std::vector<int64_t> waiters(std::min(groups.waiting, core.launch->core_count()));
     std::iota(waiters.begin(), waiters.end(), 0);
-    send(core, Pipe::MTE3, site, {barrier_channel(groups), 0, groups.arriving, waiters, false});
+    send(core, Pipe::MTE3, site, {barrier_channel(groups), 0, groups.arriving, waiters, false, index});
 }
 
 void wait_at_barrier(const Call& call, const Groups& groups, int64_t index) {
     Core& core = current_core();
     if (core.kind == CoreKind::cube) return;
     if (require(call, index < groups.waiting, "waitIndex", index, "less than the number of waiting cores"))
-        receive(core, begin_sync(core, call), barrier_channel(groups), index);
+        receive(core, begin_call(core, call), barrier_channel(groups), index);
 }
 
 void check_signals_taken(LaunchState& launch) {

@@ -1,5 +1,4 @@
-// Messages lie in GM, where callbacks read them. What orders them are signals, addressed to their place
-// there.
+// Messages lie in GM, where callbacks read them. Signals, addressed to their place there, order them.
 #include "tilewright/cube_group.h"
 
 #include <cstring>
@@ -10,7 +9,7 @@
 #include "checks/global_bounds.h"
 #include "checks/local_budget.h"
 #include "instructions/cross_core.h"
-#include "instructions/events.h"
+#include "road/begin_call.h"
 
 namespace tilewright {
 namespace {
@@ -132,7 +131,7 @@ void require_message(const Call& call, Core& core, bool holds, const CubeGroup& 
 
 bool join_cube_group(const Call& call, const CubeGroup& group) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     require_resident(core, site);
     check_shape(call, core, group);
     const Ref area = locate(group.area);
@@ -168,7 +167,7 @@ uint8_t* allocate_message(const Call& call, const CubeGroup& group) {
     Client& client = core->state<Client>();
     const int64_t number = client.allocated[message_at(group, group.own_queue, 0)]++;
     uint8_t* message = message_at(group, group.own_queue, number);
-    client.await(*core, message, begin_sync(*core, call));
+    client.await(*core, message, begin_call(*core, call));
     return message;
 }
 
@@ -180,14 +179,14 @@ int64_t post_message(const Call& call, const CubeGroup& group, uint8_t* message,
     if (content) std::memcpy(message, content, group.message_bytes);
     state_of(message) = state;
     core->state<Client>().unanswered.insert(message);
-    signal_at(*core, kRequest, message_at(group, group.own_queue, 0), pipe, begin_sync(*core, call));
+    signal_at(*core, kRequest, message_at(group, group.own_queue, 0), pipe, begin_call(*core, call));
     return offset_of(group, message);
 }
 
 bool is_message_freed(const Call& call, const CubeGroup& group, int64_t offset, bool waits) {
     Core* core = client_core(call, group);
     if (!core) return true;
-    const SiteId site = begin_sync(*core, call);
+    const SiteId site = begin_call(*core, call);
     const uint8_t* message = message_at(group, group.own_queue, 0) + offset * group.message_bytes;
     require_message(call, *core, offset % group.queues == 0, group, message);
     Client& client = core->state<Client>();
@@ -199,7 +198,7 @@ bool is_message_freed(const Call& call, const CubeGroup& group, int64_t offset, 
 
 uint8_t* next_message(const Call& call, const CubeGroup& group) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     Server& server = core.state<Server>();
     while (true) {
         for (size_t asked = 0; asked < server.inboxes.size(); ++asked) {
@@ -221,7 +220,7 @@ uint8_t* next_message(const Call& call, const CubeGroup& group) {
 
 int64_t free_message(const Call& call, const CubeGroup& group, uint8_t* message, MessageState awaited) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     Server& server = core.state<Server>();
     const int64_t queue = group.queues ? index_of(group, message) % group.queues : -1;
     const auto inbox = std::ranges::find(server.inboxes, queue, &Inbox::queue);

@@ -2,9 +2,8 @@
 
 #include <bit>
 
-#include "link/signals.h"
 #include "machine/launch_state.h"
-#include "road/scalar.h"
+#include "road/begin_call.h"
 #include "tilewright/sync.h"
 
 namespace tilewright {
@@ -97,23 +96,16 @@ void Events::finish(Core& core) const {
     if (facts) facts->with("what", "work that waits for a flag which is set later in the program");
 }
 
-SiteId begin_sync(Core& core, const Call& call) {
-    const SiteId site = core.site_of(call);
-    if (time_is_up.load(std::memory_order_relaxed)) end_kernel_for_timeout();
-    if (core.open_references) settle_references(core);
-    return site;
-}
-
 void set_event(const Call& call, Pipe from, Pipe to, int64_t id) {
     Core& core = current_core();
     if (is_usable(core, call, from, to, id))
-        core.state<Events>().set(core, begin_sync(core, call), from, to, id);
+        core.state<Events>().set(core, begin_call(core, call), from, to, id);
 }
 
 void wait_event(const Call& call, Pipe from, Pipe to, int64_t id) {
     Core& core = current_core();
     if (is_usable(core, call, from, to, id))
-        core.state<Events>().wait(core, begin_sync(core, call), from, to, id);
+        core.state<Events>().wait(core, begin_call(core, call), from, to, id);
 }
 
 int8_t find_event_id(const Call& call, Pipe from, Pipe to, bool take) {
@@ -135,20 +127,20 @@ void release_event_id(Pipe from, Pipe to, int64_t id) {
 
 void barrier(const Call& call, Pipe pipe) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     if (pipe == Pipe::S) core.fault("flag.scalar-barrier", site);
     if (pipe != Pipe::S && core.has(pipe)) core.order.barrier(pipe, site, Reason::barrier);
 }
 
 void barrier_all(const Call& call) {
     Core& core = current_core();
-    core.order.barrier_all(begin_sync(core, call));
+    core.order.barrier_all(begin_call(core, call));
     core.state<Events>().require_progress(core);
 }
 
 void flush_scalar_cache(const Call& call) {
     Core& core = current_core();
-    core.order.issue("flush", Pipe::S, begin_sync(core, call));
+    core.order.issue("flush", Pipe::S, begin_call(core, call));
     core.global.flush_cache();
 }
 

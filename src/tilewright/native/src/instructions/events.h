@@ -44,7 +44,4 @@ private:
     SiteId ran_ahead_at_ = 0;
 };
 
-// The start of every sync call. Returns the call's site.
-SiteId begin_sync(Core& core, const Call& call);
-
 }  // namespace tilewright

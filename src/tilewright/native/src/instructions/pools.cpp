@@ -10,6 +10,8 @@ namespace {
 
 struct Pipes {
     std::vector<std::pair<void*, Pool*>> open;
+    // For GetTPipePtr where the kernel has no TPipe. Event ids belong to the core, so any pipe will do.
+    Pool stand_in;
 };
 
 // Where `count` buffers of `bytes` start.
@@ -57,10 +59,8 @@ void close_pipe(const Call& call, void* pipe, bool drain) {
 }
 
 void* current_pipe() {
-    const auto& open = current_core().state<Pipes>().open;
-    // Event ids belong to the core, so any pipe will do for those.
-    static Pool none;
-    return open.empty() ? &none : open.back().first;
+    Pipes& pipes = current_core().state<Pipes>();
+    return pipes.open.empty() ? &pipes.stand_in : pipes.open.back().first;
 }
 
 void reset_pool(const Call& call, Pool& pool) {
@@ -102,9 +102,9 @@ void init_buffers(const Call& call, Pool& pool, Queue& queue, const QueueKind& k
     const int64_t start = claim(core, site, pool, kind.space, count, bytes);
     queue = {};
     queue.count = count;
+    queue.first = core.buffers.add(count);
     for (int64_t i = 0; i < count; ++i) {
-        Buffer& buffer = core.buffers.add();
-        if (i == 0) queue.first = buffer.id;
+        Buffer& buffer = *core.buffers.find(queue.first + i);
         buffer.queue = queue.first;
         buffer.space = kind.space;
         buffer.state = kind.depth < 0 ? Buffer::State::plain : Buffer::State::free;

@@ -1,35 +1,28 @@
-// printf, DumpTensor and assertions. A core's text is kept until the launch ends, and comes out in block
-// order.
+// printf, DumpTensor and assertions. Text is kept until the launch ends, and comes out in block order.
 #include <cstdio>
 #include <cstring>
 
 #include "checks/global_bounds.h"
 #include "checks/local_bounds.h"
+#include "instructions/vector/formats.h"
 #include "link/settings.h"
 #include "link/signals.h"
 #include "machine/launch_state.h"
-#include "tilewright/narrow_float.h"
 #include "tilewright/system.h"
 
 namespace tilewright {
 namespace {
 
-bool is_real(Type type) { return TypeSet{Type::f16, Type::bf16, Type::f32, Type::f64}.has(type); }
+bool has_fraction(Type type) { return is_real(type) || type == Type::f64; }
 
+// An address is opaque, and keeps all its bits.
 int64_t as_integer(const Scalar& value) {
-    const bool is_signed = TypeSet{Type::i8, Type::i16, Type::i32}.has(value.type);
-    const int unused = is_signed ? 64 - bits_of(value.type) : 0;
-    return static_cast<int64_t>(value.bits << unused) >> unused;
+    return value.type == Type::opaque ? value.bits : integer_of(value);
 }
 
 double as_real(const Scalar& value) {
-    switch (value.type) {
-        case Type::f16: return HalfFormat::decode(value.bits);
-        case Type::bf16: return BFloat16Format::decode(value.bits);
-        case Type::f32: return __builtin_bit_cast(float, static_cast<uint32_t>(value.bits));
-        case Type::f64: return __builtin_bit_cast(double, value.bits);
-        default: return static_cast<double>(as_integer(value));
-    }
+    if (value.type == Type::f64) return __builtin_bit_cast(double, value.bits);
+    return is_real(value.type) ? real_of(value) : static_cast<double>(as_integer(value));
 }
 
 template <typename T>
@@ -46,7 +39,7 @@ void append_argument(std::string& text, const std::string& flags, char conversio
     if (conversion == 'p') return append(text, flags + 'p', reinterpret_cast<const void*>(value.bits));
     if (conversion == 'c') return append(text, flags + 'c', static_cast<int>(value.bits));
     if (std::strchr("fFeEgGaA", conversion)) return append(text, flags + conversion, as_real(value));
-    if (is_real(value.type)) return append(text, flags + 'f', as_real(value));
+    if (has_fraction(value.type)) return append(text, flags + 'f', as_real(value));
     if (std::strchr("uxXo", conversion)) return append(text, flags + "l" + conversion, value.bits);
     append(text, flags + "ld", as_integer(value));
 }
@@ -121,7 +114,7 @@ void dump_tensor(const Call& call, const Operand& tensor, int64_t label, int64_t
         std::memcpy(&value.bits, tensor.ref.address + i * tensor.element_bytes,
                     std::min<size_t>(tensor.element_bytes, sizeof value.bits));
         if (i > 0) text += row_length > 0 && i % row_length == 0 ? "]\n[" : ", ";
-        append_argument(text, "%", 'd', value);
+        append_argument(text, "%", tensor.type == Type::u64 ? 'u' : 'd', value);
     }
     print(text + "]\n");
 }

@@ -3,6 +3,7 @@
 #include "instructions/queues.h"
 
 #include "instructions/events.h"
+#include "road/begin_call.h"
 
 namespace tilewright {
 namespace {
@@ -43,8 +44,8 @@ void await(Core& core, SiteId site, Buffer& buffer, Reason reason) {
     release_event(core, buffer);
 }
 
-Buffer& first_buffer(Core& core, SiteId site, const Queue& queue) {
-    Buffer* buffer = core.buffers.find(queue.first);
+Buffer& buffer_of(Core& core, SiteId site, const Queue& queue, int index) {
+    Buffer* buffer = core.buffers.find(queue.first + index);
     if (!buffer) {
         core.fault("queue.no-buffer", site);
         core.stop();
@@ -53,7 +54,7 @@ Buffer& first_buffer(Core& core, SiteId site, const Queue& queue) {
 }
 
 // The buffer behind a tensor that is handed to a queue, if it has a life cycle at all.
-Buffer* queue_buffer(Core& core, SiteId site, const Queue& queue, const Ref& tensor) {
+Buffer* buffer_behind(Core& core, SiteId site, const Queue& queue, const Ref& tensor) {
     Buffer* buffer = core.buffers.find(tensor.owner);
     if (!buffer) core.fault("queue.not-its-tensor", site);
     if (buffer && buffer->queue != queue.first) core.fault("queue.other-queue", site, buffer->made_at);
@@ -81,21 +82,22 @@ void retire_buffers(Core& core, Space space, int64_t begin, int64_t end) {
         if (here && buffer.state == State::held) core.fault("queue.never-freed", buffer.changed_at);
         release_event(core, buffer);
         if (buffer.state != State::plain) buffer.state = State::free;
+        buffer.is_retired = true;
     }
 }
 
 Ref allocate_tensor(const Call& call, Queue& queue, const QueueKind& kind) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     // A TBuf that was never given memory is a fault only when its tensor is used.
     if (kind.depth < 0 && !queue.first) return {};
-    Buffer& first = first_buffer(core, site, queue);
+    Buffer& first = buffer_of(core, site, queue, 0);
     if (kind.depth < 0) {
         first.changed_at = site;
         return ref_of(core, first);
     }
     for (int tried = 0; tried < queue.count; ++tried) {
-        Buffer& buffer = *core.buffers.find(queue.first + queue.next);
+        Buffer& buffer = buffer_of(core, site, queue, queue.next);
         queue.next = (queue.next + 1) % queue.count;
         if (buffer.state != State::free) continue;
         await(core, site, buffer, Reason::queue_free);
@@ -116,8 +118,8 @@ Ref allocate_tensor(const Call& call, Queue& queue, const QueueKind& kind) {
 
 bool enqueue(const Call& call, Queue& queue, const QueueKind& kind, const Ref& tensor) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
-    Buffer* buffer = queue_buffer(core, site, queue, tensor);
+    const SiteId site = begin_call(core, call);
+    Buffer* buffer = buffer_behind(core, site, queue, tensor);
     if (!buffer) core.stop();
     if (buffer->state == State::free || buffer->state == State::queued) {
         const char* fault =
@@ -136,7 +138,7 @@ bool enqueue(const Call& call, Queue& queue, const QueueKind& kind, const Ref& t
 
 Ref dequeue(const Call& call, Queue& queue, const QueueKind& kind) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     Buffer* buffer = queue.length ? core.buffers.find(queue.waiting[queue.head]) : nullptr;
     if (!buffer) {
         core.fault("queue.empty", site);
@@ -154,8 +156,8 @@ Ref dequeue(const Call& call, Queue& queue, const QueueKind& kind) {
 
 void free_tensor(const Call& call, Queue& queue, const QueueKind& kind, const Ref& tensor) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
-    Buffer* buffer = kind.depth < 0 ? nullptr : queue_buffer(core, site, queue, tensor);
+    const SiteId site = begin_call(core, call);
+    Buffer* buffer = kind.depth < 0 ? nullptr : buffer_behind(core, site, queue, tensor);
     if (!buffer || buffer->state == State::plain) return;
     if (buffer->state == State::free) core.fault("queue.freed-twice", site, buffer->changed_at);
     if (buffer->state == State::queued) core.fault("queue.freed-while-queued", site, buffer->changed_at);
@@ -166,7 +168,7 @@ void free_tensor(const Call& call, Queue& queue, const QueueKind& kind, const Re
 
 void free_all_events(const Call& call, Queue& queue) {
     Core& core = current_core();
-    const SiteId site = begin_sync(core, call);
+    const SiteId site = begin_call(core, call);
     for (int i = 0; i < queue.count; ++i) {
         Buffer* buffer = core.buffers.find(queue.first + i);
         if (buffer && buffer->state == State::free) await(core, site, *buffer, Reason::queue_free);

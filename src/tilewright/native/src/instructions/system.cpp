@@ -1,7 +1,7 @@
 #include "tilewright/system.h"
 
-#include "instructions/events.h"
 #include "machine/launch_state.h"
+#include "road/begin_call.h"
 #include "tilewright/tensor.h"
 
 namespace tilewright {
@@ -24,7 +24,7 @@ int64_t cores_of_kind_in_block() {
 
 int64_t read_system_clock(const Call& call) {
     Core& core = current_core();
-    core.order.issue("clock", Pipe::S, begin_sync(core, call));
+    core.order.issue("clock", Pipe::S, begin_call(core, call));
     return core.trace.issued();
 }
 

@@ -163,18 +163,3 @@ void set_kernels_running(bool running) { kernels_running = running; }
 void end_kernel_for_timeout() { report_timeout(0); }
 
 }  // namespace tilewright
-
-// What -fsanitize=integer-divide-by-zero calls. Arm hosts do not trap, so no signal would tell.
-struct DivisionSite {
-    const char* file;
-    uint32_t line;
-};
-
-extern "C" void __ubsan_handle_divrem_overflow(const DivisionSite* where, uintptr_t, uintptr_t) {
-    using namespace tilewright;
-    const SiteId site = intern({"/", Site::here(where->file, "", where->line)});
-    Core* core = core_on_this_thread();
-    if (!core) end_process("host.division", {}, site);
-    core->fault("crash.division", site);
-    core->stop();
-}

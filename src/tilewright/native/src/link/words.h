@@ -1,14 +1,20 @@
 // The text that the parent sends: words between spaces, with %XX escapes.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace tilewright {
 
+// The byte that two hexadecimal digits stand for.
+inline uint8_t byte_of_digits(const char* digits) {
+    const auto value = [](char digit) { return digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10; };
+    return value(digits[0]) << 4 | value(digits[1]);
+}
+
 inline std::vector<std::string> split_words(std::string_view line) {
-    const auto digit = [](char letter) { return letter <= '9' ? letter - '0' : (letter | 0x20) - 'a' + 10; };
     std::vector<std::string> words;
     for (size_t i = 0; i < line.size(); ++i) {
         if (line[i] == ' ') continue;
@@ -16,7 +22,7 @@ inline std::vector<std::string> split_words(std::string_view line) {
         if (line[i] != '%') {
             words.back() += line[i];
         } else if (i + 2 < line.size() && line[i + 1] != ' ') {
-            words.back() += static_cast<char>(digit(line[i + 1]) << 4 | digit(line[i + 2]));
+            words.back() += static_cast<char>(byte_of_digits(&line[i + 1]));
             i += 2;
         }
     }

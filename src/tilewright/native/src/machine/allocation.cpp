@@ -141,6 +141,7 @@ void Allocation::note_host_copy(int64_t begin, const Allocation& source, int64_t
 }
 
 void Allocation::begin_launch() {
+    if (!settings().timing_only) skipped_at = 0;
     if (role != Role::host_visible || all_written_) return;
     int64_t next = 0;
     for_each_unwritten(0, bytes, [&](int64_t first, int64_t last) {

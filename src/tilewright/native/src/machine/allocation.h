@@ -57,8 +57,7 @@ public:
     void note_host_write(int64_t begin, int64_t end);
     void note_host_copy(int64_t begin, const Allocation& source, int64_t source_begin, int64_t count);
 
-    // Whether this launch stored to one of its bytes twice; and whether it stored different values in the
-    // range.
+    // Whether this launch stored to any byte twice; and whether it stored different values in the range.
     bool rewritten() const { return rewritten_.load(std::memory_order_relaxed); }
     bool contested(int64_t begin, int64_t end) const { return contested_.find(begin, end, true) < end; }
 

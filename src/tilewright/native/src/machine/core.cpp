@@ -1,7 +1,5 @@
 #include "machine/core.h"
 
-#include "checks/local_budget.h"
-#include "link/settings.h"
 #include "machine/launch_state.h"
 #include "road/scalar.h"
 
@@ -48,8 +46,6 @@ void Core::stop() {
     launch->note_stopped();
     while (true) yield_fiber(Status::stopped);
 }
-
-void Core::reserve_ub(const Step& step) { state<LocalBudget>().reserve(8 << 10, step.site); }
 
 void report_call_outside_kernel() { end_process("host.kernel-api", {}); }
 

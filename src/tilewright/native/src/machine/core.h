@@ -62,9 +62,6 @@ public:
         return static_cast<Holder<T>&>(*states_[slot]).value;
     }
 
-    // Notes that a call needs the top 8 KiB of UB to be free.
-    void reserve_ub(const Step& step);
-
     const CoreKind kind;
     LaunchState* launch = nullptr;
     Block* block = nullptr;

@@ -54,11 +54,6 @@ void run_checked(LaunchState& state) {
 }  // namespace
 
 bool run(const Launch& launch) {
-    if (running_core) unsupported(launch.call, "launching a kernel from a kernel");
-    // Host threads share one device, which runs their launches in turn.
-    static auto& device = *new std::mutex;
-    const std::lock_guard lock(device);
-
     const auto started = std::chrono::steady_clock::now();
     bool completed = false, partial = false;
     std::chrono::duration<double> taken{};

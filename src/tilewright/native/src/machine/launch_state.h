@@ -54,8 +54,6 @@ private:
     std::vector<CoreTrace> traces_;
 };
 
-const char* name_of(KernelKind kind);
-
 // Runs every block to its end, or until it can go no further.
 void run_blocks(LaunchState& launch);
 // Lets other cores run. A core that is `waiting` has nothing to do until one of them signals.

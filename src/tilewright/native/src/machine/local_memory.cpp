@@ -14,7 +14,7 @@ constexpr Space kLocalSpaces[] = {Space::UB,  Space::L1,         Space::L0A,    
 
 CoreKind owner_of(Space space) { return space == Space::UB ? CoreKind::vector : CoreKind::cube; }
 
-int64_t bytes_of(CoreKind kind, bool present) {
+int64_t total_bytes(CoreKind kind, bool present) {
     int64_t bytes = 0;
     for (const Space space : kLocalSpaces) {
         if ((owner_of(space) == kind) == present) bytes += round_up(capacity_of(space), kLargestAlignment);
@@ -48,9 +48,9 @@ int64_t alignment_of(Space space) {
     }
 }
 
-LocalMemory::LocalMemory(CoreKind kind) : region_(bytes_of(kind, true), 2 * bytes_of(kind, false)) {
+LocalMemory::LocalMemory(CoreKind kind) : region_(total_bytes(kind, true), 2 * total_bytes(kind, false)) {
     if (!data()) end_process("limit.host-memory", JsonObject().with("bytes", bytes()));
-    int64_t next_present = 0, next_absent = bytes() + bytes_of(kind, false);
+    int64_t next_present = 0, next_absent = bytes() + total_bytes(kind, false);
     for (const Space space : kLocalSpaces) {
         int64_t& next = owner_of(space) == kind ? next_present : next_absent;
         offsets_[index_of(space)] = next;

@@ -5,7 +5,7 @@ namespace tilewright {
 Mailboxes::Sent Mailboxes::send(const Route& route, int64_t sender, const Knowledge& knowledge, SiteId site) {
     const std::lock_guard lock(mutex_);
     Gathering& gathering = gatherings_[{route.channel, route.circle}];
-    const int64_t generation = gathering.sent_by[sender]++;
+    const int64_t generation = gathering.sent_by[route.seat < 0 ? sender : route.seat]++;
     const int64_t place = generation - gathering.delivered;
     if (place == std::ssize(gathering.pending)) {
         const Work identity = {route.channel, route.circle, static_cast<uint32_t>(generation)};

@@ -31,6 +31,7 @@ public:
         int64_t sender_count;
         std::span<const int64_t> receivers;
         bool within_block;
+        int64_t seat = -1;  // which of the senders this is, where any core may be; else the core says
     };
     struct Sent {
         Work identity;

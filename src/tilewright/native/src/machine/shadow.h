@@ -63,10 +63,9 @@ public:
     uint8_t undefined_bits(const uint8_t* address) const;
     void set_bits(const uint8_t* address, uint8_t undefined_bits, Origin origin);
 
-    // Gives `origin` to the blocks of the range that are wholly defined, or undefined with no known site.
+    // Wholly defined blocks of the range become `stale`, and those that nothing wrote `never_written`.
     void age(const uint8_t* address, int64_t bytes, Origin stale, Origin never_written);
-    // Stores through a raw pointer are not seen, so from now on any byte that is not poison counts as
-    // defined.
+    // Stores through a raw pointer are not seen, so from now on all but poison counts as defined.
     void trust_raw_stores();
     // Back to never written, with the poison pattern in all memory that was used.
     void reset();

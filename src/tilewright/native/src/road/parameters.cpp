@@ -51,7 +51,7 @@ bool Step::require_type(Type type, TypeSet on_a2) {
     if (on_a2.has(type)) return true;
     if (JsonObject* facts = fault("chip.type")) {
         std::vector<const char*> allowed;
-        for (int other = 0; other <= index_of(Type::boolean); ++other) {
+        for (int other = 0; other < kTypeCount; ++other) {
             if (on_a2.has(Type(other))) allowed.push_back(name_of(Type(other)));
         }
         facts->with("type", name_of(type)).with("allowed", allowed);

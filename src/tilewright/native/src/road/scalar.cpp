@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <deque>
+#include <utility>
 
 #include "checks/element_types.h"
 #include "checks/global_bounds.h"
@@ -9,6 +10,7 @@
 #include "checks/pipe_races.h"
 #include "checks/scalar_cache.h"
 #include "checks/undefined.h"
+#include "road/begin_call.h"
 #include "road/global_access.h"
 #include "tilewright/tensor.h"
 
@@ -191,6 +193,16 @@ const void* scalar_read(const Call& call, Elements tensor, int64_t offset) {
         }
     }
     return touch<Use::read>(core, tensor, offset, nullptr, core.site_of(call));
+}
+
+const void* scalar_read_past_cache(const Call& call, Elements element) {
+    Core& core = current_core();
+    const SiteId site = begin_call(core, call);
+    // It finds nothing in the cache, and leaves nothing there.
+    const CachedReads cached = std::exchange(core.global.cached_reads, {});
+    const uint8_t* address = touch<Use::read>(core, element, 0, nullptr, site);
+    core.global.cached_reads = cached;
+    return address;
 }
 
 void* scalar_write(const Call& call, Elements tensor, int64_t offset, const void* value) {

@@ -20,11 +20,17 @@ SiteTable& table() {
 
 }  // namespace
 
+JsonObject describe(const Call& call) {
+    return JsonObject()
+        .with("file", call.site.file)
+        .with("line", call.site.line)
+        .with("function", call.site.function)
+        .with("call", call.name);
+}
+
 SiteId intern(const Call& call) {
     if (call.site.line == 0) return 0;
-    JsonObject description;
-    description.with("file", call.site.file).with("line", call.site.line);
-    description.with("function", call.site.function).with("call", call.name);
+    const JsonObject description = describe(call);
     const std::lock_guard lock(table().mutex);
     const auto next = static_cast<SiteId>(table().described.size());
     const auto [found, is_new] = table().by_description.emplace(description.text(), next % kMaxSites);

@@ -19,9 +19,12 @@ inline constexpr SiteId kMaxSites = 1 << 16;
 // Set on the site of an instruction inside a high-level API.
 inline constexpr SiteId kInsideLibrary = kMaxSites;
 
+// {"file", "line", "function", "call"}, as core/faults.py reads a call site.
+JsonObject describe(const Call& call);
+
 SiteId intern(const Call& call);
 SiteId site_count();
-// {"file", "line", "function", "call"}, or {} for no site.
+// As describe(), or {} for no site.
 JsonObject describe_site(SiteId site);
 
 // Spares the lock and the string comparisons of intern() for calls that were seen lately.

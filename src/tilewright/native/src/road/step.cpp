@@ -1,6 +1,5 @@
 #include "road/step.h"
 
-#include <cstring>
 #include <string_view>
 
 #include "checks/element_types.h"
@@ -9,9 +8,8 @@
 #include "checks/pipe_races.h"
 #include "checks/scalar_cache.h"
 #include "link/settings.h"
-#include "link/signals.h"
+#include "road/begin_call.h"
 #include "road/global_access.h"
-#include "road/scalar.h"
 
 namespace tilewright {
 namespace {
@@ -57,9 +55,11 @@ void for_each_shared_rows(const Access& access, Visit&& visit) {
 }  // namespace
 
 Step::Step(const Call& call, Pipe pipe, const char* opcode)
-    : core(current_core()), pipe(pipe), site(core.site_of(call)), accesses(core.accesses), opcode_(opcode) {
-    if (time_is_up.load(std::memory_order_relaxed)) end_kernel_for_timeout();
-    if (core.open_references) settle_references(core);
+    : core(current_core()),
+      pipe(pipe),
+      site(begin_call(core, call)),
+      accesses(core.accesses),
+      opcode_(opcode) {
     accesses.clear();
 }
 

@@ -1,4 +1,4 @@
-// Names and sizes of the enumerations in operand.h.
+// The chip's units of data, and the names and sizes of the enumerations in operand.h.
 #pragma once
 
 #include <initializer_list>
@@ -8,8 +8,13 @@
 namespace tilewright {
 
 inline constexpr int64_t kBlockBytes = 32;
+inline constexpr int64_t kBlockBits = kBlockBytes * 8;
+inline constexpr int64_t kRepeatBlocks = 8;
+inline constexpr int64_t kRepeatBytes = kRepeatBlocks * kBlockBytes;
+inline constexpr int64_t kFractalLines = 16;  // of a block each
+
 inline constexpr int kPipeCount = 7;
-inline constexpr int kSpaceCount = 9;
+inline constexpr int kTypeCount = static_cast<int>(Type::boolean) + 1;
 
 constexpr int index_of(Pipe pipe) { return static_cast<int>(pipe); }
 constexpr int index_of(Space space) { return static_cast<int>(space); }
@@ -39,6 +44,10 @@ constexpr int bits_of(Type type) {
 
 constexpr int64_t ceil_div(int64_t value, int64_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(value, multiple) * multiple; }
+
+constexpr int64_t bytes_of(Type type, int64_t count) { return ceil_div(count * bits_of(type), 8); }
+constexpr bool is_real(Type type) { return type == Type::f16 || type == Type::bf16 || type == Type::f32; }
+constexpr bool is_integer(Type type) { return !is_real(type) && type != Type::opaque && type != Type::f64; }
 
 class TypeSet {
 public:

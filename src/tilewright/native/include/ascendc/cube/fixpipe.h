@@ -68,7 +68,8 @@ struct Nz2NdParams {
     int64_t originalNSize = 0;
 };
 
-// The older form: a burst is one column of fractals, and lengths and gaps are in blocks of 32 B.
+// The older form, which the reference no longer describes. A burst is taken to be one column of fractals,
+// with lengths and gaps in blocks of 32 B.
 template <typename Source = int32_t>
 struct FixpipeParams {
     constexpr FixpipeParams() = default;
@@ -168,6 +169,7 @@ void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<
 template <typename T, typename U, template <typename> class Tensor, typename Params>
     requires std::is_same_v<Params, DataCopyCO12DstParams>
 void DataCopy(const Tensor<T>& dst, const LocalTensor<U>& src, const Params& p, TILEWRIGHT_SITE) {
+    if (p.reluPre > 1) tilewright::unsupported({"DataCopy", site}, "reluPre above 1");
     const tilewright::DrainRegisters& set = tilewright::drain_registers();
     tilewright::drain({"DataCopy", site}, tilewright::operand(dst), tilewright::operand(src), &set.scales,
                       {p.mSize, p.nSize, p.srcStride, p.dstStride, p.nz2ndEn, set.batch, p.quantPre,
@@ -181,14 +183,16 @@ inline void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint16_t d
 inline void SetFixpipePreQuantFlag(uint64_t config) { tilewright::drain_registers().scale = config; }
 
 template <typename T, bool setRelu = false>
-void SetFixPipeConfig(const LocalTensor<T>& scales, bool clearsUnitFlags = false) {
-    if (!setRelu) tilewright::drain_registers().scales = tilewright::operand(scales);
+void SetFixPipeConfig(const LocalTensor<T>& scales, bool clearsUnitFlags = false, TILEWRIGHT_SITE) {
+    if (tilewright::require({"SetFixPipeConfig", site}, !setRelu, "setRelu", setRelu, "false"))
+        tilewright::drain_registers().scales = tilewright::operand(scales);
     if (clearsUnitFlags) tilewright::clear_unit_flags();
 }
 
 template <typename T>
-void SetFixPipeConfig(const LocalTensor<T>&, const LocalTensor<T>& scales, bool clearsUnitFlags = false) {
-    SetFixPipeConfig(scales, clearsUnitFlags);
+void SetFixPipeConfig(const LocalTensor<T>&, const LocalTensor<T>& scales, bool clearsUnitFlags = false,
+                      TILEWRIGHT_SITE) {
+    SetFixPipeConfig(scales, clearsUnitFlags, site);
 }
 
 }  // namespace AscendC

@@ -94,7 +94,7 @@ struct LoadDataRepeatParam {
     int64_t repeatMode = 0;
 };
 
-inline void SetFmatrix(uint16_t l1H, uint16_t l1W, const uint8_t pads[PAD_SIZE], const FmatrixMode& mode) {
+inline void SetFmatrix(int64_t l1H, int64_t l1W, const uint8_t pads[PAD_SIZE], const FmatrixMode& mode) {
     tilewright::set_feature_map({l1H, l1W, pads[0], pads[1], pads[2], pads[3]},
                                 mode == FmatrixMode::FMATRIX_RIGHT);
 }

@@ -2,19 +2,10 @@
 #pragma once
 
 #include "ascendc/tensor.h"
+#include "tilewright/any_integer.h"
 #include "tilewright/vector.h"
 
 namespace tilewright {
-
-// Any integer, also between braces, where C++ would refuse to narrow it.
-struct AnyInteger {
-    template <typename T>
-        requires requires(T value) { static_cast<int64_t>(value); }
-    constexpr AnyInteger(T value) : value(static_cast<int64_t>(value)) {}
-    constexpr operator int64_t() const { return value; }
-
-    int64_t value;
-};
 
 // `value` as an element of a LocalTensor<T>.
 template <typename T, typename Value>

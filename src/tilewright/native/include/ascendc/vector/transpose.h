@@ -47,6 +47,9 @@ void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
     const Call call{"Transpose", site};
     const TransposeType type = params.transposeType;
     if (type == TransposeType::TRANSPOSE_ND2ND_B16) {
+        // Sizes that are left at their default do no harm.
+        require(call, params.hSize == 0 || params.hSize == kTransposeRows, "hSize", params.hSize, "16");
+        require(call, params.wSize == 0 || params.wSize == kTransposeRows, "wSize", params.wSize, "16");
         transpose_square(call, operand(dst), operand(src));
     } else if (type == TransposeType::TRANSPOSE_NCHW2NHWC || type == TransposeType::TRANSPOSE_NHWC2NCHW) {
         transpose_images(call, operand(dst), operand(src), operand(sharedTmpBuffer),

@@ -1,7 +1,7 @@
 // Results leave L0C, and are converted, quantised and rearranged on the way.
-#include <cmath>
 
 #include "instructions/cube/cube_step.h"
+#include "instructions/scale.h"
 #include "instructions/vector/formats.h"
 #include "road/atomics.h"
 
@@ -26,25 +26,6 @@ constexpr Conversion kConversions[] = {
     {"VQF322B8_PRE", {Type::f32}, {Type::i8, Type::u8}, true},
     {"REQ8", {Type::i32}, {Type::i8, Type::u8}, false},
     {"VREQ8", {Type::i32}, {Type::i8, Type::u8}, true},
-};
-
-// The fields of a 64-bit quantisation parameter.
-struct Scale {
-    uint64_t bits;
-
-    // The hardware keeps 10 bits of its fraction.
-    float factor() const { return __builtin_bit_cast(float, static_cast<uint32_t>(bits) & 0xFFFFE000); }
-    float real_of(int32_t sum) const {
-        const bool shifts = bits >> 36 & 1;
-        return shifts ? std::clamp(sum >> ((bits >> 32 & 15) + 1), -32768, 32767) : sum;
-    }
-    uint8_t quantised(float scaled) const {
-        const int offset = static_cast<int>((bits >> 37 & 511) ^ 256) - 256;
-        const int whole =
-            scaled != scaled ? 0 : static_cast<int>(std::nearbyint(std::clamp(scaled, -256.0f, 255.0f)));
-        const bool is_signed = bits >> 46 & 1;
-        return is_signed ? std::clamp(whole + offset, -128, 127) : std::clamp(whole + offset, 0, 255);
-    }
 };
 
 // Columns that lie side by side in the destination: all of them in ND, and those of one fractal in NZ.
@@ -144,7 +125,7 @@ private:
         for (int64_t i = 0; how_.quantisation >= DEQF16 && i < part.columns; ++i) {
             const Scale scale = scales_ ? read_as<Scale>(scale_at(part.first_column + i)) : Scale{how_.scale};
             const float sum =
-                src_.type == Type::i32 ? scale.real_of(__builtin_bit_cast(int32_t, values[i])) : values[i];
+                src_.type == Type::i32 ? scale.shifted(__builtin_bit_cast(int32_t, values[i])) : values[i];
             values[i] = sum * scale.factor();
             if (element_ == 1) converted_[i] = scale.quantised(values[i]);
         }

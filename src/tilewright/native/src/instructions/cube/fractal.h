@@ -8,7 +8,6 @@
 
 namespace tilewright {
 
-inline constexpr int64_t kFractalLines = 16;
 inline constexpr int64_t kSumBytes = 4;  // of an element of L0C
 inline constexpr int64_t kFractalBytes = kFractalLines * kBlockBytes;
 // In L0C a line has 16 elements of 4 B.
@@ -16,8 +15,7 @@ inline constexpr int64_t kResultLineBytes = 64;
 inline constexpr int64_t kResultFractalBytes = kFractalLines * kResultLineBytes;
 
 // What the vendor's pages call C0.
-constexpr int64_t line_length(Type type) { return kBlockBytes * 8 / bits_of(type); }
-constexpr int64_t bytes_of(Type type, int64_t count) { return ceil_div(count * bits_of(type), 8); }
+constexpr int64_t line_length(Type type) { return kBlockBits / bits_of(type); }
 // The smallest square that is made of whole fractals.
 constexpr int64_t square_side(Type type) { return std::max(line_length(type), kFractalLines); }
 constexpr int64_t fractals_in_square(Type type) {

@@ -152,10 +152,11 @@ void fill_fractals(const Call& call, const Operand& dst, const Bursts& bursts, c
         step.require_range("repeatTimes", bursts.count, 0, kMaxFillCount) &&
         step.require_range("blockNum", bursts.length, 0, kMaxFillCount) &&
         (bursts.count <= 1 || step.require_range("dstGap", bursts.destination_gap, 0, kMaxFillCount));
-    const int64_t unit = in_l1 ? kBlockBytes : kFractalBytes;
-    const Footprint written{bursts.length * unit,
-                            {bursts.count, (bursts.length + bursts.destination_gap) * unit}};
-    if (!valid || written.empty()) return;
+    if (!valid) return;
+    const int64_t unit = in_l1 ? kBlockBytes : kFractalBytes,
+                  gap = bursts.count > 1 ? bursts.destination_gap : 0;
+    const Footprint written{bursts.length * unit, {bursts.count, (bursts.length + gap) * unit}};
+    if (written.empty()) return;
     step.writes(dst, "dst", written);
     if (!step.admit()) return;
     const uint32_t word = dst.element_bytes == 2 ? value.bits * 0x10001 : value.bits;
@@ -177,8 +178,13 @@ void copy_to_table(const Call& call, const Operand& dst, const Operand& src, con
     const int64_t unit = alignment_of(dst.ref.space);
     const int64_t read_bytes = step.narrowed("blockLen", bursts.length, 16) * unit;
     const int64_t written_bytes = widens ? 2 * read_bytes : read_bytes;
-    const Footprint read{read_bytes, {bursts.count, read_bytes + bursts.source_gap * kBlockBytes}};
-    const Footprint written{written_bytes, {bursts.count, written_bytes + bursts.destination_gap * unit}};
+    const auto gap = [&](const char* name, int64_t value) {
+        return bursts.count > 1 ? step.narrowed(name, value, 16) : 0;
+    };
+    const Footprint read{read_bytes,
+                         {bursts.count, read_bytes + gap("srcGap", bursts.source_gap) * kBlockBytes}};
+    const Footprint written{written_bytes,
+                            {bursts.count, written_bytes + gap("dstGap", bursts.destination_gap) * unit}};
     if (read.empty()) return;
     step.writes(dst, "dst", written);
     step.reads(src, "src", read);

@@ -4,6 +4,8 @@
 namespace tilewright {
 namespace {
 
+constexpr int64_t kMaxMapSide = 32767;
+
 struct WindowRegisters {
     FeatureMap maps[2];
     Scalar padding;
@@ -231,7 +233,9 @@ void load_windows(const Call& call, const Operand& dst, const Operand& src, cons
     if (!step.runs_here() || !require_valid(step, dst, src, load)) return;
     const WindowRegisters& set = registers();
     const FeatureMap& map = set.maps[load.uses_right_map];
-    if (!step.require_range("repeatTime", set.repeat.count, 0, 255) ||
+    if (!step.require_range("l1H", map.height, 0, kMaxMapSide) ||
+        !step.require_range("l1W", map.width, 0, kMaxMapSide) ||
+        !step.require_range("repeatTime", set.repeat.count, 0, 255) ||
         !step.require_range("repeatStride", set.repeat.stride, 0, 65535))
         return;
     for (const int64_t extent : {map.height, map.width, load.channels, load.rows, load.columns,

@@ -12,7 +12,7 @@ struct Hf32Register {
     bool enabled = false;
     Ties ties = Ties::to_even;
 
-    // HF32 keeps 11 of a float's 23 bits of fraction.
+    // HF32 is taken to keep 11 of a float's 23 bits of fraction: see docs/numerics.md.
     void round(float* values, int64_t count) const {
         constexpr uint32_t kDropped = (1u << 12) - 1;
         for (int64_t i = 0; i < count; ++i) {
@@ -150,8 +150,7 @@ private:
         }
     }
 
-    // Of each pair, the first goes to one of the first three places in four, and the second to one of the
-    // last.
+    // A pair fills two of four places: its first one of the first three, its second one of the last three.
     void spread_panel(float* to, int64_t panel, int64_t first, int64_t depth) {
         constexpr int64_t kPacked = SparseIndex::kElementsPerByte;
         const std::vector<uint8_t>& index = core_.state<SparseIndex>().bytes;

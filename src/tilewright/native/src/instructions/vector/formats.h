@@ -32,9 +32,6 @@ struct SaturationRegister {
     bool casts = true;
 };
 
-constexpr bool is_real(Type type) { return type == Type::f16 || type == Type::bf16 || type == Type::f32; }
-constexpr bool is_integer(Type type) { return !is_real(type) && type != Type::opaque && type != Type::f64; }
-
 // `type` is real, or an integer of at most 16 bits. The result is `buffer`, or `from` if that holds floats.
 const float* load_reals(Type type, const uint8_t* from, float* buffer, int64_t count);
 // To a real type, rounding to nearest.

@@ -2,6 +2,7 @@
 #include <climits>
 
 #include "checks/overlap.h"
+#include "checks/undefined.h"
 #include "instructions/vector/formats.h"
 #include "instructions/vector/vector_step.h"
 #include "link/settings.h"
@@ -12,8 +13,7 @@ namespace {
 constexpr int kByteOffsetBits = 32;
 constexpr uint32_t kNoOffset = UINT32_MAX;
 
-// Copies one item of `bytes` to each lane of `dst`, from the byte offset that the same lane of `offsets`
-// holds.
+// Copies one item of `bytes` to each lane of `dst`, from the byte offset in the same lane of `offsets`.
 class Gathering {
 public:
     Gathering(VectorStep& step, const Lanes& lanes, const Operand& src, const Operand& offsets, int64_t base,
@@ -211,6 +211,7 @@ uint64_t gather_mask(const Call& call, const Compaction& compaction, const Opera
     const Lanes lanes = Lanes::leading(width, width, step.narrowed("repeatTimes", compaction.repeats, 16));
     if (lanes.empty()) return 0;
     step.require_type(dst.type, kMovable);
+    if (tensor) require_computed_values(step.core, step.site);  // for the count that it returns
 
     const Stream source = step.stream(src, {"src0", "src0BlockStride", 8, "src0RepeatStride", 16}, lanes);
     const int64_t pattern_stride = tensor ? step.narrowed("src1RepeatStride", tensor->repeat_stride, 8) : 0;

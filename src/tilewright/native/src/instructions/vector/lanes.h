@@ -10,9 +10,6 @@
 
 namespace tilewright {
 
-inline constexpr int64_t kBlockBits = kBlockBytes * 8;
-inline constexpr int64_t kRepeatBlocks = 8;
-inline constexpr int64_t kRepeatBytes = kRepeatBlocks * kBlockBytes;
 inline constexpr int64_t kMaskLanes = 128;
 
 // The mask has 128 bits, so types of 8 bits fill only half a repeat.

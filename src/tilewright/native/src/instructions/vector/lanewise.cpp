@@ -40,6 +40,12 @@ bool Lanewise::run(VectorStep& step, const Lanes& lanes, const Stream& dst,
     return true;
 }
 
+void Lanewise::run_unary(VectorStep& step, const Lanes& lanes, const Strided& dst, const Strided& src) {
+    const Stream source = step.stream(src, kUnarySrc, lanes);
+    const Stream* sources[] = {&source};
+    run(step, lanes, step.stream(dst, kUnaryDst, lanes), sources);
+}
+
 Batch Lanewise::batch_at(const Lanes& lanes, int64_t repeat, int64_t first, int64_t count) const {
     Batch batch{dst_->at(repeat, first), {}, repeat * lanes.width + first, count};
     for (size_t index = 0; index < sources_.size(); ++index)

@@ -24,6 +24,8 @@ public:
     // Returns whether it was admitted.
     bool run(VectorStep& step, const Lanes& lanes, const Stream& dst, std::span<const Stream* const> sources,
              OverlapRule rule = OverlapRule::usual);
+    // With the strides of UnaryRepeatParams.
+    void run_unary(VectorStep& step, const Lanes& lanes, const Strided& dst, const Strided& src);
 
 protected:
     ~Lanewise() = default;

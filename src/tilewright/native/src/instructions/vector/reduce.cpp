@@ -1,12 +1,11 @@
 // Reductions. Sums follow the chip's order, and are rounded to the element type at every addition.
-#include <climits>
 #include <cmath>
 
 #include "checks/overlap.h"
+#include "checks/undefined.h"
 #include "instructions/vector/formats.h"
 #include "instructions/vector/functions.h"
 #include "instructions/vector/vector_step.h"
-#include "link/settings.h"
 
 namespace tilewright {
 namespace {
@@ -183,8 +182,7 @@ Result sum_as_tree(Reducer& reducer, int64_t first, int64_t count) {
     return reducer.combine(earlier, sum_as_tree(reducer, first + lower, count - lower));
 }
 
-// By the vendor's formulas. A round over one repeat needs none, and a round that keeps indices a place of its
-// own.
+// By the vendor's formulas: one repeat needs none, and with indices each round has a place of its own.
 int64_t scratch_bytes(Reduction reduction, bool with_index, int64_t repeats, int64_t width) {
     const int64_t result_bytes = (reduction == Reduction::sum ? 1 : 2) * kRepeatBytes / width;
     if (repeats == 1) return 0;
@@ -272,9 +270,8 @@ Accumulator read_accumulator(const Call& call, bool of_sum) {
     Step step(call, Pipe::S, "getacc");
     const auto& accumulators = step.core.state<Accumulators>();
     const Held& held = of_sum ? accumulators.sum : accumulators.extreme;
-    if (held.result.origin && !settings().timing_only) {
-        step.fault("vector.undefined-result", provenance_of(held.result.origin).site);
-    }
+    require_computed_values(step.core, step.site);
+    if (held.result.origin) step.fault("vector.undefined-result", provenance_of(held.result.origin).site);
     alignas(uint32_t) uint8_t bits[sizeof(uint32_t)] = {};
     store_reals(held.type, bits, &held.result.value, 1);
     return {read_as<uint32_t>(bits), static_cast<uint32_t>(held.result.index)};

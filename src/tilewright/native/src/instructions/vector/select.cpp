@@ -1,4 +1,5 @@
 // Select: each lane takes src0 where its bit is set, and else src1.
+#include "checks/local_budget.h"
 #include "instructions/vector/compare_register.h"
 #include "instructions/vector/formats.h"
 #include "instructions/vector/lanewise.h"
@@ -118,7 +119,8 @@ void select(const Call& call, SelectMode mode, const Extent& extent, const Strid
     const bool same_bits = tensor && mode == SelectMode::same_bits;
     // These forms pass the scalar, or the address of the bits, through the top of UB.
     // A high-level API is not held to that, since the vendor's need not select where ours does.
-    if (!same_bits && bits && src1 && !step.core.library_depth) step.core.reserve_ub(step);
+    if (!same_bits && bits && src1 && !step.core.library_depth)
+        step.core.state<LocalBudget>().reserve(kInstructionReserveBytes, step.site);
 
     const LaneBits& held = step.core.state<CompareRegister>();
     const Operand chooser = bits ? *bits : same_bits ? Operand{} : bits_at(held, dst.operand.ref.address);

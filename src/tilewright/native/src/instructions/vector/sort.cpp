@@ -1,8 +1,8 @@
-// Sort32 and MrgSort. A record is a score in its first 4 B and an index in the rest; higher scores come
-// first.
+// Sort32 and MrgSort. A record is 4 B of score and 4 B of index; higher scores come first.
 #include <array>
 
 #include "checks/overlap.h"
+#include "checks/undefined.h"
 #include "instructions/vector/formats.h"
 #include "instructions/vector/vector_step.h"
 
@@ -52,6 +52,7 @@ using Counts = std::array<int64_t, kMergeQueues>;
 
 struct MergeRegister {
     Counts taken = {};
+    bool depends_on_scores = false;
 };
 
 // Calls take(record) in the merged order; of equal scores, the earlier queue's is first.
@@ -133,7 +134,9 @@ void merge_sorted(const Call& call, const Operand& dst, const Merge& merge) {
         lengths[queue] = merge.lengths[queue];
         known = known && step.can_peek(merge.queues[queue].ref.address, lengths[queue] * kRecordBytes);
     }
-    Counts& taken = step.core.state<MergeRegister>().taken;
+    MergeRegister& latest = step.core.state<MergeRegister>();
+    latest.depends_on_scores = merge.stops_when_one_ends;
+    Counts& taken = latest.taken;
     taken = known && merge.stops_when_one_ends ? walk(merge, lengths, 0, [](const uint8_t*) {}) : lengths;
     const int64_t step_bytes = total(lengths) * kRecordBytes, bytes = total(taken) * kRecordBytes;
     step.writes(dst, "dst", {bytes * repeats});
@@ -161,6 +164,11 @@ void merge_sorted(const Call& call, const Operand& dst, const Merge& merge) {
     }
 }
 
-uint16_t merged_from(int queue) { return current_core().state<MergeRegister>().taken[queue]; }
+uint16_t merged_from(int queue) {
+    Core& core = current_core();
+    const MergeRegister& latest = core.state<MergeRegister>();
+    if (latest.depends_on_scores) require_computed_values(core, core.last_site);
+    return latest.taken[queue];
+}
 
 }  // namespace tilewright

@@ -38,7 +38,7 @@ struct LaneRules {
 // "gathermask" (VREDUCEV2) and "trans5hd" (VNCHWCONV).
 class VectorStep : public Step {
 public:
-    VectorStep(const Call& call, const char* opcode) : Step(call, Pipe::V, opcode), call(call) {}
+    VectorStep(const Call& call, const char* opcode) : Step(call, Pipe::V, opcode) {}
 
     // Applies `extent` to the mask register and reads the result. `bits` is the widest element's.
     Lanes lanes(const Extent& extent, int bits, LaneRules rules = {});
@@ -61,8 +61,6 @@ public:
     void leave_scratch(uint8_t* address, int64_t bytes);
     // Whether the arithmetic may look at these bytes before admit() has vouched for them.
     bool can_peek(const uint8_t* address, int64_t bytes) const;
-
-    const Call& call;
 
 private:
     bool strides_apply_ = true;
