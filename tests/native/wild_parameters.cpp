@@ -74,6 +74,7 @@ __global__ __vector__ void on_vector_core(GM_ADDR memory, int call, int64_t* p) 
     CALL(Tanh(z, x, bytes[p[1]], p[0]));
     CALL(SoftMax(z, x, bytes, SoftMaxTiling(), {p[0], p[1], p[0], p[2]}));
     CALL(Sum(z, x, bytes, {to[0], to[1], uint32_t(p[2])}));
+    CALL(ReduceProd<float, Pattern::Reduce::AR>(z, x, bytes, to, true));
     CALL(ReduceSum<float, Pattern::Reduce::RA>(z, x, bytes, to, true));
     CALL(CumSum(z, y, x, bytes, {to[0], to[1]}));
     CALL(Broadcast<float, 2, 1>(z, x, to, from, bytes));

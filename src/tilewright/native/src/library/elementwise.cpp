@@ -168,7 +168,7 @@ WorkRate work_rate(Function function, Type type) {
     // At one address, dst cannot stand in for a slot.
     const Operand tensor = as(type, {});
     const bool may_be_in_place = function != Function::silu && function != Function::swish;
-    const Argument source{may_be_in_place ? tensor : advanced(tensor, kRepeatSize)};
+    const Argument source{may_be_in_place ? tensor : advanced(tensor, kRepeatBytes)};
     Formula formula({1, 1});
     describe(formula, function, tensor, source, source, 2);
     WorkRate rate = formula.rate();

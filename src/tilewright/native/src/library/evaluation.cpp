@@ -8,8 +8,6 @@ namespace {
 
 using Kind = Node::Kind;
 
-constexpr int64_t kBlocksInRepeat = kRepeatSize / kBlockBytes;
-
 class Tile {
 public:
     Tile(const Call& call, const Formula& formula, const Schedule& schedule, const Operand& work,
@@ -92,14 +90,14 @@ private:
         const auto early = static_cast<int64_t>(reinterpret_cast<uintptr_t>(packed.ref.address) %
                                                 kBlockBytes / packed.element_bytes);
         const View blocks{as(packed.type, slots_[kSlotKinds]), kBlockBytes};
-        broadcast_blocks(call_, ceil_div(early + rows, kBlocksInRepeat), {blocks.operand},
+        broadcast_blocks(call_, ceil_div(early + rows, kRepeatBlocks), {blocks.operand},
                          advanced(packed, -early));
         move(call_, {rows, kBlockBytes / packed.element_bytes}, dst, blocks.at(early));
     }
 
     void compare_lanes(const Node& node, int64_t count, const Operand& bits) const {
         const Operand src = source(node, 0).operand;
-        const int64_t width = kRepeatSize / src.element_bytes;
+        const int64_t width = kRepeatBytes / src.element_bytes;
         const Extent extent =
             count < width ? Extent::repeated(count, 1) : Extent::counted(round_up(count, width));
         compare(call_, node.relation, extent, bits, {src}, {nullptr, node.scalar});
@@ -116,15 +114,15 @@ private:
 
     // Long rows are first folded to one repeat, since reducing costs much more than adding.
     void reduce_rows(Operation operation, Size size, const View& dst, View src) const {
-        constexpr int64_t kWidth = kRepeatSize / sizeof(float);
+        constexpr int64_t kWidth = kRepeatBytes / sizeof(float);
         const Operand packed = as(Type::f32, slots_[kSlotKinds]);
         const int64_t rows = size.rows, columns = size.columns, pieces = columns / kWidth;
         if (columns > kWidth) {
-            const View folded{advanced(packed, round_up(rows, kFloatsInBlock)), kRepeatSize};
+            const View folded{advanced(packed, round_up(rows, kFloatsInBlock)), kRepeatBytes};
             if (pieces > 2 * rows) {
                 for (int64_t row = 0; row < rows; ++row)
                     fold_rows(call_, operation, {pieces, kWidth}, folded.at(row),
-                              {src.at(row).operand, kRepeatSize});
+                              {src.at(row).operand, kRepeatBytes});
             } else {
                 move(call_, {rows, kWidth}, folded, src);
                 for (int64_t piece = 1; piece < pieces; ++piece)
@@ -137,7 +135,7 @@ private:
                                     : operation == Operation::max ? Reduction::max
                                                                   : Reduction::min;
         reduce_short_rows(call_, reduction, {rows, std::min(columns, kWidth)}, packed, 1, src);
-        broadcast_blocks(call_, ceil_div(rows, kBlocksInRepeat), {dst.operand}, packed);
+        broadcast_blocks(call_, ceil_div(rows, kRepeatBlocks), {dst.operand}, packed);
     }
 
     void store(const Node& node, Size size, const View& dst) const {

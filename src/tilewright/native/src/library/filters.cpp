@@ -14,7 +14,7 @@ Value read_mask(Formula& formula, const ByteMask& mask, Type wanted) {
 
 bool accepts_mask(Scope& scope, const Matrix& shape, const ByteMask& mask, int64_t needed) {
     const bool has_whole_blocks =
-        shape.rows == 1 || bytes_in(mask.columns, mask.tensor.type) % kBlockBytes == 0;
+        shape.rows == 1 || bytes_of(mask.tensor.type, mask.columns) % kBlockBytes == 0;
     return scope.require(mask.columns >= needed && has_whole_blocks, "maskLastAxis", mask.columns,
                          "whole blocks of 32 B that cover srcLastAxis");
 }

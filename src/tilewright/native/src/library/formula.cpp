@@ -41,10 +41,10 @@ Value Formula::add(const Node& node) {
 }
 
 int Formula::add_tensor(const Operand& operand, const char* role, const Layout& layout) {
-    int64_t row_bytes = layout.is_packed ? bytes_in(1, operand.type) : kBlockBytes;
+    int64_t row_bytes = layout.is_packed ? bytes_of(operand.type, 1) : kBlockBytes;
     View view{operand, row_bytes};
     if (layout.varies & kByColumn) {
-        row_bytes = bytes_in(shape.columns, operand.type);
+        row_bytes = bytes_of(operand.type, shape.columns);
         view = rows_of(operand, layout.pitch ? layout.pitch : shape.columns);
     }
     if (!(layout.varies & kByRow)) view.pitch = 0;
@@ -64,7 +64,7 @@ Value Formula::read(const Operand& operand, const char* role, const Layout& layo
 }
 
 Value Formula::table(const Operand& operand, const char* role, int64_t count) {
-    tensors.push_back({{operand}, role, false, bytes_in(count, operand.type)});
+    tensors.push_back({{operand}, role, false, bytes_of(operand.type, count)});
     const int tensor = static_cast<int>(tensors.size()) - 1;
     return add({.kind = Kind::table, .type = operand.type, .varies = kUniform, .tensor = tensor});
 }
@@ -154,7 +154,7 @@ Value select(Value condition, Value where_true, double elsewhere) {
 
 Value gather(Value source, Value places) {
     const Type type = source.node().type;
-    const Value offsets = to(Type::i32, places * static_cast<double>(bytes_in(1, type)));
+    const Value offsets = to(Type::i32, places * static_cast<double>(bytes_of(type, 1)));
     return source.formula->add({Kind::gather, type, offsets.node().varies, {source.id, offsets.id, kNoNode}});
 }
 

@@ -1,5 +1,4 @@
-// Elementary functions of floats, in the instructions that A2 has: its only transcendental ones are exp and
-// ln.
+// Elementary functions of floats, in the instructions of A2, whose only transcendental ones are exp and ln.
 #pragma once
 
 #include "library/formula.h"

@@ -17,7 +17,7 @@ Operand as_real(const Operand& operand) {
 }
 
 void repeat_row(Scope& scope, const Operand& dst, const Operand& src, int64_t rows, int64_t columns) {
-    const int64_t bytes = bytes_in(columns, src.type);
+    const int64_t bytes = bytes_of(src.type, columns);
     if (!scope.require(rows == 1 || bytes % kBlockBytes == 0, "srcShape[1]", columns,
                        "whole blocks of 32 B for a broadcast along axis 0"))
         return;
@@ -30,12 +30,12 @@ void repeat_column(Scope& scope, const Operand& dst, Operand src, int64_t rows, 
     if (src.element_bytes == 1) {
         scope.reads(src, "src", rows);
         scope.writes(dst, "dst", rows * columns);
-        if (!scope.has_room(bytes_in(rows, Type::f16))) return;
-        const Operand halves = scope.take(bytes_in(rows, Type::f16), Type::f16);
+        if (!scope.has_room(bytes_of(Type::f16, rows))) return;
+        const Operand halves = scope.take(bytes_of(Type::f16, rows), Type::f16);
         move(scope.call, {1, rows}, {halves}, {src});
         src = halves;
     }
-    if (rows > 1 && bytes_in(columns, dst.type) % kBlockBytes != 0)
+    if (rows > 1 && bytes_of(dst.type, columns) % kBlockBytes != 0)
         return permute(scope, dst, src, {{rows, 1}, {columns, 0}});
     Formula formula({rows, columns});
     formula.write(dst, "dst", formula.read_as_stored(src, "src", kPackedRows));
@@ -132,16 +132,17 @@ void transpose(const Request& request, const Operand& dst, const Operand& src, i
         return;
     if (scene == 7) {
         const char* rule = "a multiple of 16";
-        if (scope.require(shape.rows % kFractal == 0, "the height", shape.rows, rule) &&
-            scope.require(shape.columns % kFractal == 0, "the width", shape.columns, rule))
+        if (scope.require(shape.rows % kFractalLines == 0, "the height", shape.rows, rule) &&
+            scope.require(shape.columns % kFractalLines == 0, "the width", shape.columns, rule))
             permute(scope, dst, src, {{shape.columns, 1}, {shape.rows, shape.columns}});
         return;
     }
-    if (shape.rows % kFractal || shape.columns % kFractal || (scene == 2 && shape.heads % kFractal))
+    if (shape.rows % kFractalLines || shape.columns % kFractalLines ||
+        (scene == 2 && shape.heads % kFractalLines))
         unsupported(scope.call, "Transpose of NZ data whose lengths are not multiples of 16");
     // The source is in the NZ format.
-    const Axis lane{kFractal, 1}, row{shape.rows, kFractal},
-        strip{shape.columns / kFractal, shape.rows * kFractal};
+    const Axis lane{kFractalLines, 1}, row{shape.rows, kFractalLines},
+        strip{shape.columns / kFractalLines, shape.rows * kFractalLines};
     const Axis head{shape.heads, shape.rows * shape.columns}, batch{shape.batches, shape.heads * head.stride};
     switch (scene) {
         case 1:

@@ -29,7 +29,7 @@ void restore_by_row(Scope& scope, const Matrix& shape, const Operand& dst, const
                     const Argument& scale, const Argument& offset, int64_t groups) {
     if (groups == 1) return restore(scope, shape, shape.columns, dst, src, scale, offset, kPackedRows);
     const int64_t width = shape.columns / groups,
-                  bytes = round_up(bytes_in(shape.rows, dst.type), kBlockBytes);
+                  bytes = round_up(bytes_of(dst.type, shape.rows), kBlockBytes);
     if (!scope.has_room(2 * bytes)) return;
     const Operand scales = scope.take(bytes, dst.type), offsets = scope.take(bytes, dst.type);
     for (int64_t group = 0; group < groups; ++group) {

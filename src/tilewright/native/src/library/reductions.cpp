@@ -22,7 +22,7 @@ TypeSet types_on_a2(const Totals& totals) {
     return compares || !totals.is_by_pattern ? kFloats : TypeSet{Type::f32};
 }
 
-int64_t repeat_lanes(const Operand& operand) { return kRepeatSize / operand.element_bytes; }
+int64_t repeat_lanes(const Operand& operand) { return kRepeatBytes / operand.element_bytes; }
 
 // In the order that the reference gives for Sum: each repeat as a tree, and then their results in the same
 // way. `partials` has an element for each repeat, and may be `src`.
@@ -32,7 +32,7 @@ void reduce_as_tree(const Call& call, Reduction reduction, Size size, const Oper
                   pieces = ceil_div(size.columns, width);
     if (pieces == 1) return reduce_short_rows(call, reduction, size, dst, 1, src);
     for (int64_t row = 0; row < size.rows; ++row) {
-        const View repeats{src.at(row).operand, kRepeatSize};
+        const View repeats{src.at(row).operand, kRepeatBytes};
         reduce_short_rows(call, reduction, {whole, width}, partials.at(row).operand, 1, repeats);
         if (pieces == whole) continue;
         reduce_short_rows(call, reduction, {1, size.columns % width}, partials.at(row, whole).operand, 1,
@@ -45,8 +45,8 @@ void reduce_rows_as_stored(Scope& scope, const Totals& totals, const Operand& ds
     const Matrix& shape = totals.shape;
     const View rows = rows_of(src, shape.columns);
     const Reduction reduction = reduction_for(totals.total);
-    scope.reads(src, "src", (shape.rows - 1) * rows.pitch + bytes_in(shape.valid, src.type));
-    scope.writes(dst, "dst", bytes_in(shape.rows, dst.type), dst.element_bytes);
+    scope.reads(src, "src", (shape.rows - 1) * rows.pitch + bytes_of(src.type, shape.valid));
+    scope.writes(dst, "dst", bytes_of(dst.type, shape.rows), dst.element_bytes);
     if (totals.may_overwrite || shape.valid <= repeat_lanes(src))
         return reduce_as_tree(scope.call, reduction, {shape.rows, shape.valid}, dst, rows, rows);
     const int64_t pitch = rows_of(src, ceil_div(shape.valid, repeat_lanes(src))).pitch;
@@ -77,16 +77,19 @@ void reduce_rows_as_floats(Scope& scope, const Totals& totals, const Operand& ds
 void reduce_rows_of_bytes(Scope& scope, const Totals& totals, const Operand& dst, const Operand& src) {
     const int64_t rows = totals.shape.rows;
     scope.writes(dst, "dst", rows);
-    if (!scope.has_room(bytes_in(rows, Type::f16))) return;
-    const Operand halves = scope.take(bytes_in(rows, Type::f16), Type::f16);
+    if (!scope.has_room(bytes_of(Type::f16, rows))) return;
+    const Operand halves = scope.take(bytes_of(Type::f16, rows), Type::f16);
     reduce_rows_as_floats(scope, totals, halves, src);
     move(scope.call, {1, rows}, {dst}, {halves});
 }
 
 // No instruction multiplies across lanes, so the columns are gathered one by one.
 void multiply_rows(Scope& scope, const Matrix& shape, const Operand& dst, const Operand& src) {
+    // Before the formula, which grows with the number of columns.
+    const int64_t count = (shape.rows - 1) * shape.columns + shape.valid;
+    scope.reads(src, "src", bytes_of(src.type, count));
     Formula formula({1, shape.rows});
-    const Value table = formula.table(src, "src", (shape.rows - 1) * shape.columns + shape.valid);
+    const Value table = formula.table(src, "src", count);
     const Value starts = formula.index() * static_cast<double>(shape.columns);
     Value product = gather(table, starts);
     for (int64_t column = 1; column < shape.valid; ++column)
@@ -134,8 +137,8 @@ void sum_down_columns(Scope& scope, const Matrix& shape, const View& dst, const 
     constexpr int64_t kLanes = 16, kBytes = 4 * kBlockBytes;
     if (!scope.has_room(kBytes)) return;
     const int64_t width = std::min(shape.columns, scope.room() / kBytes * kLanes);
-    const View sum{scope.take(bytes_in(width, Type::f32), Type::f32)};
-    const View next{scope.take(bytes_in(width, Type::f32), Type::f32)};
+    const View sum{scope.take(bytes_of(Type::f32, width), Type::f32)};
+    const View next{scope.take(bytes_of(Type::f32, width), Type::f32)};
     for (int64_t column = 0; column < shape.columns; column += width) {
         const Size size{1, std::min(width, shape.columns - column)};
         for (int64_t row = 0; row < shape.rows; ++row) {

@@ -7,7 +7,7 @@ namespace {
 
 using Kind = Node::Kind;
 
-constexpr int64_t kFloatsInRepeat = kRepeatSize / sizeof(float);
+constexpr int64_t kFloatsInRepeat = kRepeatBytes / sizeof(float);
 constexpr int64_t kHalvesInBlock = 16;
 // Brcb spreads 8 rows in each of at most 255 repeats, and may start up to a block early.
 constexpr int64_t kMaxTileRows = 255 * 8 - kHalvesInBlock;
@@ -136,12 +136,12 @@ int64_t Schedule::slot_bytes(SlotKind kind, Size tile) const {
     const int64_t row_bytes = round_up(tile.columns * slot_bits_ / 8, kBlockBytes);
     // Comparisons of more than one repeat read the whole of their last.
     const auto compared = [&](int64_t bytes) {
-        return slots_[kBitSlot] && bytes > kRepeatSize ? round_up(bytes, kRepeatSize) : bytes;
+        return slots_[kBitSlot] && bytes > kRepeatBytes ? round_up(bytes, kRepeatBytes) : bytes;
     };
     switch (kind) {
         case kElementSlot: return compared(tile.rows * row_bytes);
         case kColumnSlot: return compared(row_bytes);
-        case kRowSlot: return round_up(tile.rows * kBlockBytes, kRepeatSize);
+        case kRowSlot: return round_up(tile.rows * kBlockBytes, kRepeatBytes);
         default: return round_up(ceil_div(tile.rows * tile.columns, 8), kBlockBytes);
     }
 }
@@ -154,10 +154,10 @@ int64_t Schedule::offset_of(SlotKind kind, Size tile) const {
 }
 
 int64_t Schedule::bytes_for(Size tile) const {
-    const int64_t folded = tile.columns > kFloatsInRepeat ? tile.rows * kRepeatSize : 0;
+    const int64_t folded = tile.columns > kFloatsInRepeat ? tile.rows * kRepeatBytes : 0;
     const int64_t reducing = reduces_rows_ ? folded + round_up(tile.rows * sizeof(float), kBlockBytes) : 0;
     const int64_t unpacking =
-        unpacks_ ? round_up((tile.rows + kHalvesInBlock - 1) * kBlockBytes, kRepeatSize) : 0;
+        unpacks_ ? round_up((tile.rows + kHalvesInBlock - 1) * kBlockBytes, kRepeatBytes) : 0;
     return offset_of(kSlotKinds, tile) + std::max(reducing, unpacking);
 }
 

@@ -9,7 +9,7 @@
 namespace tilewright::library {
 
 Operand as(Type type, const Operand& operand) {
-    return {operand.ref, type, static_cast<uint32_t>(bytes_in(1, type))};
+    return {operand.ref, type, static_cast<uint32_t>(bytes_of(type, 1))};
 }
 
 Operand advanced(const Operand& operand, int64_t elements) {

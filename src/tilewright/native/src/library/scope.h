@@ -11,7 +11,7 @@ namespace tilewright::library {
 inline constexpr TypeSet kFloats = {Type::f16, Type::f32};
 
 inline bool is_given(const Operand& operand) { return operand.type != Type::opaque; }
-inline int64_t bytes_in(int64_t count, Type type) { return ceil_div(count * bits_of(type), 8); }
+
 // The same memory as elements of another type.
 Operand as(Type type, const Operand& operand);
 Operand advanced(const Operand& operand, int64_t elements);

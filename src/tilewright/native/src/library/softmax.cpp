@@ -9,11 +9,11 @@ namespace {
 using Form = Softmax::Form;
 
 constexpr int64_t kCentringParts = 8;
-constexpr int64_t kCentringWidth = kRepeatSize / sizeof(float);
+constexpr int64_t kCentringWidth = kRepeatBytes / sizeof(float);
 
 bool accepts(Scope& scope, Type type, const Matrix& shape) {
     return scope.accepts(type, kFloats, shape) &&
-           scope.require(!shape.is_nz || shape.columns % kFractal == 0, "srcK", shape.columns,
+           scope.require(!shape.is_nz || shape.columns % kFractalLines == 0, "srcK", shape.columns,
                          "a multiple of 16 in the NZ format");
 }
 
@@ -61,8 +61,7 @@ void describe_update(StripFormula& formula, const Softmax& what) {
     formula.write(what.own_max, "outReduceMax", own_max, statistics);
 }
 
-// As the reference's pseudocode has it: a part sums one of the first 8 repeats, and a block of each later
-// one.
+// By the reference's pseudocode, a part sums one of the first 8 repeats, and a block of each later one.
 std::vector<Value> sums_of_parts(const Strips& x, Value lane) {
     const bool has_more = std::ssize(x.values) > kCentringParts;
     Value later = x.values.back();
@@ -181,7 +180,7 @@ bool adjust_softmax(const Call& call, const Matrix& shape, const Operand& result
                     bool is_packed, uint32_t from, Scalar to) {
     Scope scope({call});
     if (!accepts(scope, result.type, shape)) return false;
-    const int64_t width = shape.is_nz ? kFractal : shape.columns;
+    const int64_t width = shape.is_nz ? kFractalLines : shape.columns;
     bool found = false;
     for (int64_t row = 0; row < shape.rows; ++row) {
         const void* bits = scalar_read(call, max, row * (is_packed ? max.element_bytes : kBlockBytes));

@@ -87,10 +87,10 @@ void rank_short_rows(Scope& scope, const Ranking& ranking, const Operand& scores
                   per_record = kRecordBytes / scores.element_bytes;
     if (!scope.has_room(2 * count * kRecordBytes)) return;
     const Operand records = scope.take(count * kRecordBytes, scores.type);
-    const Operand prepared = scope.take(bytes_in(count, scores.type), scores.type);
+    const Operand prepared = scope.take(bytes_of(scores.type, count), scores.type);
     Operand places = ranking.indices;
     if (!is_given(places)) {
-        places = scope.take(bytes_in(count, Type::i32), Type::i32);
+        places = scope.take(bytes_of(Type::i32, count), Type::i32);
         create_index(call, Extent::counted(kSorted), {places}, number(Type::i32, 0));
         move(call, {rows - 1, kSorted}, rows_of(places, kSorted).at(1), {places});
     }
@@ -114,8 +114,8 @@ void sort(const Call& call, const Operand& dst, const Operand& scores, const Ope
     if (!scope.require(repeats >= 0 && repeats <= kMaxSortRepeats, "repeatTime", repeats, "from 0 to 255"))
         return;
     const int64_t count = repeats * kSorted;
-    scope.reads(scores, "concat", bytes_in(count, scores.type));
-    scope.reads(indices, "index", bytes_in(count, indices.type));
+    scope.reads(scores, "concat", bytes_of(scores.type, count));
+    scope.reads(indices, "index", bytes_of(indices.type, count));
     sort32(call, repeats, dst, scores, indices);
     if (!fully || repeats <= 1) return;
     scope.writes(spare, "tmp", count * kRecordBytes);
@@ -129,8 +129,8 @@ void extract(const Call& call, const Operand& scores, const Operand& indices, co
     Scope scope({call});
     if (!scope.accepts(scores.type, kFloats)) return;
     const int64_t count = repeats * kSorted;
-    scope.writes(scores, "dstValue", bytes_in(count, scores.type));
-    scope.writes(indices, "dstIndex", bytes_in(count, indices.type));
+    scope.writes(scores, "dstValue", bytes_of(scores.type, count));
+    scope.writes(indices, "dstIndex", bytes_of(indices.type, count));
     scope.reads(records, "sorted", count * kRecordBytes);
     split_records(call, scores, indices, records, count);
 }
@@ -145,12 +145,12 @@ void top_k(const Request& request, const Ranking& ranking, const Operand& scores
                        ranking.is_small ? "32" : "a multiple of 32 up to 4,096") ||
         !scope.require(ranking.k >= 1 && ranking.k <= shape.valid, "k", ranking.k, "from 1 to n"))
         return;
-    scope.reads(ranking.scores, "src", bytes_in(shape.rows * shape.columns, scores.type));
+    scope.reads(ranking.scores, "src", bytes_of(scores.type, shape.rows * shape.columns));
     if (is_given(ranking.indices))
         scope.reads(ranking.indices, "srcIndex",
-                    bytes_in((ranking.is_small ? shape.rows : 1) * shape.columns, Type::i32));
+                    bytes_of(Type::i32, (ranking.is_small ? shape.rows : 1) * shape.columns));
     const auto results = [&](const Operand& operand, const char* role) {
-        const int64_t bytes = bytes_in(ranking.k, operand.type);
+        const int64_t bytes = bytes_of(operand.type, ranking.k);
         const View view{operand, ranking.is_small ? bytes : round_up(bytes, kBlockBytes)};
         scope.writes(operand, role, (shape.rows - 1) * view.pitch + bytes);
         return view;

@@ -16,7 +16,7 @@ Value row_total(Operation operation, const Strips& x) {
 }  // namespace
 
 StripFormula::StripFormula(const Matrix& whole)
-    : StripFormula(whole, whole.is_nz ? kFractal : whole.columns) {}
+    : StripFormula(whole, whole.is_nz ? kFractalLines : whole.columns) {}
 
 StripFormula::StripFormula(const Matrix& whole, int64_t width)
     : Formula({whole.rows, width}), whole_(whole) {}

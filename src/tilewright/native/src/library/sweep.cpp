@@ -14,7 +14,7 @@ public:
     Sweep(Size size, std::initializer_list<View> views) : size_(size), views_(views) {
         int widest = 16;
         for (const View& view : views) widest = std::max(widest, bits_of(view.operand.type));
-        width_ = kRepeatSize * 8 / widest;
+        width_ = kRepeatBytes * 8 / widest;
     }
 
     // Calls issue(extent, operands).
@@ -65,7 +65,7 @@ private:
         Strided operands[3];
         Strided* next = operands;
         for (const View& view : views_) {
-            const int64_t ahead = view.is_splat ? 0 : bytes_in(width_, view.operand.type);
+            const int64_t ahead = view.is_splat ? 0 : bytes_of(view.operand.type, width_);
             *next++ = {view.at(row, column).operand, view.is_splat ? 0 : 1,
                        (repeats_are_rows ? view.pitch : ahead) / kBlockBytes};
         }
@@ -88,7 +88,7 @@ View View::at(int64_t row, int64_t column) const {
 }
 
 View rows_of(const Operand& operand, int64_t columns) {
-    return {operand, round_up(bytes_in(columns, operand.type), kBlockBytes)};
+    return {operand, round_up(bytes_of(operand.type, columns), kBlockBytes)};
 }
 
 void map(const Call& call, Operation operation, Size size, const View& dst, const View& src, Scalar scalar) {

@@ -5,8 +5,6 @@
 
 namespace tilewright::library {
 
-inline constexpr int64_t kRepeatSize = 256;
-inline constexpr int64_t kFractal = 16;
 inline constexpr int64_t kFloatsInBlock = kBlockBytes / sizeof(float);
 
 struct Size {

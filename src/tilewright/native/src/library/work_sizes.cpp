@@ -20,12 +20,12 @@ WorkBytes between(int64_t most, int64_t least) {
 
 // The values of each row, and the room to reduce or to unpack it.
 int64_t bytes_beside(int64_t rows) {
-    return kRowValues * round_up(rows * kBlockBytes, kRepeatSize) + (rows + 1) * kRepeatSize +
+    return kRowValues * round_up(rows * kBlockBytes, kRepeatBytes) + (rows + 1) * kRepeatBytes +
            round_up(rows * kFloatBytes, kBlockBytes);
 }
 
 int64_t float_bytes(int64_t rows, int64_t columns) {
-    return round_up(rows * round_up(columns, 2 * kFloatsInBlock) * kFloatBytes, kRepeatSize);
+    return round_up(rows * round_up(columns, 2 * kFloatsInBlock) * kFloatBytes, kRepeatBytes);
 }
 
 }  // namespace
@@ -56,14 +56,14 @@ WorkBytes bytes_for_columns(const Matrix& shape, int64_t copies) {
     constexpr int64_t kColumnValues = 4;
     const auto bytes = [&](int64_t columns) {
         return float_bytes(copies * shape.rows + kColumnValues, columns) +
-               3 * (shape.rows * kBlockBytes + 2 * kRepeatSize);
+               3 * (shape.rows * kBlockBytes + 2 * kRepeatBytes);
     };
     return between(bytes(shape.columns), bytes(2 * kFloatsInBlock));
 }
 
 WorkBytes bytes_for_totals(const Matrix& shape, uint32_t type_bytes) {
     const int64_t row_bytes =
-        round_up(ceil_div(shape.columns * type_bytes, kRepeatSize) * type_bytes, kBlockBytes);
+        round_up(ceil_div(shape.columns * type_bytes, kRepeatBytes) * type_bytes, kBlockBytes);
     return between(shape.rows * row_bytes, row_bytes);
 }
 
@@ -87,7 +87,7 @@ WorkBytes bytes_for_broadcast(const ge::Shape& from, const ge::Shape& to, uint32
     if (source.rows > 1 && result.columns * type_bytes % kBlockBytes != 0)
         return bytes_for_lanes({kGatherRate.lane_bytes, halves}, result.rows * result.columns);
     const auto bytes = [&](int64_t rows) {
-        return halves + 2 * round_up(rows * kBlockBytes, kRepeatSize) + 2 * kRepeatSize;
+        return halves + 2 * round_up(rows * kBlockBytes, kRepeatBytes) + 2 * kRepeatBytes;
     };
     return between(bytes(source.rows), bytes(1));
 }

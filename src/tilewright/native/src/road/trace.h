@@ -35,7 +35,7 @@ struct TraceOperand {
     uint8_t effect;
     bool bypasses_l2;
     bool in_library;
-    uint8_t unused[3] = {};
+    uint8_t padding[3] = {};  // named, so that the file holds no stray bytes
 };
 
 struct CoreTrace {

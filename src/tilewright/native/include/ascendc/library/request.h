@@ -46,8 +46,7 @@ concept TensorOrNumber =
 
 }  // namespace tilewright::library
 
-// Expands DEFINE(TMP, area, ...) twice. TMP() is the parameter sharedTmpBuffer with its comma, and then
-// nothing.
+// Expands DEFINE(TMP, area, ...) twice: with TMP() as the parameter sharedTmpBuffer, and as nothing.
 #define TILEWRIGHT_TMP() const LocalTensor<uint8_t>&sharedTmpBuffer,
 #define TILEWRIGHT_NO_TMP()
 #define TILEWRIGHT_WITH_AND_WITHOUT_TMP(DEFINE, ...)                                                     \

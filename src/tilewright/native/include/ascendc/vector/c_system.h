@@ -42,12 +42,12 @@ inline uint64_t asc_get_phy_buf_addr(uint64_t offset) { return get_imm(offset); 
 TILEWRIGHT_C_DRAIN(asc_sync_mte2, PIPE_MTE2)
 TILEWRIGHT_C_DRAIN(asc_sync_mte3, PIPE_MTE3)
 
-#define TILEWRIGHT_C_FLAGS(name, mode)                                                                 \
-    inline void name##_arrive(pipe_t pipe, int64_t id, TILEWRIGHT_SITE) {                              \
-        tilewright::set_cross_core_flag({#name "_arrive", site}, mode, tilewright::pipe_of(pipe), id); \
-    }                                                                                                  \
-    inline void name##_wait(pipe_t, int64_t id, TILEWRIGHT_SITE) {                                     \
-        tilewright::wait_cross_core_flag({#name "_wait", site}, id);                                   \
+#define TILEWRIGHT_C_FLAGS(name, mode)                                            \
+    inline void name##_arrive(pipe_t pipe, int64_t id, TILEWRIGHT_SITE) {         \
+        tilewright::set_cross_core_flag({#name "_arrive", site}, mode, pipe, id); \
+    }                                                                             \
+    inline void name##_wait(pipe_t, int64_t id, TILEWRIGHT_SITE) {                \
+        tilewright::wait_cross_core_flag({#name "_wait", site}, id);              \
     }
 TILEWRIGHT_C_FLAGS(asc_sync_inter, 0)
 TILEWRIGHT_C_FLAGS(asc_sync_subblock, 1)

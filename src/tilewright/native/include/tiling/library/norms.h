@@ -1,5 +1,4 @@
-// The tilings and temporary buffers of the norms. A function that returns bool says whether the buffer is
-// enough.
+// The tilings and temporary buffers of the norms. A result of type bool says whether the buffer is enough.
 #pragma once
 
 #include "tiling/library/work_sizes.h"
