@@ -4,7 +4,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from support.api_projects import KERNELS, MOODY, MOODY_KERNEL, errors, line_marked, mood
+from support.api_projects import KERNELS, MOODY, MOODY_KERNEL, PROJECTS, errors, line_marked, mood
 
 from tilewright.api.search.edges import Sweep
 
@@ -89,6 +89,17 @@ def test_made_up_shapes_give_no_false_error(cli, arguments, evidence):
     assert (report["status"], report["findings"]) == ("error", [])
     assert evidence in report["message"]
     assert "give the shapes" in report["message"]
+
+
+def test_an_empty_infer_shape_is_not_taken_for_a_scalar_output(cli):
+    report = cli("check", PROJECTS / "along", "--json").json
+    assert (report["status"], report["findings"]) == ("error", [])
+    assert "InferShape gives y no dimensions" in report["message"]
+
+
+def test_an_axis_is_made_up_as_one_zero(cli):
+    report = cli("check", PROJECTS / "along", "--dim=N=256", "--ref=-x", "--json").json
+    assert errors(report)[0]["case"] == {"x": "float32[256]", "axis": "int32[1]:=0"}
 
 
 def test_shapes_that_suit_one_dtype_are_held_against_another(cli):

@@ -224,6 +224,8 @@ class _Search:
         if self._counted:
             first = next(iter(self._counted))
             return f"all {len(self._counted)} were declined; {ASK_FOR_SHAPES}\n({first.declined})"
+        if self._ran_out_of_time:
+            return f"the time went into finding which shapes suit it; raise --time-limit, or {ASK_FOR_SHAPES}"
         if self._job.dtypes:
             return f"there is none with the dtype {' or '.join(map(str, self._job.dtypes))}"
         return ASK_FOR_SHAPES

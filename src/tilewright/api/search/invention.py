@@ -16,7 +16,8 @@ from tilewright.core.prototype import Prototype, Shape, parameter_of
 from tilewright.report.results import case_text
 from tilewright.run.cases.binding import bound
 from tilewright.run.cases.case import Case, described
-from tilewright.run.cases.formula import parse_formula
+from tilewright.run.cases.contents import stated_dtype
+from tilewright.run.cases.formula import constant, parse_formula
 from tilewright.run.cases.outputs import UnknownOutputShape
 from tilewright.run.cases.specs import TensorSpec
 
@@ -34,6 +35,7 @@ _BLIND_TO_SHAPES = {"pipe-race", "queue-misuse", "flag-misuse", "not-on-chip", "
 _EXTENT_CODES = {"gm-out-of-bounds", "output-unwritten"}
 _SMALL_OUTPUTS = ("1", "32", "256")
 _MOST_GUESSES = 24
+_AXIS_NAMES = ("axis", "axes", "dim", "dims")
 
 ASK_FOR_SHAPES = (
     "give the shapes, with names for the sizes to vary, as in --input a=[M,K] --input b=[K,N], "
@@ -91,7 +93,10 @@ def invent(
 
     `fitting` are ranks that have been seen to fit with other dtypes.
     """
+    case, names = _with_axes(case, names)
     ranks = {number: _probed(case, names, number, prototype, trials) for number in _ranks(case)}
+    for rank in ranks.values():
+        _refuse_if_no_output_was_inferred(rank, names, trials)
     is_flat = _is_flat(ranks)
     trusted = {}
     for number, rank in ranks.items():
@@ -113,6 +118,16 @@ def invent(
             f"one shape: {ASK_FOR_SHAPES}\n(with {_text(probe, prototype)}: {probe.errors[0].message})"
         )
     return Invention(trusted, doubted, is_flat)
+
+
+def _with_axes(case: Case, names: Sequence[str]) -> tuple[Case, list[str]]:
+    """An input that names an axis is no tensor of data: it says 0. Also gives the other names."""
+    axes = {
+        name: TensorSpec(dtype, (constant(1),), values=(constant(0),))
+        for name in names[1:]
+        if name.lower() in _AXIS_NAMES and (dtype := stated_dtype(case.inputs[name])) and dtype.kind == "int"
+    }
+    return replace(case, inputs={**case.inputs, **axes}), [name for name in names if name not in axes]
 
 
 def _own_symbols(case: Case) -> list[str]:
@@ -188,6 +203,25 @@ def _ignores_dimensions(rank: Rank, vector: Rank, trials: Trials) -> bool:
     sizes = list(rank.probes[0].sizes.values())
     vectors = tuple(trials.run(vector.family, {_SYMBOLS[-1]: size}) for size in (sizes[0], sizes[-1]))
     return bool(rank.tilings[0]) and rank.tilings[0] in Rank(vector.family, vectors).tilings
+
+
+def _refuse_if_no_output_was_inferred(rank: Rank, names: Sequence[str], trials: Trials) -> None:
+    """An InferShape that sets nothing looks like one that gives a scalar, until the kernel writes more."""
+    probe = rank.probes[0]
+    scalars = [name for name in probe.scalar_outputs if name not in rank.family.outputs]
+    if rank.family.reference or not scalars or "gm-out-of-bounds" not in _codes(probe):
+        return
+    symbols = [str(size) for size in _shape_of(rank.family, names[0])]
+    roomy = trials.run(_reshaped(rank.family, outputs=dict.fromkeys(scalars, symbols)), probe.sizes)
+    if roomy.result and "gm-out-of-bounds" not in _codes(roomy):
+        raise InputError(
+            f"InferShape gives {scalars[0]} no dimensions, yet the kernel writes many elements of it: "
+            f"add --ref, or give the shapes, as in --input {names[0]}=[M,N] --output {scalars[0]}=[M]"
+        )
+
+
+def _codes(trial: Trial) -> set[str]:
+    return {error.code for error in trial.errors}
 
 
 def _refuse_if_smaller_tensors_fit(

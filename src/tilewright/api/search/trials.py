@@ -44,6 +44,7 @@ class Trial:
     declined: str = ""
     tile_elements: int = 0
     seconds: float = 0.0
+    scalar_outputs: tuple[str, ...] = ()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -155,6 +156,7 @@ class Trials:
             replace(result, outputs=Outputs(), printed=""),
             tile_elements=tile_elements,
             seconds=seconds,
+            scalar_outputs=tuple(name for name, array in result.outputs.items() if array.ndim == 0),
         )
 
 
