@@ -6,13 +6,15 @@ No other line may be, and nothing at all when `faulty` is false.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support.kernels import Kernels, unwritten
+
+from tilewright.chips import load_chip
 
 KERNEL = re.compile(r"^// (D\d\d)(.*)\n__global__ .*? void (\w+)\((?s:.*?)^}", re.MULTILINE)
 MARK = re.compile(r"(error|warning|note)\[([a-z-]+)\]")
@@ -76,3 +78,10 @@ def test_every_class_of_defect_has_a_kernel():
 )
 def test_auto_sync_orders_what_the_compiler_would(defect):
     assert findings_of(Defect(defect.path, defect.name, defect.kind, {}, set()), faulty=True) == []
+
+
+def test_select_needs_no_reserve_on_310b():
+    defect = next(each for each in DEFECTS if each.name == "reserve_of_select_taken")
+    x = np.ones(4096, np.float32)
+    chip = replace(load_chip("Ascend910B1"), family="310B")
+    assert kernels_of(defect.path).findings(defect.name, x, x.copy(), True, chip=chip) == []

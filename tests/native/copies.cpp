@@ -106,7 +106,7 @@ __global__ __aicore__ void talks(GM_ADDR gm) {
     SyncAll();
     AscendC::printf("core %d of %u: %s %5.2f %x%% %d\n", GetBlockIdx(), GetBlockNum(), "half", half(1.5), 255, int8_t(-3));
     const uint32_t shape[] = {2, 2};
-    if (GetBlockIdx() == 1) DumpTensor(Global<int32_t>(gm), 9, 4, ShapeInfo(2, shape));
+    if (GetBlockIdx() == 1) DumpTensor<int32_t>(Global<int32_t>(gm), 9, 4, ShapeInfo(2, shape));
 }
 
 __global__ __aicore__ void talks_for_ever(uint32_t lines) {

@@ -238,6 +238,14 @@ __global__ __aicore__ void reading_past_the_cache(GM_ADDR x, GM_ADDR y, bool fau
     read();
 }
 
+// D34 blocks=2
+__global__ __aicore__ void writing_past_the_cache(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    GlobalTensor<int32_t> words = r.y.ReinterpretCast<int32_t>();
+    faulty ? words.SetValue(r.core, 7) : WriteGmByPassDCache((int32_t*)y + r.core, 7);  // error[cache-line-shared]
+    if (!faulty && words.GetValue(r.core) != 7) Trap();
+}
+
 // D33 blocks=5
 __global__ __aicore__ void other_cores_arrive_each_round(GM_ADDR x, GM_ADDR y, bool faulty) {
     Rig r(x, y);

@@ -49,11 +49,18 @@ TILEWRIGHT_PLAIN_COPIES(LocalTensor, LocalTensor)
 #undef TILEWRIGHT_PLAIN_COPIES
 
 // The source is in GM, or for a vector core that uses Matmul, in UB.
-template <typename T, template <typename> class Tensor>
+template <typename T, bool enableSmallC0 = false, template <typename> class Tensor>
 void DataCopy(const LocalTensor<T>& dst, const Tensor<T>& src, const Nd2NzParams& p, TILEWRIGHT_SITE) {
+    static_assert(!enableSmallC0, "unsupported: enableSmallC0, which Atlas A2 lacks");
     tilewright::copy_nd_to_nz({"DataCopy", site}, tilewright::operand(dst), tilewright::operand(src),
                               {p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride, p.srcDValue, p.dstNzC0Stride,
                                p.dstNzNStride, p.dstNzMatrixStride});
+}
+
+template <typename T>
+void DataCopyPad(const LocalTensor<T>&, const LocalTensor<T>&, const DataCopyExtParams&, const Nd2NzParams&,
+                 TILEWRIGHT_SITE) {
+    tilewright::unsupported({"DataCopyPad", site}, "DataCopyPad from UB to L1");
 }
 
 template <typename T>

@@ -110,6 +110,13 @@ T ReadGmByPassDCache(T* address, TILEWRIGHT_SITE) {
         tilewright::scalar_read_past_cache({"ReadGmByPassDCache", site}, tilewright::operand(address)));
 }
 
+template <typename T>
+void WriteGmByPassDCache(T* address, std::type_identity_t<T> value, TILEWRIGHT_SITE) {
+    using namespace tilewright;
+    *static_cast<T*>(scalar_write_past_cache({"WriteGmByPassDCache", site}, operand(address), &value)) =
+        value;
+}
+
 }  // namespace AscendC
 
 // The message holds the mode in bits 4 and 5, and the flag's id in bits 8 to 11.

@@ -42,21 +42,22 @@ void PRINTF(const char* format, const Arguments&... arguments) {
     AscendC::printf(format, arguments...);
 }
 
-template <typename Tensor>
-void DumpTensor(const Tensor& tensor, uint32_t desc, uint32_t count, TILEWRIGHT_SITE) {
+template <typename T, template <typename> class Tensor>
+void DumpTensor(const Tensor<T>& tensor, uint32_t desc, uint32_t count, TILEWRIGHT_SITE) {
     tilewright::dump_tensor({"DumpTensor", site}, tilewright::operand(tensor), desc, count, count);
 }
 
-template <typename Tensor>
-void DumpTensor(const Tensor& tensor, uint32_t desc, uint32_t count, const ShapeInfo& shape,
+template <typename T, template <typename> class Tensor>
+void DumpTensor(const Tensor<T>& tensor, uint32_t desc, uint32_t count, const ShapeInfo& shape,
                 TILEWRIGHT_SITE) {
     const uint32_t size = GetShapeSize(shape), row = shape.shapeDim ? shape.shape[shape.shapeDim - 1] : count;
     tilewright::dump_tensor({"DumpTensor", site}, tilewright::operand(tensor), desc,
                             count < size ? count : size, row);
 }
 
-template <typename Tensor>
-void DumpAccChkPoint(const Tensor& tensor, uint32_t index, uint32_t offset, uint32_t count, TILEWRIGHT_SITE) {
+template <typename T, template <typename> class Tensor>
+void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t index, uint32_t offset, uint32_t count,
+                     TILEWRIGHT_SITE) {
     tilewright::dump_tensor({"DumpAccChkPoint", site}, tilewright::operand(tensor[offset]), index, count,
                             count);
 }

@@ -23,8 +23,8 @@ public:
         init_part({"InitBufPool", site}, pool_, part.pool_, Part::space_, bytes, nullptr);
         return true;
     }
-    template <typename Part>
-    bool InitBufPool(Part& part, uint32_t bytes, const BufferSource& shared, TILEWRIGHT_SITE) {
+    template <typename Part, typename Shared>
+    bool InitBufPool(Part& part, uint32_t bytes, const Shared& shared, TILEWRIGHT_SITE) {
         init_part({"InitBufPool", site}, pool_, part.pool_, Part::space_, bytes, &shared.pool_);
         return true;
     }

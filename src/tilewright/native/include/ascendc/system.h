@@ -46,8 +46,10 @@ inline void ICachePreLoad(int64_t) {}
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
 inline void SetSyncBaseAddr(uint64_t) {}
-inline void SetNextTaskStart() {}
-inline void WaitPreTaskEnd() {}
+template <auto... pipes>
+void SetNextTaskStart() {}
+template <bool force = false>
+void WaitPreTaskEnd() {}
 inline void MetricsProfStart() {}
 inline void MetricsProfStop() {}
 template <typename T>

@@ -13,6 +13,7 @@ namespace ops {
 enum Option { IGNORE = 0, OPTIONAL = 1, REQUIRED = 2, DYNAMIC = 3, VIRTUAL = 4 };
 enum class FollowType : uint32_t { ALL, DTYPE, FORMAT, SHAPE };
 enum class DependScope : uint32_t { ALL, TILING };
+enum class CommentSection : uint32_t { CATEGORY, BRIEF, CONSTRAINTS, RESTRICTIONS, SEE, THIRDPARTYFWKCOMPAT };
 enum class FormatCheckOption : uint32_t { DEFAULT, STRICT };
 enum class ScalarType : uint32_t {
     UINT64,
@@ -197,10 +198,7 @@ public:
     Self SetInferShapeRange(gert::OpImplRegisterV2::InferShapeRangeKernelFunc) { return *this; }
     Self FormatMatchMode(FormatCheckOption) { return *this; }
     Self EnableFallBack() { return *this; }
-    template <typename Section>
-    Self Comment(Section, const char*) {
-        return *this;
-    }
+    Self Comment(CommentSection, const char*) { return *this; }
 
 private:
     gert::OpImplRegisterV2 functions_;

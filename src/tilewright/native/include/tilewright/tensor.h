@@ -21,6 +21,7 @@ const void* scalar_read(const Call& call, Elements tensor, int64_t offset);
 void* scalar_write(const Call& call, Elements tensor, int64_t offset, const void* value);
 void* scalar_reference(const Call& call, Elements tensor, int64_t offset);
 const void* scalar_read_past_cache(const Call& call, Elements element);
+void* scalar_write_past_cache(const Call& call, Elements element, const void* value);
 
 // The kernel has taken a raw pointer to local memory.
 void expose_local_memory();

@@ -13,7 +13,9 @@ namespace {
 constexpr int64_t kMaxSpans = 1 << 19;
 constexpr size_t kMaxSharers = 96;
 
-bool is_scalar_store(const Touch& touch) { return touch.pipe == Pipe::S && touch.effect != Effect::read; }
+bool is_scalar_store(const Touch& touch) {
+    return touch.pipe == Pipe::S && touch.effect != Effect::read && !touch.past_cache;
+}
 
 Rows whole_lines(const Rows& rows) {
     const int64_t begin = rows.offset & -kCacheLineBytes;

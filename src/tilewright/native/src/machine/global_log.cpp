@@ -70,6 +70,13 @@ void GlobalLogger::append(Open& open, uint32_t allocation, const Rows& rows, Pip
     log.touches.push_back({rows, stamp, allocation, epoch, static_cast<uint32_t>(core_), pipe, effect});
 }
 
+void GlobalLogger::mark_past_cache(SiteId site) {
+    const int64_t index = open_[site % open_.size()].index;
+    if (index < 0 || site_of(log.touches[index].stamp) != site) return;
+    log.touches[index].past_cache = true;
+    if (!unflushed_.empty() && unflushed_.back() == index) unflushed_.pop_back();
+}
+
 void GlobalLogger::end_epoch() {
     epoch_kept_ = false;
     first_foldable_ = std::ssize(log.touches);

@@ -38,6 +38,8 @@ public:
         return 0;
     }
     void mark_polled(SiteId site) { log.touches[open_[site % open_.size()].index].polled = true; }
+    // For the store that was just added.
+    void mark_past_cache(SiteId site);
 
     // Call before `knowledge` changes, and after a signal has been made from it.
     void end_epoch();

@@ -47,8 +47,9 @@ struct Touch {
     uint32_t core;   // its place among the cores of the launch
     Pipe pipe;
     Effect effect;
-    bool flushed = false;  // a scalar store that was written back before the kernel's end
-    bool polled = false;   // read over and over, as by a core that waits for another
+    bool flushed = false;     // a scalar store that was written back before the kernel's end
+    bool past_cache = false;  // a scalar store that went straight to GM
+    bool polled = false;      // read over and over, as by a core that waits for another
 };
 
 }  // namespace tilewright

@@ -205,6 +205,13 @@ const void* scalar_read_past_cache(const Call& call, Elements element) {
     return address;
 }
 
+void* scalar_write_past_cache(const Call& call, Elements element, const void* value) {
+    void* address = scalar_write(call, element, 0, value);
+    Core& core = current_core();
+    core.global.mark_past_cache(core.site_of(call));
+    return address;
+}
+
 void* scalar_write(const Call& call, Elements tensor, int64_t offset, const void* value) {
     Core& core = current_core();
     if (core.open_references) [[unlikely]] {

@@ -70,6 +70,7 @@ public:
         Attr("flag").AttrType(OPTIONAL).Bool(true);
         Attr("step").Int();
         SetInferShape(InferShape);
+        Comment(CommentSection::BRIEF, "Reports what its host is told.");
         AICore().SetTiling(TilingFunc).AddConfig("ascend910b");
     }
 };

@@ -117,9 +117,9 @@ void select(const Call& call, SelectMode mode, const Extent& extent, const Strid
         step.fault("select.scalar-mode");
     }
     const bool same_bits = tensor && mode == SelectMode::same_bits;
-    // These forms pass the scalar, or the address of the bits, through the top of UB.
+    // These forms pass the scalar, or the address of the bits, through the top of UB, except on 310B.
     // A high-level API is not held to that, since the vendor's need not select where ours does.
-    if (!same_bits && bits && src1 && !step.core.library_depth)
+    if (!same_bits && bits && src1 && !step.core.library_depth && settings().family != "310B")
         step.core.state<LocalBudget>().reserve(kInstructionReserveBytes, step.site);
 
     const LaneBits& held = step.core.state<CompareRegister>();
