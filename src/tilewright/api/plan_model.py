@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping
-from pathlib import Path
 
 from tilewright.api.keywords import PATH, by_name, required
 from tilewright.api.plan import request_of
 from tilewright.chips import DEFAULT_CHIP, ChipLike, load_chip
 from tilewright.core.errors import InputError
+from tilewright.core.text import home_expanded
 from tilewright.plan.importers.onnx_model import read_onnx
 from tilewright.plan.importers.topology import read_topology
 from tilewright.plan.limits import whole_number
@@ -33,7 +33,7 @@ def plan_model(
     `dims` sizes an ONNX model's symbolic dimensions. `dtype` is by default the model's own, or float16.
     `progress` is called after each layer with the share that is done.
     """
-    file, loaded = Path(required("plan_model", path, PATH, "a path")).expanduser(), load_chip(chip)
+    file, loaded = home_expanded(required("plan_model", path, PATH, "a path")), load_chip(chip)
     options = ModelOptions(request_of(objective, dataflow, buffers), dtype, out_dtype, verify)
     batch = None if batch is None else whole_number("the batch", batch)
     sizes = {name: whole_number(name, size) for name, size in by_name("dims", dims).items()}

@@ -1,13 +1,12 @@
 """From what the user gave as `--chip` to a chip."""
 
 import os
-from pathlib import Path
 
 from tilewright.chips.accelerator import Accelerator
 from tilewright.chips.ascend import AscendChip
 from tilewright.chips.builtin import builtin_chips, find_builtin
 from tilewright.core.errors import InputError, unknown_name
-from tilewright.core.text import is_file
+from tilewright.core.text import home_expanded, is_file
 
 DEFAULT_CHIP = "Ascend910B1"
 
@@ -23,7 +22,7 @@ def load_chip(chip: ChipLike) -> Chip:
         return builtin
     if not isinstance(chip, str | os.PathLike):
         raise InputError(f"chip takes a name or a path, not {chip!r:.60}")
-    path = Path(os.path.expanduser(chip))  # noqa: PTH111 (pathlib raises on an unknown user)
+    path = home_expanded(chip)
     if not (path.suffix or len(path.parts) > 1 or is_file(path)):
         raise unknown_name("chip", str(chip), (known.name for known in builtin_chips()))
     # These readers need pydantic, which a built-in name must not wait for.

@@ -106,7 +106,7 @@ def _describe(error: Exception) -> tuple[Status, str]:
     if isinstance(error, TilewrightError):
         return error.status, str(error)
     if isinstance(error, typer.TyperException):
-        return "error", error.format_message()
+        return "error", error.format_message().replace("Value error, ", "")
     if isinstance(error, OSError):
         return "error", f"{error.filename}: {error.strerror}" if error.filename else str(error)
     if isinstance(error, MemoryError):

@@ -1,4 +1,4 @@
-"""Reading a small text file that a user saved."""
+"""Finding and reading a small text file that a user saved."""
 
 import codecs
 import os
@@ -26,3 +26,8 @@ def read_text(path: Path, what: str, *, most_bytes: int) -> str:
 def is_file(path: str | Path) -> bool:
     """Unlike pathlib's, this is quick, and says no to a name that is too long."""
     return os.path.isfile(path)  # noqa: PTH113
+
+
+def home_expanded(path: str | os.PathLike[str]) -> Path:
+    """Unlike pathlib's, this leaves `~name` alone if there is no such user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -7,7 +7,9 @@ import pytest
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Attribute
 from tilewright.run.cases.attributes import typed_attributes
+from tilewright.run.cases.contents import type_of
 from tilewright.run.cases.files import read_cases
+from tilewright.run.cases.specs import parse_spec
 
 
 @pytest.mark.parametrize("text", [",", " ,", "[,]", "[[,]]"])
@@ -25,3 +27,9 @@ def test_a_name_that_no_file_can_have_is_only_missing(tmp_path, name):
         case.reference.call({})
     with pytest.raises(InputError, match="case file"):
         read_cases(tmp_path / f"{name}:first")
+
+
+def test_an_empty_tensor_cannot_hide_an_impossible_shape():
+    assert type_of(parse_spec("half:0X1024")).shape == (0, 1024)
+    with pytest.raises(InputError, match="is empty, but"):
+        type_of(parse_spec("half[0,2**62,4]"))

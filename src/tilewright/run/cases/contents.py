@@ -65,6 +65,8 @@ def type_of(source: Source) -> TensorType:
         return _npy_type(source, source.file)
     assert source.dtype is not None
     wanted = TensorType(source.dtype, source.sizes)
+    if not wanted.size and math.prod(filter(None, wanted.shape)) * source.dtype.size >= 2**63:
+        raise InputError(f"{wanted} is empty, but its other dimensions multiply to 2**63 bytes or more")
     if source.file and (size := _file_size(source.file)) != wanted.nbytes:
         raise InputError(f"{source.file} holds {size:,} bytes, but {wanted} takes {wanted.nbytes:,}")
     if len(source.values) not in (0, 1, wanted.size):

@@ -78,7 +78,11 @@ def parse_spec(text: str, folder: Path = Path()) -> TensorSpec:
     if not match:
         raise InputError(f"cannot read {text!r}: {_FORMS}")
     dtype = match["dtype"] or match["plain_dtype"]
-    sizes = re.split("[x×]", match["crossed"]) if match["crossed"] else split_list(match["bracketed"])
+    sizes = (
+        re.split(r"[x×]|(?<=\d)X(?=\d)", match["crossed"])
+        if match["crossed"]
+        else split_list(match["bracketed"])
+    )
     if len(sizes) > MAX_RANK:
         raise InputError(f"a tensor has at most {MAX_RANK} dimensions, not {len(sizes)}")
     spec = TensorSpec(

@@ -1,4 +1,4 @@
-// y is the first 256 elements of x. Its InferShape is still the empty one of a new project.
+// y is the first 256 elements of x. Its InferShape fetches the shape of y, and leaves it empty.
 #include "register/op_def_registry.h"
 
 static ge::graphStatus Tiling(gert::TilingContext* context) {
@@ -13,7 +13,9 @@ public:
         Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
         Input("axis").ParamType(REQUIRED).DataType({ge::DT_INT32}).Format({ge::FORMAT_ND});
         Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
-        SetInferShape([](gert::InferShapeContext*) { return ge::GRAPH_SUCCESS; });
+        SetInferShape([](gert::InferShapeContext* context) {
+            return context->GetOutputShape(0) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
+        });
         AICore().SetTiling(Tiling).AddConfig("ascend910b");
     }
 };
