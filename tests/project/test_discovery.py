@@ -130,9 +130,9 @@ def caller(*names):
 
 
 def test_an_operator_finds_the_harness_beside_it_that_calls_it(tmp_path):
-    harnesses = {f"AclNN_{name}/main.cpp": caller(name) + MAIN for name in ("add_custom", "sub")}
+    harnesses = {f"test_{name}/main.cpp": caller(name) + MAIN for name in ("add_custom", "sub")}
     write_tree(tmp_path, {**operator("Add"), **operator("Mul", "Mul", "mul"), **harnesses})
-    assert harness_for(tmp_path / "Add", discover(tmp_path / "Add")) == tmp_path / "AclNN_add_custom"
+    assert harness_for(tmp_path / "Add", discover(tmp_path / "Add")) == tmp_path / "test_add_custom"
     assert harness_for(tmp_path / "Mul", discover(tmp_path / "Mul")) is None
 
 
@@ -168,6 +168,13 @@ def test_the_cpu_branch_is_taken_only_where_there_is_no_other(tmp_path):
     write_tree(tmp_path, {"cpu.cpp": kernel("k") + cpu, "both.cpp": kernel("k") + both})
     assert "ASCENDC_CPU_DEBUG" in discover(tmp_path / "cpu.cpp").defines
     assert discover(tmp_path / "both.cpp").defines == {}
+
+
+def test_a_link_that_was_checked_out_as_a_plain_file_is_followed(tmp_path):
+    write_tree(
+        tmp_path, {"shared/k.cpp": kernel("k"), "add/k.cpp": "../shared/k.cpp", "add/self.cpp": "self.cpp"}
+    )
+    assert discover(tmp_path / "add").entry.name == "k"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])

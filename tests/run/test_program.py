@@ -209,3 +209,20 @@ def test_a_function_that_nothing_defines_is_named(tmp_path):
     source = write_tree(tmp_path, {"main.cpp": "void absent(int); int main() { absent(1); }"}) / "main.cpp"
     with pytest.raises(InputError, match=r"no source defines absent\(int\)"):
         run(discover(source))
+
+
+@pytest.mark.parametrize("status", [0, 4])
+def test_a_program_that_saves_the_tiling_runs_first(tmp_path, status):
+    files = {
+        "main.cpp": """#include <cstdio>
+            __global__ void k() {}
+            int main() { std::putchar(std::fgetc(std::fopen("./input/tiling.bin", "r"))); }""",
+        "cut/main.cpp": f"""#include <cstdio>
+            int main() {{ std::fputs("T", std::fopen("input/tiling.bin", "w")); return {status}; }}""",
+    }
+    project = discover(write_tree(tmp_path, files))
+    if status:
+        with pytest.raises(InputError, match=r"cut/main\.cpp, which writes the tiling, failed"):
+            run(project)
+    else:
+        assert run(project).outcome.printed == "T"

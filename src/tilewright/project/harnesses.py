@@ -12,15 +12,18 @@ from tilewright.project.programs import find_programs
 from tilewright.project.survey import Source, survey
 
 _ACLNN_HEADER = re.compile(r"aclnn_(\w+)\.h")
-_USUAL_FOLDER = "[Aa][Cc][Ll][Nn][Nn]*"
+_USUAL_MAINS = ("*/main.cpp", "*/src/main.cpp")
 
 
 def harness_for(top: Path, operator: OperatorProject | None = None) -> Path | None:
     """The folder of the one harness at or below `top`, or else of the one beside `operator` that calls it."""
     harnesses = _harnesses_in(top)
     if operator and not harnesses:
-        folders = sorted(operator.root.parent.glob(_USUAL_FOLDER))
-        beside = (harness for folder in folders for harness in _harnesses_in(folder))
+        above = operator.root.parent
+        folders = {
+            above / main.relative_to(above).parts[0] for usual in _USUAL_MAINS for main in above.glob(usual)
+        }
+        beside = (harness for folder in sorted(folders) for harness in _harnesses_in(folder))
         harnesses = [harness for harness in beside if _is_among(operator, _names_called_by(harness))]
     if len(harnesses) > 1:
         choices = "".join(f"\n  --harness {shown_path(harness.root)}" for harness in harnesses)

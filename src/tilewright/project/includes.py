@@ -14,11 +14,23 @@ HEADER_SUFFIXES = (".h", ".hpp", ".hh", ".inc", ".inl", ".tpp", ".cuh")
 
 _INCLUDE = re.compile(rb'include(?:_next)?[ \t(]*(?:"([^"\n\0]{1,1024})"|<([^>\n\0]{1,1024})>)')
 _COMPUTED_INCLUDE = re.compile(rb"#[ \t]*include[ \t]+[A-Za-z_]")
+_LINK_TARGET = re.compile(rb"[\w.][\w./-]{0,200}\.(?:h|hpp|cpp|cc|asc)")
 _QUOTED_FILE = re.compile(rb'"([^"\n\0]{1,1024}\.\w{1,3})"')
 
 
 def read_source(path: Path) -> bytes:
     """A source as the compiler should get it: in UTF-8 with no byte-order mark, and \\n ending lines."""
+    data = _read_bytes(path)
+    # On Windows, git checks a symbolic link out as a file that holds only the link's target.
+    if _LINK_TARGET.fullmatch(data) and (target := path.parent / os.fsdecode(data)).is_file():
+        data = _read_bytes(target)
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data.decode("utf-16", errors="replace").encode()
+    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data if _is_utf8(data) else b"\n".join(map(_from_gbk, data.split(b"\n")))
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MOST_SOURCE_BYTES + 1)
@@ -26,10 +38,7 @@ def read_source(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MOST_SOURCE_BYTES:
         raise InputError(f"{path} is over {format_bytes(MOST_SOURCE_BYTES)}, the limit for a source file")
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        data = data.decode("utf-16", errors="replace").encode()
-    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data if _is_utf8(data) else b"\n".join(map(_from_gbk, data.split(b"\n")))
+    return data
 
 
 def _is_utf8(text: bytes) -> bool:

@@ -94,6 +94,7 @@ class ProgramProject(Project):
     """Sources with a `main` of their own, which is run in `directory` between its scripts.
 
     A harness that calls operators through aclnn has no entries, but the `operators` found beside it.
+    `preparers` are sources with another `main`, which write a file for this one, such as its tiling.
     One that `checks_itself` is seen to return the verdict of a comparison from `main`.
     """
 
@@ -102,6 +103,7 @@ class ProgramProject(Project):
     arguments: tuple[str, ...] = ()
     default_arguments: tuple[str, ...] = ()  # What run.sh passes on where its user gives none.
     generators: tuple[Script, ...] = ()
+    preparers: tuple[Path, ...] = ()
     verifiers: tuple[Script, ...] = ()
     operators: tuple[OperatorProject, ...] = ()
     checks_itself: bool = False

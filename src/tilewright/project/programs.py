@@ -16,6 +16,8 @@ from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_
 
 CPU_BRANCH = {"ASCENDC_CPU_DEBUG": "1", "__CCE_KT_TEST__": "1"}
 _ACL_LAUNCH = re.compile(rb"< ?< ?<|ACLRT_LAUNCH_KERNEL|aclrtlaunch_|aclrtLaunchKernel")
+_LAUNCHES = re.compile(_ACL_LAUNCH.pattern + rb"|ICPU_RUN_KF|\baclrt")
+_TILING_FILE = re.compile(rb"(\w{0,64}tiling\w{0,64}\.bin)\"")
 _NEEDS_PYTHON = re.compile(rb'#\s*include\s*[<"](?:pybind11|torch|Python\.h)')
 _RETURNS_A_VERDICT = re.compile(
     rb"return\b(?!\s*\w*\(?acl)[^;]{0,80}?(?:compar|verif|check|match|correct|close|pass|\bok\b|wrong|errors)",
@@ -66,6 +68,7 @@ def program_of(main: Source, tree: Tree, *, library_root: Path | None = None) ->
         arguments=steps.arguments,
         default_arguments=steps.default_arguments,
         generators=steps.generators,
+        preparers=_preparers(main, tree.under(root)),
         verifiers=steps.verifiers,
         checks_itself=bool(_RETURNS_A_VERDICT.search(main.main_body or b"")),
     )
@@ -91,6 +94,18 @@ def _libraries_beside(root: Path, names: Collection[str]) -> list[Path]:
                 if "add_executable" not in code and any(name in names for name in _LIBRARY.findall(code)):
                     found.append(file.parent)
     return found
+
+
+def _preparers(main: Source, tree: Tree) -> tuple[Path, ...]:
+    """Older samples work out their tiling in a program of its own, which saves it among their inputs."""
+    return tuple(
+        source.path
+        for source in tree.sources
+        if source.path.parent != main.path.parent
+        and any(name in main.text for name in _TILING_FILE.findall(source.text))
+        and source.has_main
+        and not _LAUNCHES.search(code_of(source.text))
+    )
 
 
 def _listed_with(main: Source, cmake: CMakeSettings) -> list[Path]:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-from tilewright.build import BuildOptions
+from tilewright.build import BuildOptions, build_program
 from tilewright.build.program import BuiltProgram, build_project_program
 from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.core.prototype import Prototype
 from tilewright.core.scratch import scratch_folder
 from tilewright.project import Entry, KernelKind, ProgramProject
+from tilewright.project.includes import shown_path
 from tilewright.project.model import USER_ARGUMENTS
 from tilewright.run.aclnn import CalledOperators
 from tilewright.run.child import Child
@@ -121,12 +122,24 @@ def prepared_program(
                 lacks_arguments = USER_ARGUMENTS in script.arguments and not arguments
                 hint = "; run.sh passes it an argument of its own, so give that after --" * lacks_arguments
                 raise InputError(f"{end.command} failed{hint}\n{last_lines(end.printed)}")
+        for source in project.preparers:
+            _run_preparer(source, options, settings, scratch.place_of(project.directory))
         words = scratch.words(project.arguments)
         words = with_user_arguments(words if USER_ARGUMENTS in words else [*words, USER_ARGUMENTS], arguments)
         environment = _environment(project, options, built)
         argv = [str(built.executable), *words]
         yield Prepared(
             argv, scratch.place_of(project.directory), environment, scratch, operators, built.remark
+        )
+
+
+def _run_preparer(source: Path, options: BuildOptions, settings: RunSettings, directory: Path) -> None:
+    argv = [str(build_program([source], options))]
+    with Child(argv, replace(settings, debug_at=()), cwd=directory) as child:
+        outcome = child.run_to_end()
+    if child.exit_code != 0:
+        raise InputError(
+            f"{shown_path(source)}, which writes the tiling, failed\n{last_lines(outcome.printed)}"
         )
 
 
