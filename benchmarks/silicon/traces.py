@@ -14,7 +14,8 @@ from tilewright.api.profile import open_tracing_runner
 from tilewright.build.cache import key_of
 from tilewright.chips import AscendChip, load_ascend_chip
 from tilewright.cli.common import new_app
-from tilewright.cli.run_options import PathArgument, with_option_groups
+from tilewright.cli.option_groups import with_option_groups
+from tilewright.cli.run_options import PathArgument
 from tilewright.core.trace import read_trace
 from tilewright.timing import Timeline
 from tilewright.timing.program import Program, read_program

@@ -9,7 +9,7 @@ from tilewright.core.errors import InputError
 from tilewright.generate.formula.cpp import Listing, rounds_once
 from tilewright.generate.formula.lowering import lower
 from tilewright.generate.formula.parsing import Equations, parse_equations
-from tilewright.generate.formula.placement import place, repeat_cycles
+from tilewright.generate.formula.placement import place, repeat_cycles, start_ups
 from tilewright.generate.formula.reference import numpy_helpers, numpy_lines
 from tilewright.generate.names import identifier
 from tilewright.generate.project import Blueprint, Target
@@ -97,7 +97,6 @@ def _plan(listing: Listing, dtype: DType, length: int, chip: AscendChip) -> Vect
         inputs=(dtype,) * program.input_count,
         outputs=(dtype,) * len(program.outputs),
         scratch=(number,) * (casts + len(listing.scratch)),
-        instructions=casts + len(program.steps),
         reserved_bytes=listing.reserved_bytes,
     )
     try:
@@ -106,7 +105,8 @@ def _plan(listing: Listing, dtype: DType, length: int, chip: AscendChip) -> Vect
         raise InputError(f"the formula is too large for UB in {dtype}: {error}; split it in two") from None
     places = [(each.address, each.address + each.slot_bytes // 2) for each in plan.ub_layout[casts:]]
     cycles = casts + repeat_cycles(program, listing.placement, places, number.size, chip)
-    return replace(plan, workload=replace(work, cycles=cycles))
+    instructions = casts + start_ups(program, plan.tile_length, chip.ub_bytes - plan.ub_bytes)
+    return replace(plan, workload=replace(work, cycles=cycles, instructions=instructions))
 
 
 def _queues(tensors: Sequence[str], role: str) -> list[Queue]:

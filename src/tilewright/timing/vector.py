@@ -20,7 +20,10 @@ _STREAM_FIELDS = 6
 
 @dataclass(frozen=True)
 class VectorWork:
-    """For each of `records`. `cycles` leaves out start-up and conflicts; `operations` counts elements."""
+    """For each of `records`. `operations` counts elements.
+
+    `cycles` leaves out start-up, and those conflicts that the kernel's author can do something about.
+    """
 
     records: Array
     cycles: Array
@@ -47,10 +50,11 @@ def price_vector(records: Records, chip: AscendChip) -> VectorWork:
     served = np.where(banked, _bank_cycles(records, chip, places, repeats), 1)
     computes = np.array([not name.startswith(_MOVERS) for name in opcodes], bool)[rows["opcode"]]
     targets = records.operands["offset"][first]
+    conflicts, in_library = np.maximum(served - rate, 0), records.operands["in_library"][first]
     return VectorWork(
         records=numbers,
-        cycles=repeats * rate,
-        conflict_cycles=repeats * np.maximum(served - rate, 0),
+        cycles=repeats * (rate + conflicts * in_library),
+        conflict_cycles=repeats * conflicts * ~in_library,
         operations=computes * records.operand_bytes[records.source_of(numbers)] / element_bytes,
         is_overwritten_next=targets == np.append(targets[1:], -1),
     )
@@ -94,10 +98,13 @@ def _stream_codes(operands: Array, repeats: Array, chip: AscendChip) -> Array:
         blocks: Array = np.where(stride_bytes == 0, 0, (stride_bytes // BLOCK_BYTES - 1) % group_count + 1)
         return blocks
 
+    # Where a high-level API keeps its values is not published, and our stand-in's places say nothing of it.
+    # They are taken to start in the same group of banks, as the equal parts of a work area mostly do.
+    is_placed = ~operands["in_library"]
     fields = (
         operands["effect"] != EFFECTS.index("read"),
-        middle // (group_count * chip.ub_bank_bytes),
-        operands["offset"] // BLOCK_BYTES % group_count,
+        middle // (group_count * chip.ub_bank_bytes) * is_placed,
+        operands["offset"] // BLOCK_BYTES % group_count * is_placed,
         np.minimum(width // BLOCK_BYTES, BLOCKS_PER_REPEAT),
         np.where(inner > 1, turned(operands["inner_stride"]), 1),
         turned(step),

@@ -5,11 +5,24 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
+class LibraryCost:
+    """What the runtime's version of a high-level function takes for floats.
+
+    It needs `work_bytes` of free UB for each element, and makes as many passes over a tile as that takes.
+    In each pass `waits` instructions wait for the one before. `cycles` is for one repeat of them all.
+    """
+
+    cycles: int
+    waits: int
+    work_bytes: int
+
+
+@dataclass(frozen=True)
 class Primitive:
     """`host` is C++ for scalars, and `numpy` the function that folds constants.
 
     A `library` function is a high-level API: it needs free UB, and cannot work in place.
-    An `exact` one never rounds. `cycles` is a library function's mean for one repeat, by `profile`.
+    An `exact` one never rounds.
     """
 
     instruction: str
@@ -19,15 +32,15 @@ class Primitive:
     operands: int = 1
     with_scalar: str = ""
     mode: str = ""
-    cycles: int = 0
+    cost: LibraryCost | None = None
 
 
 def _integral(numpy: str, host: str, mode: str) -> Primitive:
     return Primitive("Cast", numpy, f"std::{host}({{}})", "integral", mode=f"RoundMode::CAST_{mode}")
 
 
-def _library(name: str, numpy: str, cycles: int) -> Primitive:
-    return Primitive(name.title(), numpy, f"std::{name}({{}})", "library", cycles=cycles)
+def _library(name: str, numpy: str, cost: LibraryCost) -> Primitive:
+    return Primitive(name.title(), numpy, f"std::{name}({{}})", "library", cost=cost)
 
 
 PRIMITIVES = {
@@ -35,7 +48,9 @@ PRIMITIVES = {
     "-": Primitive("Sub", "subtract", "{} - {}", operands=2),
     "*": Primitive("Mul", "multiply", "{} * {}", operands=2, with_scalar="Muls"),
     "/": Primitive("Div", "divide", "{} / {}", operands=2),
-    "**": Primitive("Power", "power", "std::pow({}, {})", "library", operands=2, cycles=127),
+    "**": Primitive(
+        "Power", "power", "std::pow({}, {})", "library", operands=2, cost=LibraryCost(85, 47, 20)
+    ),
     "max": Primitive("Max", "maximum", "std::max({}, {})", "exact", operands=2, with_scalar="Maxs"),
     "min": Primitive("Min", "minimum", "std::min({}, {})", "exact", operands=2, with_scalar="Mins"),
     "abs": Primitive("Abs", "abs", "std::fabs({})", "exact"),
@@ -46,13 +61,13 @@ PRIMITIVES = {
     "ceil": _integral("ceil", "ceil", "CEIL"),
     "trunc": _integral("trunc", "trunc", "TRUNC"),
     "round": _integral("rint", "nearbyint", "RINT"),
-    "sin": _library("sin", "sin", 66),
-    "cos": _library("cos", "cos", 67),
-    "tan": _library("tan", "tan", 80),
-    "asin": _library("asin", "arcsin", 42),
-    "acos": _library("acos", "arccos", 44),
-    "atan": _library("atan", "arctan", 64),
-    "erf": _library("erf", "erf", 74),
+    "sin": _library("sin", "sin", LibraryCost(48, 32, 12)),
+    "cos": _library("cos", "cos", LibraryCost(49, 32, 12)),
+    "tan": _library("tan", "tan", LibraryCost(59, 36, 12)),
+    "asin": _library("asin", "arcsin", LibraryCost(35, 25, 8)),
+    "acos": _library("acos", "arccos", LibraryCost(37, 26, 8)),
+    "atan": _library("atan", "arctan", LibraryCost(48, 31, 12)),
+    "erf": _library("erf", "erf", LibraryCost(55, 38, 12)),
 }
 
 

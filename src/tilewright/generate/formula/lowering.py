@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from tilewright.core.errors import InputError
-from tilewright.generate.formula.functions import COMPOSITES, PRIMITIVES
+from tilewright.generate.formula.functions import COMPOSITES, PRIMITIVES, LibraryCost
 from tilewright.generate.formula.parsing import RELATIONS, Equations, Term, parse_term
 
 MOST_OPERATIONS = 2000
@@ -47,7 +47,7 @@ class Step:
     operands: tuple[Value, ...]
     kind: str = "exact"
     mode: str = ""
-    cycles: int = 0
+    cost: LibraryCost | None = None
     text: str = ""
 
     @property
@@ -218,7 +218,7 @@ class _Builder:
         elif primitive.kind != "library":
             operands = tuple(map(self.tile_of, operands))
         return self.append(
-            Step(instruction, Tile(0), operands, primitive.kind, primitive.mode, primitive.cycles)
+            Step(instruction, Tile(0), operands, primitive.kind, primitive.mode, primitive.cost)
         )
 
     def _simplified(self, function: str, operands: tuple[Value, ...]) -> Value | None:

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tilewright.chips import AscendChip
-from tilewright.chips.ascend import BLOCK_BYTES
+from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
 from tilewright.chips.vector_rates import cycles_per_repeat
+from tilewright.core.units import ceil_div, round_down
 from tilewright.generate.formula.lowering import Program, Step, Tile
 from tilewright.timing.banks import BLOCKS_PER_REPEAT, Stream, bank_cycles
+
+_FLOAT_BYTES = 4
 
 
 @dataclass(frozen=True)
@@ -93,5 +96,21 @@ def repeat_cycles(
         streams = [stream(tile, writes=False) for tile in data_sources(step)]
         streams += [stream(step.result, writes=True)] * (step.kind != "mask")
         served = bank_cycles(tuple(streams), 2, chip.ub_bank_groups, chip.timing.read_write_conflict_cycles)
-        total += max(served, step.cycles or cycles_per_repeat(step.instruction.lower(), size))
+        total += (
+            step.cost.cycles if step.cost else max(served, cycles_per_repeat(step.instruction.lower(), size))
+        )
     return total
+
+
+def start_ups(program: Program, tile_length: int, free_bytes: int) -> int:
+    """How often an instruction waits for the one before, in one tile."""
+
+    def of_step(step: Step) -> int:
+        if not step.cost:
+            return 1
+        # A number as an operand of Power is first spread over a tile of floats.
+        work_bytes = step.cost.work_bytes + _FLOAT_BYTES * (len(step.operands) - len(step.tiles))
+        pass_length = round_down(free_bytes // work_bytes, REPEAT_BYTES // _FLOAT_BYTES)
+        return step.cost.waits * ceil_div(tile_length, pass_length)
+
+    return sum(map(of_step, program.steps))
