@@ -6,8 +6,11 @@ COMPILER_EXTRA := $(if $(shell command -v g++ || command -v clang++),,compiler)
 CXX_FILES = $(shell find src examples benchmarks -name '*.h' -o -name '*.cpp' 2>/dev/null)
 NATIVE := src/tilewright/native
 comma := ,
+# planner_zigzag.py is left out: it needs ZigZag, and much time.
+BENCHMARKS := emulation matmul vector_calls whole_commands profile_speed planner_scale planner_accuracy \
+	generated silicon/accuracy
 
-.PHONY: demo test lint format sanitize warnings
+.PHONY: demo test lint format benchmarks sanitize warnings
 
 demo: $(VENV)/.installed
 	$(BIN)/tilewright demo
@@ -26,6 +29,12 @@ format: $(VENV)/.installed-dev
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CXX_FILES) </dev/null
 	$(BIN)/python docs/supported.py
+
+# Runs them all, and fails if any missed a target. Other work on the machine spoils the wall times.
+benchmarks: $(VENV)/.installed-dev
+	@status=0; for name in $(BENCHMARKS); do \
+		echo "== $$name"; $(BIN)/python benchmarks/$$name.py || status=1; \
+	done; exit $$status
 
 # Slower checks of the native code, to run after changing it.
 sanitize: $(VENV)/.installed-dev

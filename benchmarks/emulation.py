@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from targets import finish, report
 
 import tilewright as tw
 
@@ -47,12 +48,13 @@ def main():
     with tw.load(HERE.parent / "examples" / "add") as add:
         for dtype, target in (("float32", 3), ("float16", 0.5)):
             ours, numpy = add_seconds(add, dtype, 2**24)
-            figures = f"{ours * 1e3:.1f} ms, {ours / numpy:.2f}× NumPy's {numpy * 1e3:.1f} ms"
-            print(f"Add of 16 Mi {dtype}: {figures} (target {target}×)")
+            detail = f"{ours * 1e3:.1f} ms against NumPy's {numpy * 1e3:.1f} ms"
+            report(f"Add of 16 Mi {dtype}", ours / numpy, most=target, unit="{:.2f}×", detail=detail)
         small, large = (add_seconds(add, "float32", length)[0] for length in (2**23, 10 * 2**23))
-        print(f"Add of 80 Mi float32: {large / small:.1f}× the time of 8 Mi (target 12×)")
+        report("Add of 80 Mi float32 against 8 Mi", large / small, most=12, unit="{:.1f}×")
     for kernel, memory in (("in_ub", "UB"), ("in_gm", "GM")):
-        print(f"GetValue or SetValue in {memory}: {scalar_nanoseconds(kernel):.1f} ns (target 20 ns)")
+        report(f"GetValue or SetValue in {memory}", scalar_nanoseconds(kernel), most=20, unit="{:.1f} ns")
+    finish()
 
 
 if __name__ == "__main__":

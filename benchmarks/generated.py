@@ -19,6 +19,7 @@ sys.path += [str(ROOT / "tests"), str(ROOT / "benchmarks" / "silicon")]
 
 from rows import read_rows  # noqa: E402
 from support.formulas import random_formula  # noqa: E402
+from targets import finish, report, require  # noqa: E402
 
 import tilewright as tw  # noqa: E402
 from tilewright.api.new import new_project  # noqa: E402
@@ -36,6 +37,12 @@ FORMULAS = (
     ("z = tanh(x)", "float16"),
     ("z = gelu(x)", "bfloat16"),
     ("c = x * cos(t) - y * sin(t); s = x * sin(t) + y * cos(t)", "float32"),
+    ("c = x * cos(t) - y * sin(t); s = x * sin(t) + y * cos(t)", "float16"),
+    ("z = x ** y", "float32"),
+    ("z = x ** 1.7 * exp(-y)", "float16"),
+    ("z = tan(x) + atan(y)", "bfloat16"),
+    ("z = asin(x) * acos(y)", "float32"),
+    ("z = gelu(a) * b + gelu(c) * d + e * f", "float32"),
 )
 KINDS = (
     ("softmax", DTYPES, {}),
@@ -64,17 +71,20 @@ def profile(project, dtype, shape):
 def speed(folders):
     rows = {row.id: row for row in read_rows()}
     matmul = {"m": SIDE, "n": SIDE, "k": SIDE, "transpose_b": True}
-    for row, request in (("add6", {"expr": "z = x + y"}), ("mmad1", {"kind": "matmul", "options": matmul})):
+    rivals = (("add6", {"expr": "z = x + y"}, 1.02), ("mmad1", {"kind": "matmul", "options": matmul}, 1.05))
+    for row, request, most in rivals:
         ours = profile(new_project("Generated", out=next(folders), **request), "float16", f"{SIDE},{SIDE}")
         theirs = predicted_us(*rows[row].profile_words())
-        print(f"{row}: generated {ours:.1f} µs, re-created {theirs:.1f} µs, ratio {ours / theirs:.3f}")
+        detail = f"{ours:.1f} µs against {theirs:.1f} µs"
+        report(f"generated against {row}", ours / theirs, most=most, unit="{:.3f}×", detail=detail)
     length = LARGE_LENGTH
     for formula, dtype in FORMULAS:
         project = new_project(
             "Generated", expr=formula, dtypes=[dtype], out=next(folders), options={"length": length}
         )
         ours, planned = profile(project, dtype, length), project.blueprint.plan.predicted_us
-        print(f"{formula}, {dtype}: {ours:.1f} µs, planned {planned:.1f} µs, ratio {ours / planned:.3f}")
+        detail = f"{ours:.1f} µs against its plan's {planned:.1f} µs"
+        report(f"{formula}, {dtype}", ours / planned, least=0.9, most=1.1, unit="{:.3f}×", detail=detail)
 
 
 def formulas(folders, count="20"):
@@ -99,7 +109,8 @@ def formulas(folders, count="20"):
                 runs += 1
                 for finding in result.findings:
                     print(f"seed {seed}, {dtype}[{length}]: {text}\n  {finding}", flush=True)
-    print(f"of {runs} runs, {clean} had no finding, and {agreed} had the planner's cores and tile")
+    require("runs with no finding", clean == runs, f"{clean} of {runs}", "all")
+    require("runs with the planner's cores and tile", agreed == runs, f"{agreed} of {runs}", "all")
 
 
 def kinds(folders, seconds="120"):
@@ -110,9 +121,8 @@ def kinds(folders, seconds="120"):
                 "check", project.folder, "--chip", chip, "--auto-sync", auto_sync, "--time-limit", seconds
             )
             counts = f"{len(result['findings'])} findings in {result['cases']['ran']} cases"
-            print(
-                f"{kind} {options}, {chip}, auto-sync {auto_sync}: {result['status']}, {counts}", flush=True
-            )
+            what = f"{kind} {options}, {chip}, auto-sync {auto_sync}"
+            require(what, result["status"] == "ok", f"{result['status']}, {counts}", "ok")
 
 
 if __name__ == "__main__":
@@ -120,3 +130,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folders = (Path(scratch, str(number)) for number in itertools.count())
         {"speed": speed, "formulas": formulas, "kinds": kinds}[part](folders, *arguments)
+    finish()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from emulation import best_launch_seconds, best_seconds
+from targets import finish, report
 
 import tilewright as tw
 
@@ -12,11 +13,11 @@ SIDE = 2048
 TARGET = 4
 
 
-def report(name, operator, inputs, numpy_seconds):
+def measure(name, operator, inputs, numpy_seconds):
     assert operator.run(*inputs).status == "ok"
     ours = best_launch_seconds(lambda: operator.run(*inputs, reference=False))
-    figures = f"{ours * 1e3:.0f} ms, {ours / numpy_seconds:.2f}× NumPy's {numpy_seconds * 1e3:.0f} ms"
-    print(f"{name}, {SIDE}³: {figures} (target {TARGET}×)")
+    detail = f"{ours * 1e3:.0f} ms against NumPy's {numpy_seconds * 1e3:.0f} ms"
+    report(f"{name}, {SIDE}³", ours / numpy_seconds, most=TARGET, unit="{:.2f}×", detail=detail)
 
 
 def main():
@@ -24,9 +25,10 @@ def main():
     a, b = wide[:2].astype(np.float16)
     numpy_seconds = best_seconds(lambda: np.matmul(wide[0], wide[1], out=wide[2]))
     with tw.load(EXAMPLES / "matmul") as matmul:
-        report("Raw instructions", matmul, (a, b), numpy_seconds)
+        measure("Raw instructions", matmul, (a, b), numpy_seconds)
     with tw.load(EXAMPLES / "matmul_activation") as fused:
-        report("The Matmul object, with an activation", fused, (a, b, wide[0, 0]), numpy_seconds)
+        measure("The Matmul object, with an activation", fused, (a, b, wide[0, 0]), numpy_seconds)
+    finish()
 
 
 if __name__ == "__main__":

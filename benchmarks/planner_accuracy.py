@@ -1,10 +1,11 @@
-"""Predicted times against the published ones in planner_measured.csv. No constant was fitted to them.
+"""Predicted times against the published ones in planner_measured.csv.
 
     python benchmarks/planner_accuracy.py
 
 The measurements are of the vendor's operators, whose tilings are not published. Where a source names only
 a class of chip, the nearest part stands in. The matmul rows are all those of 20 µs or more. The two
-unmasked attention rows state no dtype, and are taken to have 16 bits.
+unmasked attention rows state no dtype, and are taken to have 16 bits. The vector rows are all the
+elementwise operators that move twice the size of L2 or more, so that what L2 held before matters little.
 """
 
 import csv
@@ -13,8 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
+from targets import finish, report
+
 import tilewright as tw
 from tilewright.chips import load_chip
+
+MOST_MEDIAN_ERROR = {"matmul": 0.1, "vector": 0.1}
 
 
 def plan_hf32_conv(*, images, channels, side, filters, taps, cores, dtype, chip):
@@ -25,9 +30,15 @@ def plan_hf32_conv(*, images, channels, side, filters, taps, cores, dtype, chip)
     return tw.plan_conv(image, (filters, taps, taps), pad=taps // 2, out_dtype="float32", chip=used)
 
 
+def plan_elementwise(*, length, inputs, dtype, chip):
+    source, result = dtype.split(">")
+    return tw.plan_vector(length, inputs=[source] * inputs, outputs=[result], chip=chip)
+
+
 def relative_error(row):
     shape = {name: int(size) for name, size in (pair.split("=") for pair in row["shape"].split())}
-    planner = {"matmul": tw.plan_matmul, "conv": plan_hf32_conv}.get(row["kind"], tw.plan_attention)
+    planners = {"matmul": tw.plan_matmul, "conv": plan_hf32_conv, "vector": plan_elementwise}
+    planner = planners.get(row["kind"], tw.plan_attention)
     return planner(**shape, dtype=row["dtype"], chip=row["chip"]).predicted_us / float(row["measured_us"]) - 1
 
 
@@ -38,10 +49,13 @@ def main():
             errors[row["kind"]].append(relative_error(row))
     for kind, signed in errors.items():
         close = sum(abs(error) <= 0.2 for error in signed) / len(signed)
-        print(
-            f"{kind:9}{len(signed):3} rows: median error {median(map(abs, signed)):.1%},"
-            f" {close:.0%} within 20%, from {min(signed):+.0%} to {max(signed):+.0%}"
-        )
+        what, error = f"{kind}, median error of {len(signed)} rows", median(map(abs, signed))
+        detail = f"{close:.0%} within 20%, from {min(signed):+.0%} to {max(signed):+.0%}"
+        if kind in MOST_MEDIAN_ERROR:
+            report(what, error, most=MOST_MEDIAN_ERROR[kind], unit="{:.1%}", detail=detail)
+        else:
+            print(f"       {what}: {error:.1%}, {detail} (no target)")
+    finish()
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from targets import finish, report
+
 CHIP = """clock_mhz = 1000
 array = { rows = 64, cols = 64 }
 sram = { size = "8 MiB", banks = 32, bank_width = 4 }
@@ -41,7 +43,10 @@ def main():
                 seconds, megabytes = measure(
                     "-m", "tilewright", "plan", *workload.split(), "--chip", str(chip)
                 )
-                print(f"{seconds:5.2f} s {seconds / baseline:4.1f}× {megabytes:4.0f} MB", chip.stem, workload)
+                what, detail = f"{chip.stem}, {workload}", f"{seconds / baseline:.1f}× `import numpy`"
+                report(what, seconds, most=1, unit="{:.2f} s", detail=detail)
+                report(what, megabytes, most=200, unit="{:.0f} MB")
+    finish()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ python benchmarks/profile_speed.py
 """
 
 from silicon.rows import read_rows
+from targets import finish, report
 from whole_commands import ADD, LARGE_ELEMENTS, TILEWRIGHT, add_command, peak_bytes, timed
 
 REPEATS = 5
@@ -16,7 +17,8 @@ def profile_against_run():
     assert "predicted" in rounds[-1][1][2]
     for index, clock in enumerate(("wall", "CPU")):
         plain, profiled = (min(each[side][index] for each in rounds) for side in (0, 1))
-        print(f"Add of 16 Mi, {clock}: profile {profiled:.2f} s, {profiled / plain:.2f} x run (target 2)")
+        what = f"profile against run, Add of 16 Mi, {clock}"
+        report(what, profiled / plain, most=2, unit="{:.2f}×", detail=f"{profiled:.2f} s")
 
 
 def large_matmuls():
@@ -25,9 +27,11 @@ def large_matmuls():
             command = [*TILEWRIGHT, *row.profile_words()]
             gigabytes = peak_bytes(command) / 1e9
             wall, cpu, _ = timed(command)
-            print(f"{row.id}: {wall:.1f} s wall, {cpu:.1f} s CPU, {gigabytes:.2f} GB (targets 30 s, 2 GB)")
+            report(f"{row.id}, time", wall, most=30, unit="{:.1f} s", detail=f"{cpu:.1f} s of CPU")
+            report(f"{row.id}, peak memory", gigabytes, most=2, unit="{:.2f} GB")
 
 
 if __name__ == "__main__":
     profile_against_run()
     large_matmuls()
+    finish()

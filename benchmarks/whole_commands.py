@@ -15,6 +15,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from targets import finish, report
+
 ROOT = Path(__file__).resolve().parent.parent
 ADD = ROOT / "examples" / "add"
 LATE_TAIL = (ROOT / "tests" / "api" / "projects" / "moody", "--attr=mood=1")
@@ -66,7 +68,8 @@ def cached_run():
     assert "\nok:" in rounds[-1][1][2]
     for index, clock in enumerate(("wall", "CPU")):
         baseline, run = (min(each[side][index] for each in rounds) for side in (0, 1))
-        print(f"cached run, {clock}: {run:.2f} s, {run / baseline:.1f} x `import numpy` (target 4)")
+        what = f"cached run against `import numpy`, {clock}"
+        report(what, run / baseline, most=4, unit="{:.1f}×", detail=f"{run:.2f} s")
 
 
 def run_after_edit(scratch):
@@ -76,17 +79,19 @@ def run_after_edit(scratch):
         kernel.write("// An edit.\n")
     wall, cpu, printed = timed(add_command(project, "float16", 16384))
     assert "\nok:" in printed
-    print(f"run after a kernel edit: {wall:.1f} s, {cpu:.1f} s of CPU (target about 2 s)")
+    report("run after a kernel edit", wall, most=2, unit="{:.1f} s", detail=f"{cpu:.1f} s of CPU")
+
+
+def report_peak(what, command, tensor_bytes):
+    tensors_mb = tensor_bytes / 1e6
+    what = f"peak memory, {what} with {tensors_mb:.0f} MB of tensors"
+    report(what, peak_bytes(command) / 1e6, most=2 * tensors_mb + 200, unit="{:.0f} MB")
 
 
 def large_runs():
     for dtype, size in (("float16", 2), ("float32", 4)):
         timed(add_command(ADD, dtype, 16))
-        tensors_mb = 3 * LARGE_ELEMENTS * size / 1e6
-        peak_mb = peak_bytes(add_command(ADD, dtype, LARGE_ELEMENTS)) / 1e6
-        print(
-            f"peak with {tensors_mb:.0f} MB of {dtype}: {peak_mb:.0f} MB (target {2 * tensors_mb + 200:.0f})"
-        )
+        report_peak(f"Add of {dtype}", add_command(ADD, dtype, LARGE_ELEMENTS), 3 * LARGE_ELEMENTS * size)
 
 
 def long_launches():
@@ -98,20 +103,15 @@ def long_launches():
         command += [f"--input=x=float32[{elements}]", f"--output=y=float32[{elements}]"]
         command += [f"--attr=rounds={elements // 4096}"]
         timed([*command, "--build-only"])
-        tensors_mb, peak_mb = 8 * elements / 1e6, peak_bytes(command) / 1e6
-        print(
-            f"peak with {what} and {tensors_mb:.0f} MB: {peak_mb:.0f} MB (target {2 * tensors_mb + 200:.0f})"
-        )
+        report_peak(what, command, 8 * elements)
 
 
 def search(scratch):
     project = shutil.copytree(LATE_TAIL[0], scratch / "moody")
     wall, cpu, printed = timed([*TILEWRIGHT, "check", project, LATE_TAIL[1], "--json"])
-    report = json.loads(printed)
-    found = f"{report['findings'][0]['case']['x']} in {report['cases']['ran']} cases"
-    print(
-        f"check finds a late tail, with its compiles: {found}, {wall:.1f} s, {cpu:.1f} s of CPU (target 30 s)"
-    )
+    answer = json.loads(printed)
+    detail = f"{cpu:.1f} s of CPU, {answer['findings'][0]['case']['x']} in {answer['cases']['ran']} cases"
+    report("check finds a late tail, with its compiles", wall, most=30, unit="{:.1f} s", detail=detail)
 
 
 if __name__ == "__main__":
@@ -121,3 +121,4 @@ if __name__ == "__main__":
         large_runs()
         long_launches()
         search(Path(folder))
+    finish()

@@ -16,6 +16,10 @@ from statistics import median
 from chart import scatter_svg
 from rows import FOLDER, LEFT_OUT_FILE, PIPES, STAND_INS, Row, read_rows
 
+sys.path.append(str(FOLDER.parent))
+
+from targets import finish, report, require
+
 DOCS = FOLDER.parents[1] / "docs"
 # Variants that differ by less on the chip have no order to get right.
 CLEAR_RATIO = 1.1
@@ -25,12 +29,18 @@ CLEAR_RATIO = 1.1
 class Prediction:
     row: Row
     us: float
+    warm_l2_us: float | None
     left_out_us: float
     busy_us: dict[str, float]
 
     @property
     def error(self) -> float:
         return self.us / self.row.measured_us - 1
+
+    @property
+    def nearer_error(self) -> float:
+        """With L2 empty or warm, whichever is nearer."""
+        return min(self.error, (self.warm_l2_us or self.us) / self.row.measured_us - 1, key=abs)
 
     @property
     def left_out_error(self) -> float:
@@ -43,9 +53,8 @@ def predict(row: Row, left_out_us: float) -> Prediction:
     if "message" in answer:
         sys.exit(f"{row.id}: {answer['message']}")
     (launch,) = answer["launches"]
-    return Prediction(
-        row, launch["loop_us" if row.is_loop else "predicted_us"], left_out_us, launch["busy_us"]
-    )
+    us = launch["loop_us" if row.is_loop else "predicted_us"]
+    return Prediction(row, us, launch["warm_l2_us"], left_out_us, launch["busy_us"])
 
 
 def spread(errors) -> tuple[int, float, float, float]:
@@ -74,6 +83,7 @@ def summary(kernels, stand_ins) -> list[str]:
         "Kernels: duration, each left out of the fit": [each.left_out_error for each in kernels],
         **{f"Kernels: `{pipe}` busy time": busy_errors(kernels, pipe) for pipe in PIPES},
         "Small operators: duration": [each.error for each in stand_ins],
+        "Small operators: the nearer of an empty and a warm L2": [each.nearer_error for each in stand_ins],
     }
     lines = ["| | Rows | Median error | Within 20% | Worst |", "|---|---|---|---|---|"]
     lines += [
@@ -100,10 +110,15 @@ def table(predictions) -> list[str]:
     return [*lines, "", *(f"{number}. `{source}`" for number, source in enumerate(sources, 1))]
 
 
-def meets_targets(kernels) -> bool:
+def report_targets(kernels) -> None:
     _, middle, close, worst = spread(each.error for each in kernels)
-    busy = max(spread(busy_errors(kernels, pipe))[1] for pipe in ("vec", "mac"))
-    return middle <= 0.05 and close >= 0.85 and worst <= 0.4 and busy <= 0.02 and all(ordered_pairs(kernels))
+    report("median error", middle, most=0.05, unit="{:.1%}")
+    report("rows within 20%", close, least=0.85, most=1, unit="{:.0%}")
+    report("worst error", worst, most=0.4, unit="{:.1%}")
+    for pipe in ("vec", "mac"):
+        report(f"median error of {pipe}", spread(busy_errors(kernels, pipe))[1], most=0.02, unit="{:.1%}")
+    pairs = ordered_pairs(kernels)
+    require("pairs in the right order", all(pairs), f"{sum(pairs)} of {len(pairs)}", "all")
 
 
 def write_docs(parts: dict[str, list[str]], kernels, stand_ins) -> None:
@@ -120,7 +135,7 @@ def write_docs(parts: dict[str, list[str]], kernels, stand_ins) -> None:
     (DOCS / "accuracy.svg").write_text(scatter_svg(points), encoding="utf-8")
 
 
-def main() -> int:
+def main() -> None:
     left_out = json.loads(LEFT_OUT_FILE.read_text(encoding="utf-8"))
     predictions = [predict(row, left_out[row.id]) for row in read_rows()]
     kernels = [each for each in predictions if each.row.family != STAND_INS]
@@ -129,8 +144,9 @@ def main() -> int:
     print(*parts["rows"], "", *parts["summary"], sep="\n")
     if "--write" in sys.argv:
         write_docs(parts, kernels, stand_ins)
-    return 0 if meets_targets(kernels) else 1
+    report_targets(kernels)
+    finish()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -38,7 +38,6 @@ PRIORS = {
     "l2_usable_share": 0.9,
     "hbm_efficiency": 0.85,
     "cube_hbm_cost": 1,
-    "write_back_cost": 1.2,
     "same_line_cost": 0.2,
     "read_write_conflict_cycles": 1,
     "mmad_start_cycles": 4,

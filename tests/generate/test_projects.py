@@ -97,6 +97,18 @@ def test_random_formulas_match_numpy(generated, seed, dtype):
         run_cleanly(operator, **dict.fromkeys(parse_equations(text, attributes).inputs, f"{dtype}[{length}]"))
 
 
+def test_a_long_formula_of_library_calls_takes_the_time_of_its_plan(cli, tmp_path):
+    """This also holds the planner's table of their costs to the runtime's versions."""
+    formula = "a = sin(x) * cos(y) + tan(x); b = asin(x) * acos(y) + atan(y); c = erf(x) + x ** y + y ** 1.7"
+    length = 2**21
+    request = {"expr": formula, "dtypes": ["float32"], "options": {"length": length}}
+    plan = new_project("Generated", out=tmp_path, **request).blueprint.plan
+    inputs = (f"--input={name}=float32[{length}]:=0" for name in "xy")
+    (launch,) = cli("profile", tmp_path, *inputs, "--timing-only", "--json").json["launches"]
+    assert launch["busy_us"]["vec"] == pytest.approx(plan.times_us["vector"], rel=0.03)
+    assert launch["busy_share"]["vector"]["vec"] > 0.99, "the next tile must load while this one is computed"
+
+
 ROW_SHAPES = [(1,), (700, 3), (2, 150, 130), (100, 2100), (3, 40_001)]
 
 

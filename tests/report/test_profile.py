@@ -9,13 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.api_projects import line_marked
-from support.traces import Core, round_chip, trace_of
+from support.traces import Core, round_chip, schedule, trace_of
 from support.tunable import TUNABLE, add
 
 from tilewright.report.profile.chrome_trace import chrome_trace
 from tilewright.report.profile.folder import FILE_NAMES
 from tilewright.report.profile.page_timeline import timeline_data
-from tilewright.timing import schedule
 from tilewright.timing.summary import covered, summarise
 
 SMALL = add(2**15, blocks=2, tile=4096, buffers=1)

@@ -17,6 +17,8 @@ from tilewright.core.trace import (
     CoreTrace,
     Trace,
 )
+from tilewright.timing.program import read_program
+from tilewright.timing.schedule import schedule_program
 
 GM_BYTES = 2**24
 
@@ -26,7 +28,7 @@ def round_chip(l2_bytes=2**20, **constants):
     chip = load_ascend_chip("Ascend910B1")
     free = dict.fromkeys(vars(chip.timing), 0)
     rates = {name: 100 for name in free if "bytes_per_cycle" in name} | {"l2_bytes_per_cycle_per_core": 500}
-    ones = dict.fromkeys(("hbm_efficiency", "l2_usable_share", "write_back_cost", "cube_hbm_cost"), 1)
+    ones = dict.fromkeys(("hbm_efficiency", "l2_usable_share", "cube_hbm_cost"), 1)
     timing = replace(chip.timing, **(free | rates | ones | constants))
     return replace(chip, clock_mhz=1000, ai_cores=2, hbm_gb_per_s=200, l2_bytes=l2_bytes, timing=timing)
 
@@ -76,6 +78,10 @@ class Core:
 
     def order(self, first, then):
         return self.wait(then, self.add("set", first))
+
+
+def schedule(trace, chip):
+    return schedule_program(read_program(trace, chip), chip)
 
 
 def trace_of(*cores, kind="vector", block_dim=None, issued=None):

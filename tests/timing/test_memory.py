@@ -3,9 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support.traces import GM_BYTES, Core, round_chip, span, trace_of
+from support.traces import GM_BYTES, Core, round_chip, schedule, span, trace_of
 
-from tilewright.timing import Traffic, WhatIf, retimed_us, schedule
+from tilewright.chips import costs
+from tilewright.timing import Traffic, WhatIf, retimed_us, warm_l2_us
 from tilewright.timing.transfers import line_factor
 
 KIB = 1024
@@ -23,7 +24,7 @@ def test_cores_share_hbm_once_they_want_more_than_it_gives(cores, expected_ns):
     trace = trace_of(*(loading((core * 100 * KIB, 100 * KIB)) for core in range(cores)))
     timeline = schedule(trace, round_chip())
     assert timeline.predicted_us * 1000 == approx(expected_ns)
-    assert retimed_us(timeline, WhatIf(warm_l2=True)) == approx(1.024)
+    assert warm_l2_us(timeline) == approx(1.024)
 
 
 def test_a_core_gets_the_share_of_one_that_has_finished():
@@ -34,8 +35,22 @@ def test_a_core_gets_the_share_of_one_that_has_finished():
 
 def test_hits_share_the_bandwidth_of_l2():
     trace = trace_of(*(loading((core * 100 * KIB, 100 * KIB)) for core in range(4)))
-    timeline = schedule(trace, round_chip(l2_bytes_per_cycle_per_core=50), WhatIf(warm_l2=True))
-    assert timeline.predicted_us == approx(4.096)
+    assert warm_l2_us(schedule(trace, round_chip(l2_bytes_per_cycle_per_core=50))) == approx(4.096)
+
+
+def test_inputs_larger_than_l2_cannot_be_warm():
+    assert warm_l2_us(schedule(trace_of(loading((0, 1536 * KIB))), round_chip())) is None
+
+
+@pytest.mark.parametrize(("writers", "slower"), [(0, 1), (2, 1.2), (4, 1)])
+def test_hbm_is_slower_only_while_reads_and_writes_mix(writers, slower):
+    chip, cores = round_chip(turnaround_cost=0.8), [Core() for _ in range(4)]
+    for number, core in enumerate(cores):
+        for _ in range(50):
+            both = [span("UB", 0, 10_240), span("GM", number * 10_240, 10_240, bypass=True)]
+            core.add("copy", *(["MTE3", *both[::-1]] if number < writers else ["MTE2", *both]))
+    assert schedule(trace_of(*cores), chip).predicted_us == approx(10.24 * slower, rel=0.01)
+    assert costs.hbm_ns(chip, (4 - writers) * 512_000, writers * 512_000) == approx(10_240 * slower)
 
 
 @pytest.mark.parametrize(
@@ -51,13 +66,13 @@ def test_a_sweep_hits_if_it_fits_in_l2_and_may_use_it(swept_kib, bypass, sweeps_
 def test_lines_in_use_outlast_a_stream():
     hot = (0, 128 * KIB)
     core = loading(*(copy for step in range(1, 33) for copy in (hot, (step * 128 * KIB, 128 * KIB))))
-    assert schedule(trace_of(core), round_chip()).hbm_bytes[::2].sum() <= 2 * 128 * KIB
+    assert schedule(trace_of(core), round_chip()).traffic["HBM"].read_bytes <= (32 + 2) * 128 * KIB
 
 
 def test_a_short_burst_fetches_its_whole_line_and_its_neighbour_hits():
     core = loading((0, 128, (10, 4096)), (128, 128, (10, 4096)))
     timeline = schedule(trace_of(core), round_chip(core_miss_bytes_per_cycle=50, burst_overhead_bytes=72))
-    assert timeline.hbm_bytes.tolist() == [5120, 0]
+    assert timeline.traffic["HBM"] == Traffic(5120, 0)
     assert timeline.busy_ns.tolist() == approx([20 + 51.2, 20])
 
 

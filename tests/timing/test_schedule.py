@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from support.traces import Core, round_chip, span, trace_of
+from support.traces import Core, round_chip, schedule, span, trace_of
 
 from tilewright.core.trace import PIPES
-from tilewright.timing import WhatIf, retimed_us, schedule
+from tilewright.timing import WhatIf, retimed_us
 
 
 def task_ns(*cores, chip=None, **launch):
@@ -192,4 +192,4 @@ def test_any_program_keeps_its_order_and_the_limits_of_the_memory(programs):
         pipes, starts = core.trace.records["pipe"], timeline.start_ns[core.records]
         assert all(np.all(np.diff(starts[pipes == pipe]) >= 0) for pipe in range(len(PIPES)))
         assert max(core.busy_ns.values()) <= core.duration_ns + 0.01
-    assert timeline.predicted_us * 1000 >= timeline.hbm_bytes.sum() / 200 - 0.01
+    assert timeline.predicted_us * 1000 >= sum(vars(timeline.traffic["HBM"]).values()) / 200 - 0.01

@@ -1,8 +1,8 @@
 import pytest
 from pytest import approx
-from support.traces import Core, round_chip, span, trace_of
+from support.traces import Core, round_chip, schedule, span, trace_of
 
-from tilewright.timing import WhatIf, retimed_us, schedule
+from tilewright.timing import WhatIf, retimed_us
 
 REPEATS = 64
 
@@ -59,6 +59,16 @@ def test_a_slow_instruction_hides_a_conflict(opcode, dtype, cycles):
     core = Core()
     core.vector(REPEATS, 0x10000, 0, 0x4000, opcode=opcode, dtype=dtype)
     assert timeline_of(core).busy_ns[0] == approx(REPEATS * cycles)
+
+
+@pytest.mark.parametrize("addresses", [(0x10000, 0, 0x4100), (0x10000, 0, 0x4000), (0x20, 0x4000, 0x8100)])
+def test_a_high_level_api_costs_the_same_wherever_its_values_lie(addresses):
+    core = Core()
+    core.vector(REPEATS, *addresses)
+    for operand in core.operands:
+        operand["in_library"] = True
+    timeline = timeline_of(core)
+    assert (timeline.busy_ns[0], timeline.conflict_cycles[0]) == (2 * REPEATS, 0)
 
 
 def test_a_copy_inside_ub_moves_a_repeat_a_cycle():

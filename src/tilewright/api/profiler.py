@@ -9,7 +9,7 @@ from tilewright.project import AnyProject, OperatorProject, ProgramProject
 from tilewright.project.includes import read_source
 from tilewright.project.lexing import code_of, line_at
 from tilewright.run.result import Result
-from tilewright.timing import Timeline
+from tilewright.timing import Timeline, warm_l2_us
 from tilewright.timing.advice import Advice, advise
 from tilewright.timing.launch_profile import LaunchProfile
 from tilewright.timing.summary import Summary, summarise
@@ -37,7 +37,9 @@ class Profiler:
                 and summary
                 and (longest[timeline.trace.kernel] is timeline or number == self._wanted)
             ):
-                profile = replace(profile, advice=self._advice(timeline, summary))
+                profile = replace(
+                    profile, advice=self._advice(timeline, summary), warm_l2_us=warm_l2_us(timeline)
+                )
                 if self._is_to_be_featured(number, timeline):
                     self.featured = profile, timeline
             self.launches.append(profile)

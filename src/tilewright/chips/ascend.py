@@ -33,7 +33,7 @@ class Timing:
     l2_usable_share: float
     hbm_efficiency: float
     cube_hbm_cost: float
-    write_back_cost: float
+    turnaround_cost: float
     same_line_cost: float
     vector_start_cycles: float
     read_write_conflict_cycles: float

@@ -31,8 +31,14 @@ def _family_names() -> list[str]:
 def _parts_of(family: str) -> tuple[AscendChip, ...]:
     shared = _figures_of(family)
     parts = shared.pop("parts")
-    shared |= {"timing": Timing(**shared["timing"]), "cube_dtypes": tuple(shared["cube_dtypes"])}
-    return tuple(AscendChip(name=name, family=family, **(shared | own)) for name, own in parts.items())
+    shared["cube_dtypes"] = tuple(shared["cube_dtypes"])
+
+    def part(name: str) -> AscendChip:
+        figures = _laid_over(shared, parts[name])
+        timing = Timing(**figures.pop("timing"))
+        return AscendChip(name=name, family=family, timing=timing, **figures)
+
+    return tuple(map(part, parts))
 
 
 def _figures_of(family: str) -> dict[str, Any]:
@@ -40,5 +46,8 @@ def _figures_of(family: str) -> dict[str, Any]:
     own = parse_toml((FAMILY_FOLDER / f"{family}.toml").read_text(encoding="utf-8"))
     if "like" not in own:
         return own
-    base = _figures_of(own.pop("like"))
+    return _laid_over(_figures_of(own.pop("like")), own)
+
+
+def _laid_over(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     return base | own | {"timing": base["timing"] | own.get("timing", {})}

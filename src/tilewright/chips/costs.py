@@ -51,8 +51,13 @@ def _moving_ns(chip: AscendChip, size_bytes: Amount, bursts: Amount, bytes_per_c
 
 
 def hbm_ns(chip: AscendChip, fetched_bytes: Amount, written_bytes: Amount = 0) -> Amount:
-    """The time that all vector cores together need for bytes that miss L2, or leave it."""
-    weighted_bytes = fetched_bytes + written_bytes * chip.timing.write_back_cost
+    """The time that all vector cores together need for bytes that miss L2, or leave it.
+
+    The bus turns round between a read and a write, as often as the two meet in a random order.
+    """
+    total_bytes = fetched_bytes + written_bytes
+    turning_bytes = fetched_bytes / (total_bytes + (total_bytes == 0)) * written_bytes
+    weighted_bytes = total_bytes + turning_bytes * chip.timing.turnaround_cost
     return weighted_bytes / (chip.hbm_gb_per_s * chip.timing.hbm_efficiency)
 
 

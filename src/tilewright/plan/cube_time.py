@@ -47,6 +47,23 @@ class Products:
 
 
 @dataclass(frozen=True)
+class Exchange:
+    """Cube and vector cores that hand each refill to and fro through GM, `handovers` times.
+
+    `lone_refills` have no other in flight, as the last of a job. `copy_ns` is a vector core's time for all.
+    """
+
+    handovers: int
+    lone_refills: Amount
+    copy_ns: Amount
+
+    def round_ns(self, chip: AscendChip) -> float:
+        """In each handover one core stores to GM and sets a flag, and the other then loads."""
+        timing = chip.timing
+        return self.handovers * (timing.store_latency_ns + timing.cross_core_ns + timing.load_latency_ns)
+
+
+@dataclass(frozen=True)
 class CubeTask:
     """The `_bytes` are the whole chip's. The rest is the busiest core's, which fills L1 `refills` times."""
 
@@ -61,7 +78,7 @@ class CubeTask:
     hbm_read_bytes: Amount
     result_bytes: Amount
     vector_cycles: Amount = 0
-    handovers: Amount = 0  # Between cube and vector cores, that no other work hides.
+    exchange: Exchange | None = None
 
     def cube_cycles(self, chip: AscendChip) -> Amount:
         return costs.cube_cycles(chip, self.products.fractal_steps, instructions=self.products.count)
@@ -78,7 +95,7 @@ class CubeTask:
             "store": costs.fixpipe_ns(chip, stores.size_bytes, stores.bursts),
             "l2": costs.l2_ns(chip, self.gm_read_bytes + self.gm_written_bytes),
             "hbm": costs.hbm_ns(chip, self.hbm_read_bytes, evicted_bytes) * chip.timing.cube_hbm_cost,
-            "handover": self.handovers * _handover_ns(chip),
+            "handover": self.exchange.lone_refills * self.exchange.round_ns(chip) if self.exchange else 0,
             "launch": costs.empty_task_ns(chip, self.cores),
         }
 
@@ -91,7 +108,7 @@ class CubeTask:
             latencies = self.refills * timing.nd2nz_latency_ns + self.products.count * feed_ns
             latencies += self.stores.count * timing.store_latency_ns
             working = sum(times_ns[part] for part in ("l1", "cube", "vector", "store"))
-            return waiting + loading + latencies + working
+            return waiting + loading + latencies + working + (self.exchange.copy_ns if self.exchange else 0)
         computing = larger(times_ns["cube"], times_ns["l1"], times_ns["vector"])
         # A buffer is loaded and then used, with the latencies between, and two take turns.
         latency = timing.nd2nz_latency_ns + feed_ns
@@ -99,15 +116,17 @@ class CubeTask:
         # The slowest stage sets the pace, and the others show for one refill or one store.
         shown = loading / self.refills, computing / self.refills, store / self.stores.count
         hidden = larger(loading - shown[0], computing - shown[1], store - shown[2], turns)
+        if exchange := self.exchange:
+            # A refill keeps its buffer through every stage and handover, and a lone one overlaps nothing.
+            in_turn = sum(times_ns[part] for part in ("load", "cube", "store", "vector")) + exchange.copy_ns
+            held = in_turn + self.refills * (latency + exchange.round_ns(chip))
+            hidden = larger(hidden, held / 2 * (1 - exchange.lone_refills / self.refills))
+            unhidden = larger(0, in_turn - larger(loading, computing, store)) / self.refills
+            hidden = hidden + unhidden * (exchange.lone_refills - 1)
         return waiting + latency + timing.store_latency_ns + sum(shown) + hidden
 
     def times_us(self, chip: AscendChip) -> dict[str, float]:
         return {resource: ns / 1000 for resource, ns in self.times_ns(chip).items() if ns}
-
-
-def _handover_ns(chip: AscendChip) -> float:
-    """One core stores to GM and sets a flag, and the other then loads."""
-    return chip.timing.store_latency_ns + chip.timing.cross_core_ns + chip.timing.load_latency_ns
 
 
 def k_multiple(dtype: DType) -> int:

@@ -47,8 +47,8 @@ class Machine:
     start_interval_ns: float
     block_start_ns: float
     miss_ns_per_byte: float
-    fetch_ns_per_byte: float
-    write_back_ns_per_byte: float
+    hbm_ns_per_byte: float
+    turnaround_cost: float
 
 
 @dataclass(frozen=True)

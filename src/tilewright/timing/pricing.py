@@ -68,8 +68,8 @@ def _machine(program: Program, chip: AscendChip, what_if: WhatIf) -> Machine:
         start_interval_ns=chip.timing.launch_per_core_ns * blocks.cores_each,
         block_start_ns=chip.timing.block_start_ns,
         miss_ns_per_byte=costs.miss_ns(chip, 1),
-        fetch_ns_per_byte=costs.hbm_ns(chip, 1) / blocks.chip_share,
-        write_back_ns_per_byte=costs.hbm_ns(chip, 0, 1) / blocks.chip_share,
+        hbm_ns_per_byte=costs.hbm_ns(chip, 1) / blocks.chip_share,
+        turnaround_cost=chip.timing.turnaround_cost,
     )
 
 

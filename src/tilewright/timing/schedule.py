@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from tilewright.chips import AscendChip, costs
-from tilewright.core.trace import EFFECTS, PIPES, SPACES, Trace, read_trace
+from tilewright.core.trace import EFFECTS, PIPES, SPACES, read_trace
 from tilewright.timing.engine import Times, run_event_loop
 from tilewright.timing.pricing import Prices, price
 from tilewright.timing.program import Program, read_program
@@ -14,13 +14,8 @@ from tilewright.timing.timeline import BUSY_KEYS, CoreTime, Timeline, Traffic
 from tilewright.timing.what_if import AS_IT_IS, WhatIf
 
 
-def schedule(trace: Trace, chip: AscendChip, what_if: WhatIf = AS_IT_IS) -> Timeline:
-    """Of a launch that ran to its end."""
-    return schedule_program(read_program(trace, chip), chip, what_if)
-
-
 def schedule_file(path: Path, chip: AscendChip) -> Timeline:
-    """The same, but the file's content is let go before the schedule needs memory."""
+    """Of a launch that ran to its end. The file's content is let go before the schedule needs memory."""
     return schedule_program(read_program(read_trace(path), chip), chip)
 
 
@@ -30,9 +25,17 @@ def retimed_us(timeline: Timeline, what_if: WhatIf) -> float:
     return _task_ns(timeline.program, timeline.chip, times) / 1000
 
 
-def schedule_program(program: Program, chip: AscendChip, what_if: WhatIf = AS_IT_IS) -> Timeline:
+def warm_l2_us(timeline: Timeline) -> float | None:
+    """The time if all that the launch reads is already in L2, or None if that cannot be."""
+    hbm = timeline.traffic["HBM"]
+    if hbm.written_bytes or hbm.read_bytes > costs.usable_l2_bytes(timeline.chip):
+        return None
+    return retimed_us(timeline, WhatIf(warm_l2=True))
+
+
+def schedule_program(program: Program, chip: AscendChip) -> Timeline:
     records, transfers, vector = program.records, program.transfers, program.vector
-    prices, times = _run(program, chip, what_if)
+    prices, times = _run(program, chip, AS_IT_IS)
 
     def by_record(numbers: Array, values: Array) -> Array:
         spread = np.zeros(len(records), np.float32)
@@ -54,7 +57,6 @@ def schedule_program(program: Program, chip: AscendChip, what_if: WhatIf = AS_IT
         waited_for=times.waited_for,
         conflict_cycles=by_record(vector.records, vector.conflict_cycles),
         misaligned_cycles=by_record(transfers.records, prices.misaligned_ns / costs.cycles_to_ns(chip, 1)),
-        hbm_bytes=by_record(transfers.records, times.fetched_bytes + times.written_back_bytes),
         traffic=_traffic(program, times),
         vector_operations=_total(program, vector.records, vector.operations),
         cube_operations=_total(program, products, 2 * records.rows["work"][products, :3].prod(1, np.float64)),

@@ -49,8 +49,7 @@ class Timeline:
     `waited_for` is a record's number, or -1. A wait names its set, an await the last of its signals; a set, a
     signal and a barrier name the last instruction before them on their pipe, and `barrier_all` on any pipe.
 
-    `conflict_cycles` were lost to UB's banks, and `misaligned_cycles` to extra lines of GM. `hbm_bytes` is
-    what the record fetched from HBM or made L2 write back.
+    `conflict_cycles` were lost to UB's banks, and `misaligned_cycles` to extra lines of GM.
 
     `predicted_us` is the whole task, with `launch_us`. It, `traffic` (by "HBM", "L2" and the names of SPACES)
     and the operations are for the whole launch; `notes` says so where they are extrapolated.
@@ -69,7 +68,6 @@ class Timeline:
     waited_for: Array
     conflict_cycles: Array
     misaligned_cycles: Array
-    hbm_bytes: Array
     traffic: Mapping[str, Traffic]
     vector_operations: float
     cube_operations: float

@@ -18,6 +18,7 @@ struct Pipe {
     int32_t last_work = kNoRecord;
     bool transferring = false;
     int parts_left = 0;  // of the transfer: the core's own time, its share of L2 and its share of HBM
+    HbmTraffic in_hbm;
 };
 
 struct Core {
@@ -83,7 +84,7 @@ private:
             case 1: start_transfer(take(starts_)); break;
             case 2: finish_part(take(own_ends_)); break;
             case 3: finish_part(l2_.finish_next()); break;
-            default: finish_part(hbm_.finish_next());
+            default: leave_hbm(hbm_.finish_next());
         }
         return true;
     }
@@ -217,12 +218,26 @@ private:
         const auto [fetched, written] = cache_.access(transfer);
         problem_.fetched_bytes[instruction.link] = fetched;
         problem_.written_back_bytes[instruction.link] = written;
-        const double hbm_ns =
-            fetched * machine_.fetch_ns_per_byte + written * machine_.write_back_ns_per_byte;
-        pipe.parts_left = hbm_ns > 0 ? 3 : 2;
+        pipe.in_hbm = {fetched, written};
+        pipe.parts_left = fetched + written > 0 ? 3 : 2;
         own_ends_.emplace(now_ + instruction.hold_ns + fetched * machine_.miss_ns_per_byte, user);
         l2_.join(now_, transfer.l2_ns, user);
-        if (hbm_ns > 0) hbm_.join(now_, hbm_ns * transfer.hbm_weight, user);
+        if (fetched + written > 0) join_hbm(user, transfer.hbm_weight);
+    }
+
+    void join_hbm(int user, double weight) {
+        const auto [fetched, written] = pipe_of(user).in_hbm;
+        in_hbm_.fetched_bytes += fetched;
+        in_hbm_.written_bytes += written;
+        const double read_share = in_hbm_.fetched_bytes / (in_hbm_.fetched_bytes + in_hbm_.written_bytes);
+        const double turning = 1 + machine_.turnaround_cost * read_share * (1 - read_share);
+        hbm_.join(now_, (fetched + written) * machine_.hbm_ns_per_byte * turning * weight, user);
+    }
+
+    void leave_hbm(int user) {
+        in_hbm_.fetched_bytes -= pipe_of(user).in_hbm.fetched_bytes;
+        in_hbm_.written_bytes -= pipe_of(user).in_hbm.written_bytes;
+        finish_part(user);
     }
 
     void finish_part(int user) {
@@ -268,6 +283,7 @@ private:
     std::vector<int> ready_;
     L2Cache cache_;
     SharedLink l2_, hbm_;
+    HbmTraffic in_hbm_;  // of all the copies that HBM is serving
     Agenda free_places_, starts_, own_ends_;
     double now_ = 0;
     int64_t next_block_ = 0;

@@ -48,8 +48,8 @@ struct Machine {
     double start_interval_ns;  // between the first blocks of neighbouring places
     double block_start_ns;
     double miss_ns_per_byte;  // what a miss adds to the core's own time
-    double fetch_ns_per_byte;
-    double write_back_ns_per_byte;
+    double hbm_ns_per_byte;
+    double turnaround_cost;  // as in hbm_ns() of chips/costs.py, for the copies in flight
 };
 
 struct Problem {

@@ -16,7 +16,15 @@ from tilewright.plan.attention.blocks import (
 )
 from tilewright.plan.banks import lay_out_banks, ub_banks
 from tilewright.plan.bounds import attention_lower_bound
-from tilewright.plan.cube_time import Copies, CubeTask, Products, block_products, deepest_base_k, l0_budget
+from tilewright.plan.cube_time import (
+    Copies,
+    CubeTask,
+    Exchange,
+    Products,
+    block_products,
+    deepest_base_k,
+    l0_budget,
+)
 from tilewright.plan.limits import describe_tile
 from tilewright.plan.mappings import FlashSteps
 from tilewright.plan.ranking import Pool, Score
@@ -100,6 +108,8 @@ class CubeAttention:
         vector = costs.vector_cycles(chip, repeats / chip.vector_cores_per_ai_core, instructions=instructions)
         # With two buffers the next step runs meanwhile, so only the last step of a job waits.
         waiting_steps = pieces(self.jobs, chip.cube_cores) if self.buffers == 2 else blocks.steps * share
+        copying_ns = costs.read_ns(chip, sums_in_gm, 0) + costs.write_ns(chip, probabilities_in_gm, 0)
+        exchange = Exchange(HANDOVERS, waiting_steps, copying_ns * share / chip.vector_cores_per_ai_core)
         return CubeTask(
             loads=Copies(loaded, 3 * blocks.steps, 2 * blocks.keys_visited + row_steps) * share,
             products=self._products() * share,
@@ -112,7 +122,7 @@ class CubeAttention:
             hbm_read_bytes=traffic["Q"] + traffic["K"] + traffic["V"],
             result_bytes=traffic["O"],
             vector_cycles=vector * share,
-            handovers=HANDOVERS * waiting_steps if chip.is_a2 else 0,
+            exchange=exchange if chip.is_a2 else None,
         )
 
     def _products(self) -> Products:

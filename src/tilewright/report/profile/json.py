@@ -33,6 +33,7 @@ def _launch_json(profile: LaunchProfile, root: Path) -> dict[str, object]:
         return {"predicted_us": None, "busy_us": None}
     return {
         "predicted_us": summary.predicted_us,
+        "warm_l2_us": profile.warm_l2_us,
         "busy_us": summary.busy_us,
         "busy_share": {
             kind: {use.pipe: use.share for use in summary.pipes if use.kind == kind}

@@ -18,6 +18,7 @@ _MOST_LINES = 6
 _MOST_SOURCE_CHARACTERS = 60
 _MOST_PLACES = 4
 _LEAST_LINE_SHARE = 0.01
+_MOST_WARM_SHARE = 0.9  # Of the predicted time, for the time with a warm L2 to be worth a line.
 
 
 def launches_text(setup: Setup, launches: Sequence[LaunchProfile]) -> str:
@@ -26,7 +27,10 @@ def launches_text(setup: Setup, launches: Sequence[LaunchProfile]) -> str:
     for each in launches:
         if each.summary and each.advice is not None:
             name = each.launch.kernel + (f" (launch {each.number})" if len(launches) > 1 else "")
-            parts += [_summary_text(setup, name, each.summary), _lines_text(setup, each.summary)]
+            parts += [
+                _summary_text(setup, name, each.summary, each.warm_l2_us),
+                _lines_text(setup, each.summary),
+            ]
             parts += [_advice_text(setup, advice) for advice in each.advice]
             parts += [] if each.advice else [f"{paint('no advice', 'note')}: {words.NO_ADVICE}"]
     times = [each.summary.predicted_us for each in launches if each.summary]
@@ -43,13 +47,17 @@ def files_text(files: Sequence[Path]) -> str:
     return (written or "no launch was timed, so no file was written\n") + "\n"
 
 
-def _summary_text(setup: Setup, name: str, summary: Summary) -> str:
+def _summary_text(setup: Setup, name: str, summary: Summary, warm_l2_us: float | None) -> str:
     time = format_us(summary.predicted_us) + calibration_label(setup.chip)
     rows = [
         ("bound", words.bound_text(summary)),
         ("overlap", words.overlap_text(summary)),
         ("balance", words.balance_text(summary)),
     ]
+    if warm_l2_us and warm_l2_us <= _MOST_WARM_SHARE * summary.predicted_us:
+        rows.append(
+            ("warm", f"{format_us(warm_l2_us)} if its inputs are still in L2 from the operator before")
+        )
     order = list(words.PIPE_JOBS)
     for kind in summary.core_us:
         uses = sorted(
