@@ -42,7 +42,8 @@ class SharedTensor:
             descriptor = os.memfd_create("tilewright-tensor")
             weakref.finalize(self, os.close, descriptor)
             os.ftruncate(descriptor, file_bytes)
-            memory = mmap.mmap(descriptor, file_bytes)
+            # Pages that are about to be filled cost much less all at once than a fault at a time.
+            memory = mmap.mmap(descriptor, file_bytes, mmap.MAP_SHARED | (mmap.MAP_POPULATE * initialised))
         except (OSError, OverflowError) as error:
             raise InputError(f"cannot allocate {format_bytes(type.nbytes)} for {type}: {error}") from None
         self.path = f"/proc/{os.getpid()}/fd/{descriptor}"
