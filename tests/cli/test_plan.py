@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from support.chips import ARTICLE_TOML
 
+import tilewright as tw
+
 PLAN_KEYS = {
     *("tile", "dataflow", "onchip_bytes", "dram_bytes", "dram_lower_bound_bytes", "flops_per_byte"),
     *("compute_cycles", "predicted_us", "utilization", "bound", "layout"),
@@ -81,3 +83,8 @@ def test_bad_arguments(cli, arguments, cause):
     ended = cli("plan", *arguments.split())
     assert ended.exit_code == 2
     assert cause in ended.err
+
+
+def test_the_planners_take_numpy_integers():
+    shapes = np.array([1, 2, 4, 4]), np.array([2, 1, 1])
+    assert tw.plan_conv(*shapes, groups=np.int64(2)).tile == tw.plan_conv(*shapes, groups=2).tile

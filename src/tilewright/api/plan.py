@@ -67,8 +67,10 @@ def plan_matmul(
     request = replace(
         request_of(objective, dataflow, buffers),
         tile=None if tile is None else whole_numbers("the tile", tile, ("TM", "TN", "TK")),
-        order=None if order is None else one_of("loop order", "".join(order).replace(",", ""), ORDERS),
-        resident=None if resident is None else _operands("".join(resident)),
+        order=None
+        if order is None
+        else one_of("loop order", "".join(map(str, listed(order))).replace(",", ""), ORDERS),
+        resident=None if resident is None else _operands("".join(map(str, listed(resident)))),
         split_k=split_k,
         relayout_b=relayout_b,
     )
@@ -116,7 +118,9 @@ def plan_conv(
     )
     results, pattern = validate.result_dtype(out_dtype, operands, loaded), validate.parse_pattern(sparsity)
     work = validate.check_conv(
-        Conv(images, channels, filters, rows, cols, operands, results, groups, pattern)
+        Conv(
+            images, channels, filters, rows, cols, operands, results, whole_number("groups", groups), pattern
+        )
     )
     request = request_of(objective, dataflow, buffers)
     chosen = None if method is None else one_of("method", method, METHODS)

@@ -29,12 +29,12 @@ def format_bytes(size: int) -> str:
 
 
 def format_us(microseconds: float) -> str:
-    """`48 ns`, `3.10 µs`, `12.35 ms`, `1,200 s`."""
+    """`0.048 µs`, `3.10 µs`, `12.35 ms`, `1,200 s`."""
     for name, unit in (("s", 1e6), ("ms", 1e3)):
         if microseconds >= unit:
             value = microseconds / unit
             return f"{value:,.0f} {name}" if value >= 1000 else f"{value:.4g} {name}"
-    return f"{microseconds * 1000:.3g} ns" if 0 < microseconds < 0.1 else f"{microseconds:.2f} µs"
+    return f"{microseconds:.{3 if 0 < microseconds < 0.1 else 2}f} µs"
 
 
 def plural(count: int, noun: str) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -39,8 +40,8 @@ class Tolerance:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if value is not None and not 0 <= value < math.inf:
-                raise InputError(f"{name} must be a finite number that is not negative, not {value}")
+            if value is not None and not (isinstance(value, Real) and 0 <= float(value) < math.inf):
+                raise InputError(f"{name} must be a finite number that is not negative, not {value!r}")
         if isinstance(self.max_mismatch, float) and self.max_mismatch > 1:
             raise InputError(
                 f"max_mismatch is a whole count, or a fraction up to 1.0, not {self.max_mismatch}"
