@@ -97,6 +97,12 @@ def test_an_empty_infer_shape_is_not_taken_for_a_scalar_output(cli):
     assert "InferShape gives y no dimensions" in report["message"]
 
 
+def test_an_output_as_long_as_an_attribute_says_is_not_called_unwritten(cli):
+    report = cli("check", PROJECTS / "along", "--output=y=[1000]", "--json").json
+    assert (report["status"], report["findings"]) == ("error", [])
+    assert "as its attribute count says" in report["message"]
+
+
 def test_an_axis_is_made_up_as_one_zero(cli):
     report = cli("check", PROJECTS / "along", "--dim=N=256", "--ref=-x", "--json").json
     assert errors(report)[0]["case"] == {"x": "float32[256]", "axis": "int32[1]:=0"}

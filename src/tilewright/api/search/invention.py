@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from tilewright.api.search.edges import nearest_sizes
-from tilewright.api.search.trials import Trial, Trials
+from tilewright.api.search.trials import Cause, Trial, Trials, cause_of
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Prototype, Shape, parameter_of
 from tilewright.report.results import case_text
@@ -97,6 +97,7 @@ def invent(
     ranks = {number: _probed(case, names, number, prototype, trials) for number in _ranks(case)}
     for rank in ranks.values():
         _refuse_if_no_output_was_inferred(rank, names, trials)
+    _refuse_if_an_attribute_sizes_the_output(ranks[min(ranks)].probes[0], prototype, trials)
     is_flat = _is_flat(ranks)
     trusted = {}
     for number, rank in ranks.items():
@@ -218,6 +219,25 @@ def _refuse_if_no_output_was_inferred(rank: Rank, names: Sequence[str], trials: 
             f"InferShape gives {scalars[0]} no dimensions, yet the kernel writes many elements of it: "
             f"add --ref, or give the shapes, as in --input {names[0]}=[M,N] --output {scalars[0]}=[M]"
         )
+
+
+def _refuse_if_an_attribute_sizes_the_output(probe: Trial, prototype: Prototype, trials: Trials) -> None:
+    """As the bins of a histogram do, whose InferShape may still be the copy that msopgen wrote."""
+    if probe.family.reference or len(prototype.outputs) != 1 or "output-unwritten" not in _codes(probe):
+        return
+    output = prototype.outputs[0].name
+    for name, size in bound(probe.case, prototype).attrs.items():
+        if type(size) is int and 1 < size < max(probe.sizes.values()):
+            sized = trials.run(_reshaped(probe.family, outputs={output: [str(size)]}), probe.sizes)
+            if sized.result and _places(sized) < _places(probe) and "output-unwritten" not in _codes(sized):
+                raise InputError(
+                    f"{prototype.name} writes as many elements of {output} as its attribute {name} says: "
+                    f"add --ref, or give the shapes, as in --output {output}=[{size}]"
+                )
+
+
+def _places(trial: Trial) -> set[Cause]:
+    return set(map(cause_of, trial.errors))
 
 
 def _codes(trial: Trial) -> set[str]:

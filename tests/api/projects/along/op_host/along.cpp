@@ -13,6 +13,7 @@ public:
         Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
         Input("axis").ParamType(REQUIRED).DataType({ge::DT_INT32}).Format({ge::FORMAT_ND});
         Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
+        Attr("count").AttrType(OPTIONAL).Int(256);
         SetInferShape([](gert::InferShapeContext* context) {
             return context->GetOutputShape(0) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
         });
