@@ -144,3 +144,12 @@ __global__ __aicore__ void follows_plan(GM_ADDR plan, GM_ADDR gm) {
     if (own[4]) DataCopyPad(Global<uint8_t>(gm)[own[0]], bytes, DataCopyExtParams(own[3], own[1], 0, own[2], 0));
     if (!own[4]) DataCopyPad(bytes, Global<uint8_t>(gm)[own[0]], DataCopyExtParams(own[3], own[1], own[2], 0, 0), {});
 }
+
+__global__ __aicore__ void dumps_words(GM_ADDR gm) { DumpTensor(Global<uint64_t>(gm), 0, 2); }
+
+__global__ __aicore__ void far_matrices(GM_ADDR gm, int64_t stride) {
+    const LocalTensor<half> ub(TPosition::VECCALC, 0, 512);
+    Duplicate(ub, 1, 512);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(Global<half>(gm), ub, Nz2NdParamsFull(2, 1, 16, 1, 1, 16, stride));
+}

@@ -246,3 +246,13 @@ def test_the_trace_is_bounded(kernels, tmp_path):
     trace = read_trace(outcome.launches[0].trace_file)
     assert [len(core.records) for core in trace.cores] == [300, 300]
     assert not trace.complete
+
+
+def test_a_dump_shows_large_unsigned_words_as_they_are(kernels):
+    printed = kernels.launch("dumps_words", np.uint64([2**64 - 1, 7])).printed
+    assert printed.splitlines()[-1] == f"[{2**64 - 1}, 7]"
+
+
+@pytest.mark.parametrize(("stride", "expected"), [(16, []), (65536 + 16, ["parameter.wrapped"])])
+def test_the_stride_between_matrices_has_16_bits(kernels, stride, expected):
+    assert kinds(kernels.launch("far_matrices", np.zeros(32, np.float16), stride)) == expected

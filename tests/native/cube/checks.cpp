@@ -30,6 +30,7 @@ __global__ __cube__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR c, const char* mi
     const uint8_t pads[4] = {};
     const LoadData3DParamsV2<half> windows(pads, 1, 65536 + 16, 16, 16, 16, 0, 0, 1, 1, 1, 1, 1, 1, false, false, 0);
     if (makes("map too wide")) LoadData(a2, a1, windows);
+    if (makes("table gap wraps")) DataCopy(bias, zeros, DataCopyParams(2, 1, 65536, 0));
     if (makes("ReLU tensor")) SetFixPipeConfig<float, true>(bias);
     Sync<HardEvent::MTE1_M>();
 

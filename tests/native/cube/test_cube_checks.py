@@ -14,6 +14,7 @@ MISTAKES = {
     "transposed floats": ("bad-parameter", "ifTranspose", "LoadData"),
     "squares collide": ("bad-parameter", "twice", "LoadDataWithTranspose"),
     "map too wide": ("bad-parameter", "l1W", "LoadData"),
+    "table gap wraps": ("bad-parameter", "holds as 0", "DataCopy"),
     "ReLU tensor": ("bad-parameter", "setRelu", "SetFixPipeConfig"),
     "half sums": ("not-on-chip", "half times half into half", "Mmad"),
     "factor in L1": ("not-on-chip", "must be in L0A", "Mmad"),

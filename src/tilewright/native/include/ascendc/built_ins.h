@@ -1,5 +1,4 @@
-// The compiler's built-ins for the scalar cache and for stopping, and calls that matter only to the vendor's
-// tools.
+// The compiler's built-ins for the scalar cache and for stopping, and calls for the vendor's tools.
 #pragma once
 
 #include "ascendc/debug.h"

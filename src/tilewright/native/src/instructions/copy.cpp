@@ -151,6 +151,7 @@ void copy_blocks(const Call& call, const Operand& dst, const Operand& src, const
 
 void copy_padded(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
                  int field_bits, const Padding& padding) {
+    if (is_for_the_cube(dst)) unsupported(call, "DataCopyPad into TSCM");
     CopyStep step(call, "copy_pad", dst, src);
     if (!step.runs_here()) return;
     const Bursts held = as_hardware_holds(step, bursts, field_bits);

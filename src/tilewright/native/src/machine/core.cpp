@@ -16,7 +16,8 @@ void Core::start(LaunchState& owner, Block& own_block, int place_in_block) {
     sub_block_index = is_helper ? place_in_block - 1 : 0;
     block_index = is_helper ? block->index * (block->core_count - 1) + sub_block_index : block->index;
     status = Status::ready;
-    last_site = library_site = library_depth = open_references = 0;
+    last_site = library_site = 0;
+    library_depth = open_references = 0;
     copied_allocations = computed_types = 0;
     holds_random_integers = indexes_by_random_integers = false;
     trace.start(launch->trace_room(index));

@@ -1,8 +1,9 @@
-// The table of origins that shadow.h declares.
+#include "machine/origins.h"
+
 #include <atomic>
 #include <mutex>
 
-#include "machine/shadow.h"
+#include "machine/pages.h"
 
 namespace tilewright {
 namespace {
@@ -15,14 +16,14 @@ struct OriginTable {
         for (int cause = 0; cause < kCauseCount; ++cause) add(static_cast<Cause>(cause), 0);
     }
     Origin add(Cause cause, SiteId site) {
-        if (count == Shadow::kComputed) return kUnknownSite + static_cast<int>(cause);
+        if (count == kComputed) return kUnknownSite + static_cast<int>(cause);
         provenances[count] = {cause, site, false};
         return count++;
     }
 
     std::mutex mutex;
     Origin count = kUnknownSite;
-    Pages<Provenance> provenances{Shadow::kComputed};
+    Pages<Provenance> provenances{kComputed};
     Pages<std::atomic<Origin>> by_site{kMaxSites * kCauseCount};
 };
 
@@ -44,8 +45,8 @@ Origin origin_of(Cause cause, SiteId site) {
 }
 
 Provenance provenance_of(Origin origin) {
-    Provenance provenance = table().provenances[origin % Shadow::kComputed];
-    provenance.computed = origin & Shadow::kComputed;
+    Provenance provenance = table().provenances[origin % kComputed];
+    provenance.computed = origin & kComputed;
     return provenance;
 }
 

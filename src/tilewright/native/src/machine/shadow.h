@@ -4,34 +4,10 @@
 #include <cstdint>
 #include <initializer_list>
 
+#include "machine/origins.h"
 #include "machine/pages.h"
-#include "road/sites.h"
 
 namespace tilewright {
-
-// 0 for a defined value; else an index of (Cause, site).
-using Origin = uint16_t;
-
-enum class Cause : uint8_t {
-    never_written,  // local memory that nothing in this block wrote
-    stale,          // left in a queue's buffer by its previous tensor
-    padding,        // lanes that a copy added to fill a block
-    scratch,        // what an instruction leaves in its work area, or beside its result
-    gm_unwritten,   // read from GM that nothing had written
-    gm_outside,     // read from beyond the end of an allocation
-    skipped,        // the result of arithmetic that a timing-only run left out
-};
-
-struct Provenance {
-    Cause cause;
-    SiteId site;
-    bool computed;  // it has been through arithmetic, and not merely copied
-};
-
-Origin origin_of(Cause cause, SiteId site);
-Provenance provenance_of(Origin origin);
-// The one that a result computed from both carries: stale values yield to worse ones.
-Origin worse(Origin first, Origin second);
 
 // A block of 32 B has one tag. Only a block that is partly undefined has a byte of state for each byte.
 class Shadow {
@@ -69,8 +45,6 @@ public:
     void trust_raw_stores();
     // Back to never written, with the poison pattern in all memory that was used.
     void reset();
-
-    static constexpr uint16_t kComputed = 0x4000;
 
 private:
     static constexpr uint16_t kMixed = 0x8000;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "link/json.h"
+#include "machine/origins.h"
 #include "road/footprint.h"
 #include "road/sites.h"
 #include "road/types.h"
@@ -73,8 +74,8 @@ public:
     void store(const Operand& global, int64_t offset, const uint8_t* local, int64_t bytes);
     // For instructions that convert or rearrange on the way: `data` is any memory, and has one state.
     // load_raw() returns the origin of an undefined byte, or 0.
-    uint16_t load_raw(void* data, const Operand& global, int64_t offset, int64_t bytes);
-    void store_raw(const Operand& global, int64_t offset, const void* data, int64_t bytes, uint16_t origin);
+    Origin load_raw(void* data, const Operand& global, int64_t offset, int64_t bytes);
+    void store_raw(const Operand& global, int64_t offset, const void* data, int64_t bytes, Origin origin);
 
     // Reports a fault at this call; check/wording gives each kind its code, severity and words.
     // Repeats fold, so the facts are null unless they are wanted:

@@ -215,7 +215,7 @@ void follow_undefined(Shadow& shadow, const Factor& a, const Factor& b, const Pr
         uint8_t* lines = result + panel * written.inner.bytes;
         // What was undefined before has now been computed on.
         const Origin earlier = shadow.origin(lines, written.bytes);
-        if (earlier && !(earlier & Shadow::kComputed))
+        if (earlier && !(earlier & kComputed))
             shadow.flow(lines, sizeof(float), {{lines, sizeof(float)}}, written.bytes / sizeof(float));
         for (int64_t first = 0, end; first < kFractalLines; first = end) {
             const Origin* origins = &columns[panel * kFractalLines];

@@ -1,0 +1,36 @@
+// Why a value is undefined, and the call that made it so.
+#pragma once
+
+#include <cstdint>
+
+#include "road/sites.h"
+
+namespace tilewright {
+
+// 0 for a defined value; else an index of (Cause, site).
+using Origin = uint16_t;
+// Set on the origin of a value that has been through arithmetic. All indices are below it.
+inline constexpr Origin kComputed = 0x4000;
+
+enum class Cause : uint8_t {
+    never_written,  // local memory that nothing in this block wrote
+    stale,          // left in a queue's buffer by its previous tensor
+    padding,        // lanes that a copy added to fill a block
+    scratch,        // what an instruction leaves in its work area, or beside its result
+    gm_unwritten,   // read from GM that nothing had written
+    gm_outside,     // read from beyond the end of an allocation
+    skipped,        // the result of arithmetic that a timing-only run left out
+};
+
+struct Provenance {
+    Cause cause;
+    SiteId site;
+    bool computed;  // it has been through arithmetic, and not merely copied
+};
+
+Origin origin_of(Cause cause, SiteId site);
+Provenance provenance_of(Origin origin);
+// The one that a result computed from both carries: stale values yield to worse ones.
+Origin worse(Origin first, Origin second);
+
+}  // namespace tilewright
