@@ -17,30 +17,30 @@ namespace {
 constexpr size_t kTilingCapacityBytes = 64 * 1024;
 constexpr size_t kMostWorkspaces = 16;
 
-// The inputs, or the outputs.
-struct Side {
-    std::vector<gert::Tensor> tensors;
-    std::vector<gert::AnchorInstanceInfo> parameters;
-    std::vector<bool> was_inferred;
-};
-
 template <typename T>
 T* element_or_null(std::vector<T>& elements, size_t index) {
     return index < elements.size() ? &elements[index] : nullptr;
 }
 
-struct Mapping {
-    Mapping(void* address, size_t bytes) : address(address), bytes(bytes) {}
-    Mapping(const Mapping&) = delete;
-    ~Mapping() { munmap(address, bytes); }
-
-    void* address;
-    size_t bytes;
-};
-
 }  // namespace
 
 struct HostCall {
+    // The inputs, or the outputs.
+    struct Side {
+        std::vector<gert::Tensor> tensors;
+        std::vector<gert::AnchorInstanceInfo> parameters;
+        std::vector<bool> was_inferred;
+    };
+
+    struct Mapping {
+        Mapping(void* address, size_t bytes) : address(address), bytes(bytes) {}
+        Mapping(const Mapping&) = delete;
+        ~Mapping() { munmap(address, bytes); }
+
+        void* address;
+        size_t bytes;
+    };
+
     explicit HostCall(Command& command)
         : op_type(command.word()), functions(implementation_of(op_type.c_str())) {
         read_side(command, inputs);
