@@ -15,11 +15,12 @@ _ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
 _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
 _CORE_TYPE = re.compile(rb"\bASCEND_IS_(?:NOT_)?AI[CV]\b")
-_UB_ARRAY = re.compile(
-    rb"\b__ubuf__[ \t]+([\w:<>, \t]{0,200}?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)"
-)
 _SPACES = {b"ubuf": b"UB", b"cbuf": b"L1", b"ca": b"L0A", b"cb": b"L0B", b"cc": b"L0C"}
 LOCAL_QUALIFIER = re.compile(rb"__(%s)__" % b"|".join(_SPACES))
+_LOCAL_ARRAY = re.compile(
+    rb"\b%s[ \t]+([\w:<>, \t]{0,200}?[\w>])[ \t]+(\w+)[ \t]*\[([^\[\];\n]+)\](?=[ \t]*;)"
+    % LOCAL_QUALIFIER.pattern
+)
 _LOCAL_POINTER = rb"[\w\s]{0,20}?%s[\w\s:<>,]{1,200}\*[\w\s]{0,20}" % LOCAL_QUALIFIER.pattern
 _NAMED_LOCAL_CAST = re.compile(rb"\breinterpret_cast[ \t]*<(?=%s>)" % _LOCAL_POINTER)
 _PLAIN_LOCAL_CAST = re.compile(rb"\(%s\)(?=\s*(?!const\b|noexcept\b)[\w(])" % _LOCAL_POINTER)
@@ -54,7 +55,7 @@ def rewrite(source: bytes) -> bytes:
         _launches,
         _core_attributes,
         _core_tests,
-        _ub_arrays,
+        _local_arrays,
         _local_casts,
         _kernel_names,
         _host_launchers,
@@ -121,11 +122,12 @@ def _core_attributes(code: bytes) -> Iterator[_Edit]:
             yield _Edit(match.start(), match.end(), b" " * len(match[0]))
 
 
-def _ub_arrays(code: bytes) -> Iterator[_Edit]:
+def _local_arrays(code: bytes) -> Iterator[_Edit]:
     """`__ubuf__ float x[64];` must lie in UB, not on the host's stack."""
-    for match in _UB_ARRAY.finditer(code):
-        element, name, count = match.groups()
-        yield _Edit(match.start(), match.end(), b"TILEWRIGHT_UB_ARRAY(%s, (%s), %s)" % (name, count, element))
+    for match in _LOCAL_ARRAY.finditer(code):
+        qualifier, element, name, count = match.groups()
+        array = b"TILEWRIGHT_LOCAL_ARRAY(%s, %s, (%s), %s)" % (_SPACES[qualifier], name, count, element)
+        yield _Edit(match.start(), match.end(), array)
 
 
 def _local_casts(code: bytes) -> Iterator[_Edit]:

@@ -137,6 +137,6 @@ def _inferred_kind(code: bytes) -> KernelKind:
     words = set(_WORD.findall(code))
     if words & _MATMUL_CLIENT:
         return "cube" if b"ASCENDC_CUBE_ONLY" in words else "mixed_1_2"
-    if words & _CUBE_NAMES or b"load_cbuf_to_c" in code:
+    if words & _CUBE_NAMES or b"load_cbuf_to_c" in code or b"asc_mmad" in code:
         return "mixed_1_2" if words & _VECTOR_NAMES or b"__DAV_C220_VEC__" in code else "cube"
     return "vector"

@@ -1,5 +1,5 @@
-// No tensors and no task type: only the compiler's built-ins, on addresses that are numbers.
-#include "kernel_operator.h"
+// No tensors and no task type: the compiler's built-ins on addresses that are numbers, and the C API on arrays.
+#include "c_api/asc_simd.h"
 
 __global__ __aicore__ void doubled_product(__gm__ half* a, __gm__ half* b, __gm__ float* c, int64_t m, int64_t k,
                                            int64_t n, bool waits) {
@@ -38,4 +38,20 @@ __global__ __aicore__ void doubled_product(__gm__ half* a, __gm__ half* b, __gm_
     pipe_barrier(PIPE_ALL);
     copy_ubuf_to_gm_align_b32(c, local, 0, 1, m * n * 4, 0, 0, 0, 0);
 #endif
+}
+
+// B is given transposed, and k is 32.
+__global__ __cube__ void product_in_c(__gm__ half* a, __gm__ half* b, __gm__ half* c, int64_t m, int64_t n) {
+    __cbuf__ half a1[1024];
+    __cbuf__ half b1[1024];
+    __ca__ half a2[1024];
+    __cb__ half b2[1024];
+    __cc__ float sums[1024];
+    asc_copy_gm2l1_nd2nz(a1, a, 1, m, 32, 0, 32, 32, 1, 0);
+    asc_copy_gm2l1_nd2nz_sync(b1, b, 1, n, 32, 0, 32, 32, 1, 0);
+    for (int row = 0; row < 2; ++row) asc_copy_l12l0a(a2 + row * 512, a1, row, 2, 2, 0);
+    asc_copy_l12l0b_sync(b2, b1, 0, 4, 1, 0);
+    asc_mmad_sync(sums, a2, b2, m, 32, n, 0, false, false, true);
+    asc_set_l0c_copy_params(1, 0, 0);
+    asc_copy_l0c2gm(c, sums, n, m, n, 32, 0, QuantMode_t::F322F16, 1, false, true);
 }

@@ -110,7 +110,7 @@ def test_a_raw_call_does_what_its_call_on_tensors_does(raw, on_tensors):
 
 
 def test_only_arrays_of_elements_are_moved_to_ub():
-    assert rewrite(b"__ubuf__ half x[2 * N] ;") == b"TILEWRIGHT_UB_ARRAY(x, (2 * N), half) ;"
+    assert rewrite(b"__ubuf__ half x[2 * N] ;") == b"TILEWRIGHT_LOCAL_ARRAY(UB, x, (2 * N), half) ;"
     untouched = b"__ubuf__ half* rows[16]; __ubuf__ half *more[2]; void f(__ubuf__ half x[4]);"
     assert rewrite(untouched) == untouched
 

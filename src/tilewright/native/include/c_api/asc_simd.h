@@ -1,21 +1,14 @@
 // The C API: vector calls on raw pointers. A name that ends in _sync also waits for all pipes.
 #pragma once
 
+#include "ascendc/cube/c_api.h"
 #include "ascendc/vector/c_system.h"
 #include "kernel_operator.h"
 
 // `parameters` and `arguments` are in parentheses. The form with strides is that of the built-in.
-#define TILEWRIGHT_LIST(...) __VA_ARGS__
-#define TILEWRIGHT_COUNTED(name, parameters, function, arguments)                  \
-    void name(TILEWRIGHT_LIST parameters, int64_t count, TILEWRIGHT_SITE) {        \
-        using namespace tilewright;                                                \
-        function({#name, site}, TILEWRIGHT_LIST arguments);                        \
-    }                                                                              \
-    void name##_sync(TILEWRIGHT_LIST parameters, int64_t count, TILEWRIGHT_SITE) { \
-        using namespace tilewright;                                                \
-        function({#name "_sync", site}, TILEWRIGHT_LIST arguments);                \
-        asc_sync(site);                                                            \
-    }
+#define TILEWRIGHT_COUNTED(name, parameters, function, arguments)           \
+    TILEWRIGHT_WITH_SYNC(name, (TILEWRIGHT_LIST parameters, int64_t count), \
+                         function(call, TILEWRIGHT_LIST arguments))
 
 #define TILEWRIGHT_C_UNARY(name, operation)                       \
     TILEWRIGHT_RAW_UNARY(name, operation)                         \

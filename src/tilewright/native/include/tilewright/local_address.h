@@ -1,5 +1,5 @@
 // On the chip an address in a local memory is a small number, and kernels cast numbers to such pointers.
-// The build sends those casts through here.
+// The build sends those casts through here, and the arrays that kernels declare in such a memory.
 #pragma once
 
 #include "tilewright/operand.h"
@@ -27,4 +27,24 @@ private:
     uintptr_t address_;
 };
 
+// The bytes of an array that a kernel declares in a local memory. They are stacked from its bottom.
+class LocalArray {
+public:
+    LocalArray(Space space, int64_t bytes, TILEWRIGHT_SITE);
+    ~LocalArray();
+    LocalArray(const LocalArray&) = delete;
+    LocalArray& operator=(const LocalArray&) = delete;
+    uint8_t* address() const { return address_; }
+
+private:
+    Space space_;
+    int64_t offset_;
+    uint8_t* address_;
+};
+
 }  // namespace tilewright
+
+// What the build puts in place of `__ubuf__ Type name[count];`.
+#define TILEWRIGHT_LOCAL_ARRAY(space, name, count, ...)                                                   \
+    const ::tilewright::LocalArray name##_bytes_(::tilewright::Space::space, sizeof(__VA_ARGS__[count])); \
+    auto& name = *reinterpret_cast<__VA_ARGS__(*)[count]>(name##_bytes_.address())

@@ -220,20 +220,4 @@ void sort32(const Call& call, int64_t repeats, const Operand& dst, const Operand
 void merge_sorted(const Call& call, const Operand& dst, const Merge& merge);
 uint16_t merged_from(int queue);
 
-// UB through raw pointers.
-
-// The bytes of an array that a kernel declares in UB. They are stacked from the bottom of UB.
-class UbArray {
-public:
-    explicit UbArray(int64_t bytes, TILEWRIGHT_SITE);
-    ~UbArray();
-    UbArray(const UbArray&) = delete;
-    UbArray& operator=(const UbArray&) = delete;
-    uint8_t* address() const { return address_; }
-
-private:
-    int64_t offset_;
-    uint8_t* address_;
-};
-
 }  // namespace tilewright

@@ -2,8 +2,8 @@
 // the build includes this only where the code calls one.
 #pragma once
 
+#include "ascendc/cube/registers.h"
 #include "ascendc/types.h"
-#include "tilewright/cube.h"
 
 enum addr_cal_mode_t { inc, dec };
 enum pad_t { PAD_NONE };
@@ -52,20 +52,19 @@ TILEWRIGHT_RAW_LOAD(load_cbuf_to_cb)
 void mad(auto* c, const auto* a, const auto* b, int64_t m, int64_t k, int64_t n, int64_t unitFlag,
          bool alignsK, bool fromBiasTable, bool fromZero, TILEWRIGHT_SITE) {
     using namespace tilewright;
-    if (fromBiasTable && !fromZero) unsupported({"mad", site}, "mad with a bias");
-    multiply({"mad", site}, operand(c), operand(a), operand(b), nullptr,
-             {m, k, n, fromZero ? Addend::zero : Addend::result, unitFlag, alignsK});
+    const Call call{"mad", site};
+    multiply(call, operand(c), operand(a), operand(b), nullptr,
+             {m, k, n, raw_addend(call, fromBiasTable, fromZero), unitFlag, alignsK});
 }
 
-#define TILEWRIGHT_RAW_DRAIN(name)                                                                  \
-    void name(auto* dst, const auto* src, int64_t /*sid*/, int64_t n, int64_t m, int64_t dstStride, \
-              int64_t srcStride, int64_t unitFlag, QuantMode_t quantPre, int64_t reluPre,           \
-              bool splitsChannels, bool toRows, TILEWRIGHT_SITE) {                                  \
-        using namespace tilewright;                                                                 \
-        const DrainRegisters& set = drain_registers();                                              \
-        drain({#name, site}, operand(dst), operand(src), &set.scales,                               \
-              {m, n, srcStride, dstStride, toRows, set.batch, quantPre, set.scale, reluPre != 0,    \
-               splitsChannels, unitFlag});                                                          \
+#define TILEWRIGHT_RAW_DRAIN(name)                                                                   \
+    void name(auto* dst, const auto* src, int64_t /*sid*/, int64_t n, int64_t m, int64_t dstStride,  \
+              int64_t srcStride, int64_t unitFlag, QuantMode_t quantPre, int64_t reluPre,            \
+              bool splitsChannels, bool toRows, TILEWRIGHT_SITE) {                                   \
+        using namespace tilewright;                                                                  \
+        drain_by_registers(                                                                          \
+            {#name, site}, operand(dst), operand(src), reluPre,                                      \
+            {m, n, srcStride, dstStride, toRows, {}, quantPre, 0, false, splitsChannels, unitFlag}); \
     }
 TILEWRIGHT_RAW_DRAIN(copy_matrix_cc_to_gm)
 TILEWRIGHT_RAW_DRAIN(copy_matrix_cc_to_cbuf)

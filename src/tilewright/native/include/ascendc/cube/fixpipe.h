@@ -1,8 +1,8 @@
 // The ways out of L0C: Fixpipe, and DataCopy with its registers.
 #pragma once
 
+#include "ascendc/cube/registers.h"
 #include "ascendc/tensor.h"
-#include "tilewright/cube.h"
 
 namespace AscendC {
 
@@ -169,11 +169,19 @@ void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<
 template <typename T, typename U, template <typename> class Tensor, typename Params>
     requires std::is_same_v<Params, DataCopyCO12DstParams>
 void DataCopy(const Tensor<T>& dst, const LocalTensor<U>& src, const Params& p, TILEWRIGHT_SITE) {
-    if (p.reluPre > 1) tilewright::unsupported({"DataCopy", site}, "reluPre above 1");
-    const tilewright::DrainRegisters& set = tilewright::drain_registers();
-    tilewright::drain({"DataCopy", site}, tilewright::operand(dst), tilewright::operand(src), &set.scales,
-                      {p.mSize, p.nSize, p.srcStride, p.dstStride, p.nz2ndEn, set.batch, p.quantPre,
-                       set.scale, p.reluPre != 0, p.channelSplit, p.unitFlag});
+    tilewright::drain_by_registers({"DataCopy", site}, tilewright::operand(dst), tilewright::operand(src),
+                                   p.reluPre,
+                                   {p.mSize,
+                                    p.nSize,
+                                    p.srcStride,
+                                    p.dstStride,
+                                    p.nz2ndEn,
+                                    {},
+                                    p.quantPre,
+                                    0,
+                                    false,
+                                    p.channelSplit,
+                                    p.unitFlag});
 }
 
 inline void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint16_t dstNdStride) {

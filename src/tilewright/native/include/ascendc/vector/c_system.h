@@ -79,3 +79,19 @@ constexpr int64_t asc_zero_bits_cnt(uint64_t bits) { return AscendC::GetBitCount
 constexpr int64_t asc_sflbits(int64_t bits) { return AscendC::CountBitsCntSameAsSignBit(bits); }
 constexpr uint64_t asc_set_nthbit(uint64_t bits, int64_t place) { return bits | uint64_t{1} << place % 64; }
 constexpr uint64_t asc_clear_nthbit(uint64_t bits, int64_t place) { return bits & ~asc_set_nthbit(0, place); }
+
+#define TILEWRIGHT_LIST(...) __VA_ARGS__
+// A call, and its form that then waits for all pipes. The parameters are in parentheses; the rest is the
+// body.
+#define TILEWRIGHT_WITH_SYNC(name, parameters, ...)                        \
+    inline void name(TILEWRIGHT_LIST parameters, TILEWRIGHT_SITE) {        \
+        using namespace tilewright;                                        \
+        const Call call{#name, site};                                      \
+        __VA_ARGS__;                                                       \
+    }                                                                      \
+    inline void name##_sync(TILEWRIGHT_LIST parameters, TILEWRIGHT_SITE) { \
+        using namespace tilewright;                                        \
+        const Call call{#name "_sync", site};                              \
+        __VA_ARGS__;                                                       \
+        asc_sync(site);                                                    \
+    }

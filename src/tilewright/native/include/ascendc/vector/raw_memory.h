@@ -1,14 +1,9 @@
-// UB without tensors: arrays and addresses in it, and the compiler's built-in copies to and from it.
+// UB without tensors: addresses in it, and the compiler's built-in copies to and from it.
 #pragma once
 
 #include "tilewright/copy.h"
 #include "tilewright/local_address.h"
 #include "tilewright/vector.h"
-
-// What the build puts in place of `__ubuf__ Type name[count];`.
-#define TILEWRIGHT_UB_ARRAY(name, count, ...)                             \
-    const ::tilewright::UbArray name##_in_ub(sizeof(__VA_ARGS__[count])); \
-    auto& name = *reinterpret_cast<__VA_ARGS__(*)[count]>(name##_in_ub.address())
 
 namespace tilewright {
 

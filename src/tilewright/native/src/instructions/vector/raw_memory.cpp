@@ -2,14 +2,15 @@
 #include "machine/core.h"
 #include "tilewright/local_address.h"
 #include "tilewright/tensor.h"
-#include "tilewright/vector.h"
 
 namespace tilewright {
 namespace {
 
-struct UbStack {
-    int64_t top = 0;
+struct ArrayStacks {
+    int64_t tops[kSpaceCount] = {};
 };
+
+int64_t& top_of(Space space) { return current_core().state<ArrayStacks>().tops[index_of(space)]; }
 
 }  // namespace
 
@@ -20,12 +21,12 @@ uintptr_t host_address(Space space, uintptr_t address) {
     return reinterpret_cast<uintptr_t>(local_base(space)) + address;
 }
 
-UbArray::UbArray(int64_t bytes, Site site) : offset_(current_core().state<UbStack>().top) {
-    address_ = local_at({"__ubuf__ array", site}, Space::UB, offset_, bytes).address;
-    current_core().state<UbStack>().top = offset_ + round_up(bytes, kBlockBytes);
+LocalArray::LocalArray(Space space, int64_t bytes, Site site) : space_(space), offset_(top_of(space)) {
+    address_ = local_at({"a local array", site}, space, offset_, bytes).address;
+    top_of(space) = offset_ + round_up(bytes, alignment_of(space));
     expose_local_memory();
 }
 
-UbArray::~UbArray() { current_core().state<UbStack>().top = offset_; }
+LocalArray::~LocalArray() { top_of(space_) = offset_; }
 
 }  // namespace tilewright
