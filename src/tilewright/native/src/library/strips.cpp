@@ -38,27 +38,27 @@ void StripFormula::write_strips(const Operand& operand, const char* role, const 
 }
 
 Strips operator-(const Strips& x, Value y) {
-    return x.each([&](Value value, size_t) { return value - y; });
+    return x.each([&](Value value, int64_t) { return value - y; });
 }
 
 Strips operator*(const Strips& x, Value y) {
-    return x.each([&](Value value, size_t) { return value * y; });
+    return x.each([&](Value value, int64_t) { return value * y; });
 }
 
 Strips operator/(const Strips& x, Value y) {
-    return x.each([&](Value value, size_t) { return value / y; });
+    return x.each([&](Value value, int64_t) { return value / y; });
 }
 
 Strips operator*(const Strips& x, const Strips& y) {
-    return x.each([&](Value value, size_t strip) { return value * y.values[strip]; });
+    return x.each([&](Value value, int64_t strip) { return value * y.values[strip]; });
 }
 
 Strips operator*(const Strips& x, double y) {
-    return x.each([&](Value value, size_t) { return value * y; });
+    return x.each([&](Value value, int64_t) { return value * y; });
 }
 
 Strips exp(const Strips& x) {
-    return x.each([](Value value, size_t) { return exp(value); });
+    return x.each([](Value value, int64_t) { return exp(value); });
 }
 
 Value row_sum(const Strips& x) { return row_total(Operation::add, x); }

@@ -9,7 +9,7 @@ struct Strips {
     template <typename Change>
     Strips each(const Change& change) const {
         Strips changed{{}, valid};
-        for (size_t strip = 0; strip < values.size(); ++strip)
+        for (int64_t strip = 0; strip < std::ssize(values); ++strip)
             changed.values.push_back(change(values[strip], strip));
         return changed;
     }
