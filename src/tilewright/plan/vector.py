@@ -122,6 +122,12 @@ class VectorPlan:
         }
         return {resource: ns / 1000 for resource, ns in times_ns.items()}
 
+    def _head_start_us(self, times: dict[str, float]) -> float:
+        """HBM's work before the last core starts. It is in full use once enough of them are copying."""
+        starting_us = self.block_dim * self.chip.timing.launch_per_core_ns / 1000
+        copying_us = max(times["load"], times["store"])
+        return starting_us * (1 - copying_us / max(times["hbm"], copying_us) / 2)
+
     @property
     def predicted_us(self) -> float:
         times, timing = self.times_us, self.chip.timing
@@ -130,7 +136,8 @@ class VectorPlan:
         stages = (max(times["load"], times["hbm"]), times["vector"], times["store"])
         # A buffer is in use from its copy to the arithmetic. Loads and stores have queues of their own.
         copying = max(times["load"] + tiles * load_latency, times["store"] + tiles * store_latency)
-        steady = max(*stages, (copying + times["vector"]) / self.buffers)
+        on_its_own = max(times["load"], *stages[1:], (copying + times["vector"]) / self.buffers)
+        steady = max(on_its_own, times["hbm"] - self._head_start_us(times))
         one_tile = sum(stages) / tiles + load_latency + store_latency
         return times["launch"] + one_tile + steady * (tiles - 1) / tiles
 
