@@ -109,9 +109,9 @@ def test_aligning_a_pitch(profile):
 
 
 def test_staggering_shared_reads(profile):
-    before = profile(read_rows(tiles=96, shared=1))
+    before = profile(read_rows(tiles=192, shared=1))
     advice = advice_of(before, "stagger-copy")
-    assert_gain_is_real(before, advice, profile(read_rows(tiles=96, shared=1, turn=1)))
+    assert_gain_is_real(before, advice, profile(read_rows(tiles=192, shared=1, turn=1)))
 
 
 @pytest.mark.parametrize(("length", "blocks"), [(3 * 2**20, 8), (3 * 2**20, 1), (2**18, 2)])
