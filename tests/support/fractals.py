@@ -49,3 +49,13 @@ def packed(name, values):
     """The bytes that memory holds."""
     flat = np.ascontiguousarray(values).ravel().view(np.uint8)
     return flat[::2] & 15 | flat[1::2] << 4 if name == "int4" else flat
+
+
+def sparse_factor(k, n):
+    """A right factor with two zeros in each four along k; its other elements; and their index, in Zn."""
+    held = whole_numbers("int8", k // 2, n)
+    places = np.sort(np.random.default_rng(0).random((k // 4, 4, n)).argsort(axis=1)[:, :2], axis=1)
+    whole = np.zeros((k // 4, 4, n))
+    np.put_along_axis(whole, places, held.reshape(-1, 2, n), axis=1)
+    index = zn((places - [[0], [1]]).reshape(-1, n), 32).reshape(-1, 4) @ [1, 4, 16, 64]
+    return whole.reshape(k, n), held, index.astype(np.uint8)

@@ -196,3 +196,20 @@ __global__ __cube__ void choose(GM_ADDR out, int type, int m, int n, int k, int 
     chooser.EnableMultiCoreSplitK(job.atomic);
     chooser.GetTiling(*(TCubeTiling*)out);
 }
+
+__global__ __cube__ void sparse(GM_ADDR a, GM_ADDR b, GM_ADDR index, GM_ADDR bias, GM_ADDR c, int32_t m, int32_t k, int32_t n) {
+    using namespace matmul_tiling;
+    MatmulApiTiling chooser;
+    chooser.SetAType(matmul_tiling::TPosition::GM, matmul_tiling::CubeFormat::ND, DataType::DT_INT8);
+    chooser.SetBType(matmul_tiling::TPosition::GM, matmul_tiling::CubeFormat::ND, DataType::DT_INT8, true);
+    chooser.SetSparse(true);
+    chooser.SetShape(m, n, k);
+    TCubeTiling tiling;
+    chooser.GetTiling(tiling);
+    constexpr auto kGm = AscendC::TPosition::GM;
+    MatmulImpl<InGm<int8_t>, SparseMatmulType<kGm, kGm, ::CubeFormat::ND, int8_t, true>, InGm<int32_t>, InGm<int32_t>, CFG_MDL> mm;
+    mm.Init(&tiling);
+    SetInputs(mm, a, b, bias, {.transposesB = true, .hasBias = true});
+    if (index) mm.SetSparseIndex(Global<uint8_t>(index));
+    mm.IterateAll(Global<int32_t>(c));
+}

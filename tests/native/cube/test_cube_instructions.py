@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from support.fractals import LINE, TYPES, numpy_type, nz, packed, padded, sum_type, whole_numbers, zn, zz
+from support.fractals import (
+    LINE,
+    TYPES,
+    numpy_type,
+    nz,
+    packed,
+    padded,
+    sparse_factor,
+    sum_type,
+    whole_numbers,
+    zn,
+    zz,
+)
 from support.kernels import Kernels, unwritten
 
 IMAGE = 32768
@@ -207,14 +219,10 @@ def test_hf32_keeps_eleven_bits_of_fraction(kernels, option, wanted):
 @quick
 @given(extents, st.integers(1, 80), extents)
 def test_sparse_mmad_puts_two_values_in_each_four(kernels, m, groups, n):
-    a, dense = whole_numbers("int8", m, 4 * groups), whole_numbers("int8", 2 * groups, n)
-    places = np.sort(np.random.default_rng(0).random((groups, 4, n)).argsort(axis=1)[:, :2], axis=1)
-    b = np.zeros((groups, 4, n))
-    np.put_along_axis(b, places, dense.reshape(groups, 2, n), axis=1)
-    index = zn((places - [[0], [1]]).reshape(-1, n), 32).reshape(-1, 4) @ [1, 4, 16, 64]
+    a, (b, dense, index) = whole_numbers("int8", m, 4 * groups), sparse_factor(4 * groups, n)
     operands = zz(padded(a, 16, 64), 32), zn(dense, 32)
-    result = product(kernels, "int8", *operands, (m, 4 * groups, n), "sparse", index.astype(np.uint8))
-    np.testing.assert_array_equal(result, exact(a, b.reshape(-1, n)))
+    result = product(kernels, "int8", *operands, (m, 4 * groups, n), "sparse", index)
+    np.testing.assert_array_equal(result, exact(a, b))
 
 
 def converted(sums, target, mode, factors, offset):

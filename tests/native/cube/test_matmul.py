@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from support.fractals import LINE, TYPES, nz, packed, sum_type, whole_numbers
+from support.fractals import LINE, TYPES, nz, packed, sparse_factor, sum_type, whole_numbers
 from support.kernels import Kernels, unwritten
 
 from tilewright.build.runtime import NATIVE
@@ -381,3 +381,13 @@ def test_a_chosen_tiling_keeps_to_what_is_fixed(kernels):
     ]
     assert parts(chosen(kernels, 1024, 1024, 256, 1, (256, 256))) == [0] * 5
     assert parts(chosen(kernels, 0, 16, 16, 1)) == [0] * 5
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(1, 64, 16), (37, 192, 21), (150, 704, 300)])
+def test_a_sparse_factor(kernels, m, k, n):
+    a, bias, c = whole_numbers("int8", m, k), whole_numbers("int32", n), unwritten("int32", m, n)
+    whole, held, index = sparse_factor(k, n)
+    assert kinds(kernels.launch("sparse", a, held.T.copy(), index, bias, c, m, k, n)) == []
+    np.testing.assert_array_equal(c.array, a @ whole + bias)
+    findings = kernels.findings("sparse", a, held.T.copy(), None, bias, c, m, k, n)
+    assert [finding.code for finding in findings] == ["bad-parameter"]

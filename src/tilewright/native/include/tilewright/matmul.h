@@ -27,6 +27,7 @@ struct Matrix {
     Operand data = {};
     bool is_transposed = false;
     bool was_local = false;
+    bool is_sparse = false;  // it holds two of each four elements along k
 };
 
 // What MatmulConfig asks for, as far as it changes instructions or results.
@@ -63,7 +64,7 @@ struct MatmulObject {
     TCubeTiling tiling = {};
     Extents single = {};
     WholeShape whole = {};
-    Operand bias = {}, scales = {}, workspace = {};
+    Operand bias = {}, scales = {}, sparse_index = {}, workspace = {};
     uint64_t scale = 0;
     bool has_scale = false;
     bool in_hf32 = false, hf32_ties_away = false;

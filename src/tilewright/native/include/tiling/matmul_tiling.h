@@ -106,6 +106,7 @@ struct TilingWish {
     int32_t cores = 1;
     bool splits_k = false;
     bool has_scales = false;
+    bool is_sparse = false;
     matmul_tiling::PlatformInfo room = {};
     // The fields that pass through unchanged.
     TCubeTiling given;
@@ -143,6 +144,7 @@ public:
     int32_t SetFixSplit(int32_t baseM = -1, int32_t baseN = -1, int32_t baseK = -1);
     int32_t SetBufferSpace(int32_t l1Size = -1, int32_t l0CSize = -1, int32_t ubSize = -1,
                            int32_t btSize = -1);
+    int32_t SetSparse(bool is_sparse = false);
     int32_t SetTraverse(MatrixTraverse traverse);
     void SetMatmulConfigParams(const MatmulConfigParams& params) { SetTraverse(params.traverse); }
     void SetMatmulConfigParams(int32_t = 1, bool = false, ScheduleType = ScheduleType::INNER_PRODUCT,

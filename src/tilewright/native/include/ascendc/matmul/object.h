@@ -63,6 +63,7 @@ public:
     }
     void SetTensorA(SrcAT, TILEWRIGHT_SITE) { unsupported({"SetTensorA", site}, "SetTensorA of a scalar"); }
     void SetTensorB(SrcBT, TILEWRIGHT_SITE) { unsupported({"SetTensorB", site}, "SetTensorB of a scalar"); }
+    void SetSparseIndex(const Global<uint8_t>& index) { object_.sparse_index = operand(index); }
     void SetQuantScalar(uint64_t scale) {
         object_.scale = scale;
         object_.has_scale = true;

@@ -27,6 +27,15 @@ struct MatmulType {
     static constexpr TPosition srcPos = SRCPOS;
 };
 
+template <TPosition POSITION, TPosition INDEX_POSITION, CubeFormat FORMAT, typename TYPE,
+          bool ISTRANS = false, LayoutMode LAYOUT = LayoutMode::NONE, bool IBSHARE = false>
+struct SparseMatmulType : MatmulType<POSITION, FORMAT, TYPE, ISTRANS, LAYOUT, IBSHARE> {
+    static_assert(POSITION == TPosition::GM && INDEX_POSITION == TPosition::GM &&
+                      std::is_same_v<TYPE, int8_t> && ISTRANS,
+                  "a sparse factor is a transposed matrix of int8_t, in GM with its index");
+    static constexpr TPosition indexPosition = INDEX_POSITION;
+};
+
 template <typename T>
 struct GetMmDstType {
     using Type = std::conditional_t<std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>, int32_t, float>;
@@ -156,6 +165,7 @@ constexpr Matrix matrix_of() {
     Matrix matrix{kTypeOf<typename Described::T>, static_cast<MatrixFormat>(Described::format),
                   static_cast<BatchLayout>(Described::layout), Described::ibShare};
     if constexpr (copy != nullptr) matrix.loader = load_by_callback<copy>;
+    matrix.is_sparse = requires { Described::indexPosition; };
     return matrix;
 }
 

@@ -10,6 +10,8 @@ namespace tilewright {
 namespace {
 
 constexpr uint64_t kSignedResult = 1ull << 46;
+// What one line of a sparse factor covers.
+constexpr int64_t kSparseDepth = 64;
 
 // What all the Matmul objects on a cube core share.
 struct SharedMemories {
@@ -27,6 +29,30 @@ bool fits_half_of_l0c(const TCubeTiling& tiling) {
 
 int64_t strip_columns(const MatmulObject& object) {
     return object.options.splits_channels ? line_length(Type::f32) : square_side(object.c.type);
+}
+
+// How many elements along k each one that B holds stands for.
+int64_t thinning(const MatmulObject& object) { return object.b.is_sparse ? 2 : 1; }
+
+int64_t bytes_for_columns(const MatmulObject& object) {
+    const int64_t each =
+        (object.bias.ref.address ? kSumBytes : 0) + (object.scales.ref.address ? sizeof(uint64_t) : 0);
+    return object.tiling.baseN * each;
+}
+
+int64_t bytes_for_index(const MatmulObject& object) {
+    const TCubeTiling& t = object.tiling;
+    return object.b.is_sparse ? t.baseN * ceil_div(t.baseK, kSparseDepth) * kIndexLineBytes : 0;
+}
+
+void require_sparse_product(const Call& call, const MatmulObject& object) {
+    if (object.single.k % kSparseDepth) unsupported(call, "a sparse Matmul whose K is not a multiple of 64");
+    Step step(call, Pipe::S, "");
+    if (!step.require(object.b.is_transposed, "isTransposeB", 0, "true for a sparse factor") ||
+        !step.require(object.sparse_index.ref.address, "the index", 0, "given with SetSparseIndex") ||
+        (object.single.k > object.tiling.baseK &&
+         !step.require_multiple("baseK", object.tiling.baseK, kSparseDepth)))
+        step.core.stop();
 }
 
 // A matrix that the kernel had in UB or L1 is no larger than its part, unless the kernel says so.
@@ -50,11 +76,11 @@ FeedShape shape_of(const MatmulObject& object, bool is_left) {
                 positive(t.depthA1)};
     return {false,
             single.n,
-            single.k,
+            single.k / thinning(object),
             whole.n,
-            whole.kb,
+            whole.kb / thinning(object),
             t.baseN,
-            t.baseK,
+            t.baseK / thinning(object),
             positive(t.stepN),
             positive(t.stepKb),
             positive(t.depthB1)};
@@ -128,7 +154,7 @@ void Engine::require_valid_tiling(const Call& call) const {
         (object.single.k > t.baseK && !step.require_multiple("baseK", t.baseK, line_length(type))))
         core.stop();
     const int64_t a_bytes = bytes_of(type, int64_t{t.baseM} * t.baseK),
-                  b_bytes = bytes_of(type, int64_t{t.baseN} * t.baseK);
+                  b_bytes = bytes_of(type, int64_t{t.baseN} * t.baseK / thinning(object));
     const auto copies = [](int64_t count) { return count == 2 ? 2 : 1; };
     require_room(core, Space::L0A, "baseM * baseK * dbL0A", a_bytes * copies(t.dbL0A),
                  capacity_of(Space::L0A));
@@ -150,6 +176,7 @@ void Engine::start(const Call& call, const MatmulObject& source, int64_t lane) {
     next_tile_ = 0;
     extras_offset_ = -1;
     require_valid_tiling(call);
+    if (object.b.is_sparse) require_sparse_product(call, object);
     a_ = Feed(object, object.a, shape_of(object, true));
     b_ = Feed(object, object.b, shape_of(object, false));
 }
@@ -177,9 +204,7 @@ bool Engine::advance() {
 void Engine::claim_l1() {
     Core& core = current_core();
     auto& users = core.state<SharedMemories>().in_l1;
-    const int64_t columns = object.tiling.baseN;
-    const int64_t extras = (object.bias.ref.address ? columns * kSumBytes : 0) +
-                           (object.scales.ref.address ? columns * sizeof(uint64_t) : 0);
+    const int64_t extras = bytes_for_columns(object) + bytes_for_index(object);
     const int64_t room =
         (capacity_of(Space::L1) - core.state<LocalBudget>().high_water(Space::L1)) & -(2 * kBlockBytes);
     const auto needed = [&] { return a_.l1_bytes() + b_.l1_bytes() + extras; };
@@ -220,6 +245,18 @@ Operand Engine::fetch_columns(const Call& call, const Operand& vector, int64_t l
     return near;
 }
 
+// The index is in NZ: a strip for each line along k, with whole fractals of columns.
+Operand Engine::fetch_index(const Call& call, Span depth) const {
+    const Operand near = local_operand(Space::L1, extras_offset_ + bytes_for_columns(object), Type::u8);
+    const int64_t strips = depth.length / kSparseDepth;
+    const int64_t bytes = round_up(tile_.columns.length, kFractalLines) * kIndexLineBytes;
+    const int64_t pitch = round_up(object.whole.n, kFractalLines) * kIndexLineBytes;
+    const int64_t start = depth.first / kSparseDepth * pitch + tile_.columns.first * kIndexLineBytes;
+    copy_spans(call, near, {bytes, {strips, bytes}}, object.sparse_index,
+               {bytes, {strips, pitch}, {}, start});
+    return near;
+}
+
 Operand Engine::load_bias(const Call& call) const {
     const Operand near = fetch_columns(call, object.bias, extras_offset_);
     const Operand table = local_operand(Space::bias_table, 0, sum_type(object));
@@ -242,6 +279,7 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
 
     for (int64_t k = 0; k < object.single.k; k += t.baseK) {
         const Span depth{k, std::min<int64_t>(t.baseK, object.single.k - k)};
+        const Span held{depth.first / thinning(object), depth.length / thinning(object)};
         const int64_t half = shared.products++ % 2;
         const Operand left =
             local_operand(Space::L0A, (t.dbL0A == 2) * half * capacity_of(Space::L0A) / 2, object.a.type);
@@ -252,11 +290,12 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
         if (a_.has_one_slot() && b_.has_one_slot()) {
             follow(current_core(), Pipe::MTE2, Pipe::MTE1);
             a_.prefetch(call, tile_.rows, depth);
-            b_.prefetch(call, tile_.columns, depth);
+            b_.prefetch(call, tile_.columns, held);
             follow(current_core(), Pipe::MTE1, Pipe::MTE2);
         }
         a_.load(call, left, tile_.rows, depth);
-        b_.load(call, right, tile_.columns, depth);
+        const Operand index = object.b.is_sparse ? fetch_index(call, depth) : Operand{};
+        b_.load(call, right, tile_.columns, held, object.b.is_sparse ? &index : nullptr);
         const bool is_first = k == 0 && !accumulates, is_last = k + depth.length == object.single.k;
         const bool adds_bias = is_first && object.bias.ref.address;
         const Operand bias = adds_bias ? load_bias(call) : Operand{};
@@ -270,7 +309,7 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
                   !uses_unit_flag_ ? 0
                   : is_last        ? kTurnsUnitFlag
                                    : kKeepsUnitFlag,
-                  a_.aligns_k()});
+                  a_.aligns_k(), object.b.is_sparse});
     }
 }
 

@@ -38,13 +38,14 @@ private:
     void claim_l1();
     Operand claim_l0c();
     Operand fetch_columns(const Call& call, const Operand& vector, int64_t l1_offset) const;
+    Operand fetch_index(const Call& call, Span depth) const;
     Operand load_bias(const Call& call) const;
 
     Feed a_, b_;
     int64_t lane_ = 0;
     int64_t next_tile_ = 0;
     Tile tile_ = {};
-    int64_t extras_offset_ = -1;  // in L1, of the bias and then the scales; -1 until L1 is laid out
+    int64_t extras_offset_ = -1;  // in L1, of the bias, the scales and the index; -1 until L1 is laid out
     std::optional<Operand> l0c_;
     bool uses_unit_flag_ = false;
 };

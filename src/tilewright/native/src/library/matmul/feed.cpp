@@ -36,6 +36,15 @@ void load_strips(const Call& call, const Operand& l0, const Block2d& block) {
     }
 }
 
+void load_sparse_strips(const Call& call, const Operand& l0, const Block2d& block, const Operand& index) {
+    const int64_t down = ceil_div(block.rows, kFractalLines);
+    for (int64_t strip = 0; strip < block.columns / line_length(l0.type); ++strip) {
+        load_sparse(call, advanced(l0, strip * down * kFractalBytes),
+                    advanced(block.data, strip * block.row_pitch * kBlockBytes),
+                    advanced(index, strip * down * kFractalLines * kIndexLineBytes), 0, down);
+    }
+}
+
 // For 8 and 4 bits, which LoadData 3D does not transpose.
 void load_by_squares(const Call& call, const Operand& l0, const Block2d& block) {
     const int64_t side = square_side(l0.type), parts = fractals_in_square(l0.type);
@@ -145,13 +154,14 @@ Feed::Panel Feed::fetch(const Call& call, int64_t outer, int64_t depth) {
     return panel;
 }
 
-void Feed::load(const Call& call, const Operand& l0, Span outer, Span depth) {
+void Feed::load(const Call& call, const Operand& l0, Span outer, Span depth, const Operand* index) {
     const Panel panel = fetch(call, outer.first, depth.first);
     const Span rows = depth_is_inner_ ? outer : depth, columns = depth_is_inner_ ? depth : outer;
     const int64_t strip = (columns.first - panel.first_column) / line_length(matrix_.type);
     const int64_t lines = strip * panel.row_pitch + rows.first - panel.first_row;
     const Block2d block{advanced(panel.data, lines * kBlockBytes), panel.row_pitch, rows.length,
                         columns.length};
+    if (index) return load_sparse_strips(call, l0, block, *index);
     if (depth_is_inner_ && !shape_.is_left) return load_strips(call, l0, block);
     if (!depth_is_inner_ && bits_of(matrix_.type) < 16) return load_by_squares(call, l0, block);
     load_as_windows(call, l0, block, !depth_is_inner_);

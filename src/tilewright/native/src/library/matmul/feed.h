@@ -7,6 +7,9 @@
 
 namespace tilewright {
 
+// Of the index of a sparse factor, for each line of 32 elements.
+inline constexpr int64_t kIndexLineBytes = 8;
+
 struct Span {
     int64_t first, length;
 };
@@ -35,7 +38,8 @@ public:
     bool aligns_k() const { return !depth_is_inner_; }
     bool has_one_slot() const { return slots_.size() == 1; }
     void prefetch(const Call& call, Span outer, Span depth) { fetch(call, outer.first, depth.first); }
-    void load(const Call& call, const Operand& l0, Span outer, Span depth);
+    // A sparse factor comes with the `index` of this block, in L1.
+    void load(const Call& call, const Operand& l0, Span outer, Span depth, const Operand* index = nullptr);
 
 private:
     // A piece of the matrix as it is stored, in NZ, in L1.

@@ -134,7 +134,7 @@ bool choose_tiling(const TilingWish& wish, TCubeTiling& tiling) {
     const int64_t side = square_side(wish.a.type);
     const Line m(wish.m, tiling.M, wish.a.is_transposed ? side : kSide);
     const Line n(wish.n, tiling.N, wish.b.is_transposed ? kSide : side);
-    const Line k(wish.k, std::min(tiling.Ka, tiling.Kb), side);
+    const Line k(wish.k, std::min(tiling.Ka, tiling.Kb), wish.is_sparse ? 2 * side : side);
     if (m.length <= 0 || n.length <= 0 || k.length <= 0) return false;
     if (tiling.M <= 0) tiling.M = m.length;
     if (tiling.N <= 0) tiling.N = n.length;

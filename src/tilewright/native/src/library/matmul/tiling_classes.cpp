@@ -113,6 +113,11 @@ int32_t MatmulApiTilingBase::SetBufferSpace(int32_t l1Size, int32_t l0CSize, int
     return 0;
 }
 
+int32_t MatmulApiTilingBase::SetSparse(bool is_sparse) {
+    wish_.is_sparse = is_sparse;
+    return 0;
+}
+
 int32_t MatmulApiTilingBase::SetTraverse(MatrixTraverse traverse) {
     return traverse == MatrixTraverse::NOSET
                ? 0
