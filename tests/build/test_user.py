@@ -178,3 +178,9 @@ def test_a_gbk_character_that_ends_like_a_backslash_escapes_nothing_in_a_literal
     text += 'extern "C" int value() { return f(); }'
     mixed = "// 世\n".encode() + b"// caf\xe9\n" + text.encode("gbk")
     assert value_of(write_tree(tmp_path, {"a.cpp": mixed}) / "a.cpp") == len("乗n\n\0".encode())
+
+
+def test_tuples_are_there_for_code_that_names_them(each_compiler):
+    text = """using namespace AscendC;
+        extern "C" int value() { return MakeLayout(MakeShape(4, 2), MakeStride(4, 1))(MakeCoord(3, 1)); }"""
+    assert value_of(Generated("tuples.cpp", text)) == 13

@@ -2,6 +2,8 @@
 // compile, so the build includes this one only where the code names something of it.
 #pragma once
 
+#include <stddef.h>
+
 #include <tuple>
 #include <utility>
 
