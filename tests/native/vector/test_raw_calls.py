@@ -1,9 +1,11 @@
 """The compiler's built-ins and the C API, which take raw pointers."""
 
+import re
+
 import numpy as np
 import pytest
 from support.lanes import assert_same, draw, zeros
-from support.ub import UbLines
+from support.ub import DTYPES, UbLines
 
 from tilewright.build.options import BuildOptions
 from tilewright.build.rewriter import rewrite
@@ -66,6 +68,9 @@ def same_calls():
         (f"asc_lt(at(bits), {X}, {Y}, {strides});", compared),
         (f"set_cmpmask(at(bits)); vsel({Z}, {X}, {Y}, {strides});", chosen),
         (f"vcmp_lt({X}, {Y}, 1, 1, 1, 1, 8, 8, 8); asc_select({Z}, {X}, {Y}, 64);", "Min(z, x, y, 64);"),
+        (f"asc_brcb({Z}, {X}, 2, 17, 2);", "Brcb(z, x, 2, {2, 17});"),
+        (f"{MASK} asc_duplicate({Z}, 3, 2, 2, 17);", "Duplicate(z, 3, 20, 2, 2, 17);"),
+        (f"asc_pair_reduce_sum({Z}, {X}, 128);", "PairReduceSum(z, x, 2, 64, 1, 1, 8);"),
         (f"asc_sub_scalar({Z}, {X}, 3, 99);", "Adds(z, x, -3, 99);"),
         (
             "asc_shiftleft(at(i), at(x.ReinterpretCast<int32_t>()), 3, 99);",
@@ -107,6 +112,32 @@ def test_a_raw_call_does_what_its_call_on_tensors_does(raw, on_tensors):
     assert any((ran[name] != TENSORS[name]).any() for name in TENSORS)
     for name in TENSORS:
         assert_same(ran[name], expected[name])
+
+
+PLAIN_CASTS = """half2float bfloat162float float2half half2int8 half2uint8 int82half uint82half int162half
+    int162float int322float int322int16 int322int64 int642int32"""
+FLOORING_CASTS = """float2half float2bfloat16 float2float float2int16 float2int32 float2int64 half2int8
+    half2uint8 half2int16 half2int32 bfloat162int32 int162half int322float int642float"""
+
+
+def cast_line(name):
+    types = re.match(r"(\D+(?:8|16|32|64)?)2([^_]+)", name).groups()
+    source, result = (each if each in ("half", "float") else f"{each}_t" for each in types)
+    x = (np.arange(99) + 0.5).astype(DTYPES[source])
+    return LINES.add(f"asc_{name}(at(z), at(x), 99);", z=zeros(result, 99), x=x)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [cast_line(name) for name in (*PLAIN_CASTS.split(), *(f"{name}_rd" for name in FLOORING_CASTS.split()))],
+    ids=str,
+)
+def test_each_conversion_of_the_c_api(line):
+    ran, x = line.run(), line.values["x"].astype(float)
+    if ran["z"].dtype.kind in "iu" or "float2float" in line.code:
+        x = np.floor(x) if "_rd" in line.code else np.rint(x)
+    assert ran.kinds == []
+    np.testing.assert_array_equal(ran["z"].astype(float), x)
 
 
 def test_only_arrays_of_elements_are_moved_to_ub():
