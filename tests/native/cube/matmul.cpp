@@ -21,6 +21,7 @@ void SetInputs(Object& mm, GM_ADDR a, GM_ADDR b, GM_ADDR bias, const Job& job) {
 
 constexpr MatmulConfig CFG_LONG = GetNormalConfig(true);
 constexpr MatmulConfig CFG_SPLIT = GetMMConfig<MatmulConfigMode::CONFIG_MDL>(MatmulFuncParams{.isEnableChannelSplit = true});
+constexpr MatmulConfig CFG_PART_SUM = {.doNorm = true, .intraBlockPartSum = true};
 constexpr auto CONSTANT = GetMatmulApiTiling<InGm<half>, InGm<half>, InGm<float>, InGm<float>>(
     GetMMConfig<MatmulConfigMode::CONFIG_NORM>(MatmulShapeParams{50, 70, 90, 32, 48, 16}));
 
@@ -72,6 +73,8 @@ __global__ __cube__ void on_cube(GM_ADDR a, GM_ADDR b, GM_ADDR bias, GM_ADDR sca
     if (job.variant == 20) run(MatmulImpl<Half, Half, InGm<float, CubeFormat::NZ>, Float, CFG_SPLIT>(), &tiling);
     if (job.variant == 21)
         run(MatmulImpl<Half, Half, Float, Float, CFG_NORM, MatmulCallBackFunc<StoreWithRelu, LoadReversed>>(), &tiling);
+    if (job.variant == 22) run(MatmulImpl<Half, MatmulType<TPosition::GM, CubeFormat::ND, half>, Float>(), &tiling);
+    if (job.variant == 23) run(MatmulImpl<Half, Half, Float, Float, CFG_PART_SUM>(), &tiling);
 }
 
 enum Way { ALL, ASYNC, NEVER_WAITS, WAITS_IN_VAIN, TILES_TO_UB, AHEAD, ALL_TO_UB, FROM_UB, FROM_L1, FROM_UB_BY_L1, IN_PARTS, ONE_ITERATE, EMPTY, NO_ITERATE };
@@ -203,6 +206,7 @@ __global__ __cube__ void sparse(GM_ADDR a, GM_ADDR b, GM_ADDR index, GM_ADDR bia
     chooser.SetAType(matmul_tiling::TPosition::GM, matmul_tiling::CubeFormat::ND, DataType::DT_INT8);
     chooser.SetBType(matmul_tiling::TPosition::GM, matmul_tiling::CubeFormat::ND, DataType::DT_INT8, true);
     chooser.SetSparse(true);
+    chooser.EnableBias(true);
     chooser.SetShape(m, n, k);
     TCubeTiling tiling;
     chooser.GetTiling(tiling);

@@ -41,7 +41,7 @@ WAYS = (
     ),
     *("from_ub_by_l1", "in_parts", "one_iterate", "empty", "no_iterate"),
 )
-TO_HALF, DEQUANTISED, QUANTISED, CONSTANT, LONG_ROWS, SPLIT, CALLBACKS = range(15, 22)
+TO_HALF, DEQUANTISED, QUANTISED, CONSTANT, LONG_ROWS, SPLIT, CALLBACKS, UNTRANSPOSED, PART_SUM = range(15, 24)
 GE_TYPES = {"float32": 0, "float16": 1, "int8": 2, "bfloat16": 27, "int4": 29}
 
 
@@ -66,7 +66,7 @@ def job(**values):
 
 def tiling(m, k, n, base=(16, 16, 16), **others):
     whole = {"M": m, "N": n, "Ka": k, "Kb": k, "singleCoreM": m, "singleCoreN": n, "singleCoreK": k}
-    steps = dict.fromkeys(("stepM", "stepN", "stepKa", "stepKb", "dbL0C"), 1)
+    steps = dict.fromkeys(("stepM", "stepN", "stepKa", "stepKb", "dbL0C", "isBias"), 1)
     doubled = dict.fromkeys(("depthA1", "depthB1", "dbL0A", "dbL0B"), 2)
     blocks = dict(zip(("baseM", "baseK", "baseN"), base, strict=True))
     return struct(TILING_FIELDS, whole | steps | doubled | blocks | others)
@@ -391,3 +391,18 @@ def test_a_sparse_factor(kernels, m, k, n):
     np.testing.assert_array_equal(c.array, a @ whole + bias)
     findings = kernels.findings("sparse", a, held.T.copy(), None, bias, c, m, k, n)
     assert [finding.code for finding in findings] == ["bad-parameter"]
+
+
+@pytest.mark.parametrize(
+    ("is_bias", "options", "expected"),
+    [
+        (1, {"variant": UNTRANSPOSED}, []),
+        (0, {"variant": UNTRANSPOSED}, ["matmul.undeclared-bias"]),
+        (1, {"variant": UNTRANSPOSED, "transposes_b": True}, ["matmul.undeclared-transpose"]),
+        (1, {"variant": PART_SUM}, ["unsupported"]),
+    ],
+)
+def test_what_the_type_or_the_tiling_does_not_allow_is_reported(kernels, is_bias, options, expected):
+    a, b, _ = factors(16, 16, 16)
+    c, bias = unwritten("float32", 16, 16), np.zeros(16, np.float32)
+    assert kinds(on_cube(kernels, a, b, c, tiling(16, 16, 16, isBias=is_bias), bias, **options)) == expected

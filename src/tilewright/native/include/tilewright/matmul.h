@@ -23,6 +23,7 @@ struct Matrix {
     MatrixFormat format;
     BatchLayout layout;
     bool is_shared;  // by the two vector cores of a block
+    bool may_be_transposed;
     BlockLoader loader = nullptr;
     Operand data = {};
     bool is_transposed = false;
@@ -40,6 +41,7 @@ struct MatmulOptions {
     bool applies_relu;
     bool pairs_tiles;
     bool gives_partial_sums;
+    bool adds_across_cores;
 };
 
 struct Extents {

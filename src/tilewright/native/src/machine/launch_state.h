@@ -56,6 +56,8 @@ private:
 
 // Runs every block to its end, or until it can go no further.
 void run_blocks(LaunchState& launch);
+// From now on this thread issues its instructions on `core`, which is of the block that it is running.
+void act_as(Core& core);
 // Lets other cores run. A core that is `waiting` has nothing to do until one of them signals.
 void yield_fiber(Core::Status as);
 // The core whose fiber this thread is on, or null. For a signal handler.

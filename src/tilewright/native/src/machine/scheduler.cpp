@@ -69,10 +69,11 @@ bool has_ended(const Core& core) {
 // True if it got anywhere.
 bool resume(Core& core) {
     const int64_t before = core.trace.next_number();
-    fiber_owner = running_core = &core;
+    fiber_owner = &core;
+    act_as(core);
     block_idx = core.block->index;
     block_num = core.launch->launch.block_dim;
-    core_type = core.kind == CoreKind::cube ? kCubeCore : kVectorCore;
+
     core.fiber.resume();
     fiber_owner = running_core = nullptr;
     return core.status != Core::Status::waiting || core.trace.next_number() != before;
@@ -217,11 +218,16 @@ void run_blocks(LaunchState& launch) {
     if (scheduler.deadlocked()) launch.note_stopped();
 }
 
+void act_as(Core& core) {
+    running_core = &core;
+    core_type = core.kind == CoreKind::cube ? kCubeCore : kVectorCore;
+}
+
 void yield_fiber(Core::Status as) {
-    Core* const acting = running_core;
+    Core& acting = *running_core;
     fiber_owner->status = as;
     fiber_owner->fiber.suspend();
-    running_core = acting;
+    act_as(acting);
 }
 
 Core* core_on_this_thread() { return fiber_owner; }

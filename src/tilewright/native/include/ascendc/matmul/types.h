@@ -95,6 +95,7 @@ constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config,
     const int64_t room = l1Size - config.basicN * (sizeof(typename Bias::T) + sizeof(uint64_t));
     const int64_t fitting = room / (2 * (a_bytes + b_bytes)),
                   needed = (config.singleCoreK - 1) / config.basicK + 1;
+    tiling.isBias = config.enableSetBias;
     tiling.stepM = tiling.stepN = 1;
     tiling.stepKa = tiling.stepKb = fitting < 1 ? 1 : fitting < needed ? fitting : needed;
     tiling.depthA1 = tiling.depthB1 = fitting < 1 ? 1 : 2 * tiling.stepKa;
@@ -137,7 +138,8 @@ constexpr MatmulOptions options_of(const MatmulConfig& config) {
             config.isEnableChannelSplit,
             config.enableRelu,
             config.scheduleType == ScheduleType::OUTER_PRODUCT,
-            config.isPartialOutput};
+            config.isPartialOutput,
+            config.intraBlockPartSum};
 }
 
 template <auto copy>
@@ -163,7 +165,7 @@ void store_by_callback(const MatmulObject& object, const void* place, const Ref&
 template <typename Described, auto copy = nullptr>
 constexpr Matrix matrix_of() {
     Matrix matrix{kTypeOf<typename Described::T>, static_cast<MatrixFormat>(Described::format),
-                  static_cast<BatchLayout>(Described::layout), Described::ibShare};
+                  static_cast<BatchLayout>(Described::layout), Described::ibShare, Described::isTrans};
     if constexpr (copy != nullptr) matrix.loader = load_by_callback<copy>;
     matrix.is_sparse = requires { Described::indexPosition; };
     return matrix;

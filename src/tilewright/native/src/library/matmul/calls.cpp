@@ -51,6 +51,8 @@ bool works_here(const Call& call, const MatmulObject& object) {
 }
 
 void start(const Call& call, Session& session, const MatmulObject& object, int64_t lane) {
+    if (object.options.gives_partial_sums) unsupported(call, "isPartialOutput");
+    if (object.options.adds_across_cores) unsupported(call, "intraBlockPartSum, which Atlas A2 lacks");
     session.engine.start(call, object, lane);
     session.runs_ahead = session.moves_on = false;
 }
@@ -187,6 +189,8 @@ void matmul_set_input(const Call& call, MatmulObject& object, MatmulInput which,
         return;
     }
     Matrix& matrix = which == MatmulInput::a ? object.a : object.b;
+    if (matrix.is_transposed && !matrix.may_be_transposed)
+        current_core().fault("matmul.undeclared-transpose", current_core().library_site);
     matrix.data = reachable;
     matrix.was_local = data.ref.space != Space::GM;
     object.starts_over = true;
@@ -195,7 +199,6 @@ void matmul_set_input(const Call& call, MatmulObject& object, MatmulInput which,
 bool matmul_iterate(const Call& call, MatmulObject& object, bool waits, bool accumulates,
                     const Operand* own_l0c) {
     if (!works_here(call, object)) return false;
-    if (object.options.gives_partial_sums) unsupported(call, "isPartialOutput");
     if (object.options.pairs_tiles) unsupported(call, "Iterate with ScheduleType::OUTER_PRODUCT");
     const LibraryCall library(call);
     Session& session = session_of(object);
@@ -264,7 +267,6 @@ void matmul_copy_result(const Call& call, MatmulObject& object, const Operand& t
 void matmul_iterate_all(const Call& call, MatmulObject& object, const Delivery& delivery,
                         Completion completion, bool is_fake) {
     if (!works_here(call, object)) return;
-    if (object.options.gives_partial_sums) unsupported(call, "isPartialOutput");
     const LibraryCall library(call);
     Core& caller = current_core();
     Session& session = session_of(object);

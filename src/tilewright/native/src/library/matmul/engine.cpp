@@ -1,7 +1,7 @@
 #include "library/matmul/engine.h"
 
 #include "checks/local_budget.h"
-#include "instructions/vector/formats.h"
+#include "instructions/scale.h"
 #include "library/matmul/moves.h"
 #include "road/atomics.h"
 #include "tilewright/cube.h"
@@ -9,7 +9,7 @@
 namespace tilewright {
 namespace {
 
-constexpr uint64_t kSignedResult = 1ull << 46;
+constexpr uint64_t kSignedResult = 1ull << Scale::kSignedBit;
 // What one line of a sparse factor covers.
 constexpr int64_t kSparseDepth = 64;
 
@@ -258,6 +258,7 @@ Operand Engine::fetch_index(const Call& call, Span depth) const {
 }
 
 Operand Engine::load_bias(const Call& call) const {
+    if (!object.tiling.isBias) current_core().fault("matmul.undeclared-bias", current_core().library_site);
     const Operand near = fetch_columns(call, object.bias, extras_offset_);
     const Operand table = local_operand(Space::bias_table, 0, sum_type(object));
     const int64_t units =

@@ -21,11 +21,6 @@ struct Client {
 
 Core& cube_of(const Core& core) { return *core.block->cores[0]; }
 
-void run_as(Core& core) {
-    running_core = &core;
-    core_type = core.kind == CoreKind::cube ? kCubeCore : kVectorCore;
-}
-
 }  // namespace
 
 bool register_matmuls(const void* workspace) {
@@ -46,14 +41,14 @@ OnCube::OnCube(const Call& call) : caller_(current_core()) {
     if (caller_.kind == CoreKind::cube) return;
     const Signal request = make_signal(caller_, Pipe::MTE3, caller_.library_site);
     Core& cube = cube_of(caller_);
-    run_as(cube);
+    act_as(cube);
     library_.emplace(call);
     take_signal(cube, request, cube.library_site);
 }
 
 OnCube::~OnCube() {
     library_.reset();
-    run_as(caller_);
+    act_as(caller_);
 }
 
 std::optional<Signal> OnCube::reply(Pipe pipe) const {

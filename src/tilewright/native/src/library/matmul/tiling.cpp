@@ -12,7 +12,6 @@ namespace {
 using matmul_tiling::DataType;
 using Axis = TilingWish::Axis;
 
-constexpr int64_t kSide = 16;
 // The reference page's recommended base block.
 constexpr int64_t kUsualM = 128, kUsualN = 256;
 // Loading a row or a column costs about as much as this many elements of the result.
@@ -20,18 +19,17 @@ constexpr int64_t kLoadWeight = 64;
 // Many kernels assume parts of equal size, so a split with a tail must be this much better to win.
 constexpr double kTailPenalty = 1.5;
 
-int64_t bits_of(DataType type) {
+// A type of the same width.
+Type sized_like(DataType type) {
     switch (type) {
-        case DataType::DT_INT4: return 4;
+        case DataType::DT_INT4: return Type::i4;
         case DataType::DT_INT8:
-        case DataType::DT_UINT8: return 8;
+        case DataType::DT_UINT8: return Type::i8;
         case DataType::DT_FLOAT16:
-        case DataType::DT_BF16: return 16;
-        default: return 32;
+        case DataType::DT_BF16: return Type::f16;
+        default: return Type::f32;
     }
 }
-
-int64_t square_side(DataType type) { return std::max(kBlockBytes * 8 / bits_of(type), kSide); }
 
 // An axis of the product, with the multiple that the layouts of the matrices ask of it.
 struct Line {
@@ -52,7 +50,7 @@ struct Line {
     // No larger than `most`, and if possible a divisor of `single`, so that there is no tail.
     int64_t base(int64_t single, int64_t most) const {
         const int64_t whole = round_up(single, granule);
-        if (wished.base > 0) return std::min(round_up(wished.base, kSide), whole);
+        if (wished.base > 0) return std::min(round_up(wished.base, kFractalLines), whole);
         const int64_t largest = std::clamp(most / granule * granule, granule, whole);
         for (int64_t base = largest; 2 * base >= largest && base > 0; base -= granule) {
             if (whole % base == 0) return base;
@@ -98,11 +96,12 @@ bool is_in_ub(const TilingWish::Matrix& matrix) {
 
 bool choose_blocks(const TilingWish& wish, const Line& m, const Line& n, const Line& k, TCubeTiling& tiling) {
     const matmul_tiling::PlatformInfo& room = wish.room;
-    const int64_t bits = bits_of(wish.a.type), l0c = room.l0CSize, l0 = std::min(room.l0ASize, room.l0BSize);
+    const int64_t bits = bits_of(sized_like(wish.a.type)), l0c = room.l0CSize,
+                  l0 = std::min(room.l0ASize, room.l0BSize);
     // A tile that goes to UB leaves the kernel room for two more.
-    const int64_t in_ub = is_in_ub(wish.c) ? room.ubSize * 8 / (3 * bits_of(wish.c.type)) : l0c;
+    const int64_t in_ub = is_in_ub(wish.c) ? room.ubSize * 8 / (3 * bits_of(sized_like(wish.c.type))) : l0c;
     const int64_t area = std::min(l0c / kSumBytes, in_ub);
-    const int64_t usual_m = m.base(tiling.singleCoreM, std::min(kUsualM, area / kSide));
+    const int64_t usual_m = m.base(tiling.singleCoreM, std::min(kUsualM, area / kFractalLines));
     tiling.baseN = n.base(tiling.singleCoreN, std::min(kUsualN, area / usual_m));
     tiling.baseM = m.base(tiling.singleCoreM, std::min(kUsualN, area / tiling.baseN));
 
@@ -131,9 +130,9 @@ bool choose_blocks(const TilingWish& wish, const Line& m, const Line& n, const L
 
 bool choose_tiling(const TilingWish& wish, TCubeTiling& tiling) {
     tiling = wish.given;
-    const int64_t side = square_side(wish.a.type);
-    const Line m(wish.m, tiling.M, wish.a.is_transposed ? side : kSide);
-    const Line n(wish.n, tiling.N, wish.b.is_transposed ? kSide : side);
+    const int64_t side = square_side(sized_like(wish.a.type));
+    const Line m(wish.m, tiling.M, wish.a.is_transposed ? side : kFractalLines);
+    const Line n(wish.n, tiling.N, wish.b.is_transposed ? kFractalLines : side);
     const Line k(wish.k, std::min(tiling.Ka, tiling.Kb), wish.is_sparse ? 2 * side : side);
     if (m.length <= 0 || n.length <= 0 || k.length <= 0) return false;
     if (tiling.M <= 0) tiling.M = m.length;
