@@ -6,7 +6,7 @@ from math import log10
 
 SIDE, TOP, DECADES = 340, 44, 6.3
 LEFT_EDGES = (64, 484)
-LEAST_PERCENT, MOST_PERCENT = -60, 120
+LEAST_PERCENT, MOST_PERCENT = -60, 140
 TIMES = ("1 µs", "10 µs", "100 µs", "1 ms", "10 ms", "100 ms", "1 s")
 MARKS = ('fill="#1f6fd0" fill-opacity=".75"', 'fill="none" stroke="#c25e00" stroke-width="1.5"')
 
