@@ -44,7 +44,9 @@ class Compiler:
 
     def runtime_flags(self) -> list[str]:
         speed = ["-O3", "-fno-math-errno", "-fno-trapping-math", "-ftls-model=initial-exec"]
-        return [*self._base_flags(), *speed]
+        # g++ rations inlining by the unit, and in one as large as a folder it runs out before the hot paths.
+        inlining = [] if self.is_clang else ["--param=inline-unit-growth=150"]
+        return [*self._base_flags(), *speed, *inlining]
 
     def user_flags(self, *, debug: bool) -> list[str]:
         line_tables = "-gline-tables-only" if self.is_clang else "-g1"
