@@ -1,6 +1,7 @@
 import json
 import shlex
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -78,10 +79,9 @@ def test_ignoring_all_but_the_first_dimension_is_found(cli):
 @pytest.mark.parametrize(
     ("arguments", "evidence"),
     [
-        ((mood("Y_IS_A_SCALAR"), "--ref=x + y"), "y=float32[1]"),
-        ((mood("Y_IS_A_ROW"), "--ref=x + y"), "x=float32[64,256] y=float32[256]"),
+        ((mood("Y_IS_A_SCALAR"), "--ref=x + y", "--dim=N=1..999"), "y=float32[1]"),
         ((mood("Y_IS_TRANSPOSED"),), "fails with every shape made up for it"),
-        ((mood("WRITES_ONE_NUMBER"),), "z=[1]"),
+        (("--ref=x + y.reshape(1)[:, 0]",), "the reference takes no inputs of one shape"),
     ],
 )
 def test_made_up_shapes_give_no_false_error(cli, arguments, evidence):
@@ -89,6 +89,22 @@ def test_made_up_shapes_give_no_false_error(cli, arguments, evidence):
     assert (report["status"], report["findings"]) == ("error", [])
     assert evidence in report["message"]
     assert "give the shapes" in report["message"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "layout"),
+    [
+        ((mood("Y_IS_A_SCALAR"), "--ref=x + y"), "x=[M,K] y=[1];"),
+        ((mood("Y_IS_A_ROW"), "--ref=x + y"), "x=[M,K] y=[K];"),
+        ((mood("WRITES_ONE_NUMBER"),), "z=[1];"),
+    ],
+)
+def test_tensors_of_different_shapes_are_worked_out(cli, monkeypatch, arguments, layout):
+    monkeypatch.setattr(Sweep, "thorough", Sweep.brief)
+    report = cli(*CHECK, *arguments).json
+    assert (report["status"], report["findings"]) == ("ok", [])
+    assert layout in report["notes"][0]
+    assert report["cases"]["ran"] > 10
 
 
 def test_an_empty_infer_shape_is_not_taken_for_a_scalar_output(cli):
@@ -210,3 +226,21 @@ def test_on_a_dask_cluster(cli, operators):
         report = cli("check", *paths, "--scheduler", cluster.scheduler_address, "--json").json
     assert [each["status"] for each in report["operators"]] == ["ok", "failed"]
     assert (report["cases"]["ran"], report["findings"][0]["operator"]) == (2, str(paths[1]))
+
+
+@pytest.mark.parametrize("reference", ["a @ b", "none"])
+def test_a_matmul_needs_no_shapes(cli, monkeypatch, tmp_path, reference):
+    monkeypatch.setattr(Sweep, "thorough", Sweep.brief)
+    (tmp_path / "cases.json").write_text('{"cases": [{"seed": 1}]}')
+    matmul = Path(__file__).parents[2] / "examples" / "matmul"
+    report = cli(
+        "check", matmul, "--case", tmp_path / "cases.json", "--ref", reference, "--dtype=half", "--json"
+    ).json
+    assert (report["status"], report["findings"]) == ("ok", [])
+    assert "a=[M,K] b=[K,N];" in report["notes"][0]
+
+
+def test_a_case_that_launches_nothing_is_no_pass(cli):
+    report = cli(*CHECK, *VECTORS, "--output=z=[0]", "--dim=N=1..3").json
+    assert (report["status"], report["cases"]["ran"], report["cases"]["declined"]) == ("error", 0, 3)
+    assert "its outputs are empty" in report["message"]

@@ -79,6 +79,8 @@ def result_text(setup: Setup, result: Result) -> str:
     rows += [("launch", _launch_text(launch)) for launch in result.launches[:_MOST_LAUNCHES_SHOWN]]
     if len(result.launches) > _MOST_LAUNCHES_SHOWN:
         rows.append(("launch", f"and {len(result.launches) - _MOST_LAUNCHES_SHOWN:,} more"))
+    if result.outputs and not (result.launches or result.findings):
+        rows.append(("launch", "none, since the outputs are empty"))
     comparisons = {each.name: each for each in result.comparisons}
     for name, array in result.outputs.items():
         verdict = _comparison_text(comparisons[name]) if name in comparisons else "not compared"
@@ -124,10 +126,17 @@ def _launch_text(launch: Launch) -> str:
     key = f", tiling key {launch.tiling_key}" if launch.tiling_key else ""
     ending = f"{launch.host_seconds * 1000:,.1f} ms on this computer" if launch.completed else "stopped"
     text = f"{launch.kernel} on {plural(launch.block_dim, 'block')}{key}, {ending}"
-    tiling = case_text(launch.tiling)
+    tiling = _fields_text(launch.tiling)
     if len(tiling) > _MOST_TILING_CHARACTERS:
         tiling = f"{tiling[:_MOST_TILING_CHARACTERS]}…"
     return f"{text}\n  {paint('tiling', 'dim')}  {tiling}" if tiling else text
+
+
+def _fields_text(fields: Mapping[str, object]) -> str:
+    return " ".join(
+        f"{name}={{{_fields_text(value)}}}" if isinstance(value, Mapping) else f"{name}={value}"
+        for name, value in fields.items()
+    )
 
 
 def _comparison_text(comparison: Comparison) -> str:

@@ -13,7 +13,8 @@ from tilewright.api.options import Options
 from tilewright.api.runner import Runner
 from tilewright.api.search.edges import Sweep
 from tilewright.api.search.families import typed_families
-from tilewright.api.search.invention import ASK_FOR_SHAPES, invent, missing_inputs
+from tilewright.api.search.invention import ASK_FOR_SHAPES, Invention, ShapesDiffer, invent, missing_inputs
+from tilewright.api.search.layouts import Layout, find_layout
 from tilewright.api.search.repeat import run_command
 from tilewright.api.search.shrinking import shrink
 from tilewright.api.search.source_hints import SourceHints, source_hints
@@ -21,6 +22,7 @@ from tilewright.api.search.summary import summarised
 from tilewright.api.search.trials import Cause, OutOfTime, Trial, Trials, largest_tensor_elements
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError, TilewrightError, unknown_name
+from tilewright.core.prototype import Prototype
 from tilewright.core.scratch import scratch_folder
 from tilewright.core.units import format_ranges, plural
 from tilewright.project.includes import shown_path
@@ -79,6 +81,7 @@ class _Search:
         # The trials at shapes that the operator is meant for, in order and each once.
         self._counted: dict[Trial, None] = {}
         self._fitting_ranks: set[int] = set()
+        self._layouts: dict[tuple[str, ...], Layout] = {}  # By the case, and its inputs with no shape.
         self._obstacles: dict[int, TilewrightError] = {}  # By the position of the family that met it.
         self._notes: list[str] = []
         self._skipped: dict[str, Case] = {}
@@ -145,7 +148,8 @@ class _Search:
             if len(self._obstacles) >= _MOST_OBSTACLES and not self._counted:
                 return
         # A dtype that failed at every made-up shape is at fault if those shapes have since suited another.
-        for index in [index for index in self._obstacles if families[index][1] and self._fitting_ranks]:
+        has_shapes = self._fitting_ranks or self._layouts
+        for index in [index for index in self._obstacles if families[index][1] and has_shapes]:
             del self._obstacles[index]
             self._attempt(index, *families[index])
 
@@ -162,7 +166,32 @@ class _Search:
         if not (invented and self._prototype):
             self._sweep(family)
             return
-        invention = invent(family, invented, self._prototype, self._trials, self._fitting_ranks)
+        key = (family.name, *invented)
+        found = self._layouts.get(key) or self._shapes_for(family, invented, self._prototype)
+        if isinstance(found, Invention):
+            self._search_ranks(found)
+            return
+        self._layouts[key] = found
+        self._notes.append(
+            f"the shapes were taken to be {found}; if others are meant, give them with --input"
+        )
+        self._sweep(found.family(family, invented))
+
+    def _shapes_for(self, family: Case, invented: Sequence[str], prototype: Prototype) -> Invention | Layout:
+        """One shape for all inputs, unless that does not suit matrices and a layout does better."""
+        try:
+            invention = invent(family, invented, prototype, self._trials, self._fitting_ranks)
+        except ShapesDiffer:
+            if layout := find_layout(family, invented, prototype, self._trials):
+                return layout
+            raise
+        if invention.takes_matrices or len(invented) == 1 or self._fitting_ranks:
+            return invention
+        layout = find_layout(family, invented, prototype, self._trials)
+        has_clean_rank = any(rank.fits for rank in invention.trusted.values())
+        return layout if layout and (layout.is_clean or not has_clean_rank) else invention
+
+    def _search_ranks(self, invention: Invention) -> None:
         self._fitting_ranks.update(number for number, rank in invention.trusted.items() if rank.fits)
         for rank in invention.trusted.values():
             self._count(rank.probes)

@@ -21,7 +21,8 @@ from tilewright.run.cases.formula import constant, parse_formula
 from tilewright.run.cases.outputs import UnknownOutputShape
 from tilewright.run.cases.specs import TensorSpec
 
-# The first has 16,384 elements at every rank. The second is the other way round, which no matmul survives.
+# The first has 16,384 elements at every rank.
+# The second is the other way round, which no matmul of rank 2 survives.
 _PROBES: dict[int, tuple[Shape, ...]] = {
     1: ((16384,), (256,)),
     2: ((64, 256), (256, 64)),
@@ -41,6 +42,10 @@ ASK_FOR_SHAPES = (
     "give the shapes, with names for the sizes to vary, as in --input a=[M,K] --input b=[K,N], "
     "or put them in a cases.json beside the operator"
 )
+
+
+class ShapesDiffer(InputError):
+    """The operator's tensors are not all of one shape."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,10 @@ class Invention:
     doubted: Mapping[int, Rank]
     is_flat: bool
 
+    @property
+    def takes_matrices(self) -> bool:
+        return 2 in self.trusted and self.trusted[2].has_run
+
 
 def missing_inputs(case: Case, prototype: Prototype) -> list[str]:
     given = set(map(parameter_of, case.inputs))
@@ -89,15 +98,16 @@ def missing_inputs(case: Case, prototype: Prototype) -> list[str]:
 def invent(
     case: Case, names: Sequence[str], prototype: Prototype, trials: Trials, fitting: Collection[int]
 ) -> Invention:
-    """Shapes for the inputs `names`, whose dtypes the case already has. Raises InputError if none fit.
+    """Shapes for the inputs `names`, whose dtypes the case already has. Raises ShapesDiffer if none fit.
 
     `fitting` are ranks that have been seen to fit with other dtypes.
     """
-    case, names = _with_axes(case, names)
+    case, names = with_axes(case, names)
     ranks = {number: _probed(case, names, number, prototype, trials) for number in _ranks(case)}
     for rank in ranks.values():
         _refuse_if_no_output_was_inferred(rank, names, trials)
     _refuse_if_an_attribute_sizes_the_output(ranks[min(ranks)].probes[0], prototype, trials)
+    ranks = _taken_by_the_reference(ranks) if len(names) > 1 else ranks
     is_flat = _is_flat(ranks)
     trusted = {}
     for number, rank in ranks.items():
@@ -114,14 +124,27 @@ def invent(
     if doubted and not any(rank.has_run for rank in trusted.values()):
         failed = [each for rank in doubted.values() for each in rank.probes if each.errors]
         probe = next((each for each in failed if each.launch), failed[0])
-        raise InputError(
+        raise ShapesDiffer(
             f"{prototype.name} fails with every shape made up for it, so its tensors are probably not all of "
             f"one shape: {ASK_FOR_SHAPES}\n(with {_text(probe, prototype)}: {probe.errors[0].message})"
         )
     return Invention(trusted, doubted, is_flat)
 
 
-def _with_axes(case: Case, names: Sequence[str]) -> tuple[Case, list[str]]:
+def _taken_by_the_reference(ranks: Mapping[int, Rank]) -> dict[int, Rank]:
+    """Shapes that it refuses at round sizes are wrong, also where a size of 1 lets them broadcast."""
+    taken = {
+        number: rank
+        for number, rank in ranks.items()
+        if rank.family.dims or not all(probe.reference_failed for probe in rank.probes)
+    }
+    if not taken:
+        reason = ranks[min(ranks)].probes[0].declined
+        raise ShapesDiffer(f"the reference takes no inputs of one shape: {ASK_FOR_SHAPES}\n({reason})")
+    return taken
+
+
+def with_axes(case: Case, names: Sequence[str]) -> tuple[Case, list[str]]:
     """An input that names an axis is no tensor of data: it says 0. Also gives the other names."""
     axes = {
         name: TensorSpec(dtype, (constant(1),), values=(constant(0),))
@@ -142,12 +165,12 @@ def _ranks(case: Case) -> Sequence[int]:
 
 def _probed(case: Case, names: Sequence[str], number: int, prototype: Prototype, trials: Trials) -> Rank:
     symbols = _own_symbols(case) or _SYMBOLS[-number:]
-    family = _reshaped(case, dict.fromkeys(names, symbols))
+    family = reshaped(case, dict.fromkeys(names, symbols))
     try:
         return Rank(family, _probes(family, symbols, trials))
     except UnknownOutputShape:
         unknown = (each.name for each in prototype.outputs if each.presence == "required")
-        family = _reshaped(family, outputs={name: symbols for name in unknown if name not in case.outputs})
+        family = reshaped(family, outputs={name: symbols for name in unknown if name not in case.outputs})
         return Rank(family, _probes(family, symbols, trials))
 
 
@@ -161,10 +184,10 @@ def _probes(family: Case, symbols: Sequence[str], trials: Trials) -> tuple[Trial
     return tuple(probes)
 
 
-def _reshaped(
+def reshaped(
     case: Case, inputs: Mapping[str, Sequence[str]] = {}, outputs: Mapping[str, Sequence[str]] = {}
 ) -> Case:
-    def reshaped(source: object, sizes: Sequence[str]) -> TensorSpec:
+    def spec(source: object, sizes: Sequence[str]) -> TensorSpec:
         dtype = source.dtype if isinstance(source, TensorSpec) else None
         return TensorSpec(dtype, tuple(map(parse_formula, sizes)))
 
@@ -172,9 +195,9 @@ def _reshaped(
         case,
         inputs={
             **case.inputs,
-            **{name: reshaped(case.inputs[name], sizes) for name, sizes in inputs.items()},
+            **{name: spec(case.inputs[name], sizes) for name, sizes in inputs.items()},
         },
-        outputs={**case.outputs, **{name: reshaped(None, sizes) for name, sizes in outputs.items()}},
+        outputs={**case.outputs, **{name: spec(None, sizes) for name, sizes in outputs.items()}},
     )
 
 
@@ -213,9 +236,9 @@ def _refuse_if_no_output_was_inferred(rank: Rank, names: Sequence[str], trials: 
     if rank.family.reference or not scalars or "gm-out-of-bounds" not in _codes(probe):
         return
     symbols = [str(size) for size in _shape_of(rank.family, names[0])]
-    roomy = trials.run(_reshaped(rank.family, outputs=dict.fromkeys(scalars, symbols)), probe.sizes)
+    roomy = trials.run(reshaped(rank.family, outputs=dict.fromkeys(scalars, symbols)), probe.sizes)
     if roomy.result and "gm-out-of-bounds" not in _codes(roomy):
-        raise InputError(
+        raise ShapesDiffer(
             f"InferShape gives {scalars[0]} no dimensions, yet the kernel writes many elements of it: "
             f"add --ref, or give the shapes, as in --input {names[0]}=[M,N] --output {scalars[0]}=[M]"
         )
@@ -228,7 +251,7 @@ def _refuse_if_an_attribute_sizes_the_output(probe: Trial, prototype: Prototype,
     output = prototype.outputs[0].name
     for name, size in bound(probe.case, prototype).attrs.items():
         if type(size) is int and 1 < size < max(probe.sizes.values()):
-            sized = trials.run(_reshaped(probe.family, outputs={output: [str(size)]}), probe.sizes)
+            sized = trials.run(reshaped(probe.family, outputs={output: [str(size)]}), probe.sizes)
             if sized.result and _places(sized) < _places(probe) and "output-unwritten" not in _codes(sized):
                 raise InputError(
                     f"{prototype.name} writes as many elements of {output} as its attribute {name} says: "
@@ -254,17 +277,17 @@ def _refuse_if_smaller_tensors_fit(
         smaller = [["1"], symbols[-1:]] if len(symbols) > 1 else [["1"]]
         subsets = (subset for count in range(1, len(names)) for subset in combinations(names[1:], count))
         guesses = [
-            _reshaped(rank.family, dict.fromkeys(subset, sizes)) for subset in subsets for sizes in smaller
+            reshaped(rank.family, dict.fromkeys(subset, sizes)) for subset in subsets for sizes in smaller
         ]
     elif rank.family.reference is None and "output-unwritten" in rank.suspect_codes and not outputs_fit:
         outputs = [each.name for each in prototype.outputs if each.presence == "required"]
         guesses = [
-            _reshaped(rank.family, outputs={name: [size] for name in outputs}) for size in _SMALL_OUTPUTS
+            reshaped(rank.family, outputs={name: [size] for name in outputs}) for size in _SMALL_OUTPUTS
         ]
     for guess in guesses[:_MOST_GUESSES]:
         probe = trials.run(guess, rank.probes[0].sizes)
         if probe.result and not probe.errors:
-            raise InputError(
+            raise ShapesDiffer(
                 f"the tensors of {prototype.name} are not all of one shape: it runs cleanly with "
                 f"{_text(probe, prototype)}; {ASK_FOR_SHAPES}"
             )

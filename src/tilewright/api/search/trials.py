@@ -42,6 +42,7 @@ class Trial:
     case: Case
     result: Result | None = None
     declined: str = ""
+    reference_failed: bool = False
     tile_elements: int = 0
     seconds: float = 0.0
     scalar_outputs: tuple[str, ...] = ()
@@ -120,7 +121,9 @@ class Trials:
             except (TilingDeclined, ReferenceFailed, TooLarge) as error:
                 if not (sizes or isinstance(error, TilingDeclined)):
                     raise
-                self._known[key] = Trial(family, case, declined=str(error))
+                self._known[key] = Trial(
+                    family, case, declined=str(error), reference_failed=isinstance(error, ReferenceFailed)
+                )
             self._timeouts += self._known[key].timed_out
         return self._known[key]
 
@@ -145,6 +148,8 @@ class Trials:
     def _trial(self, family: Case, case: Case) -> Trial:
         start = time.thread_time()
         result = self._runner.run(case)
+        if not (result.launches or result.findings) and family.free_symbols:
+            return Trial(family, case, declined="its outputs are empty, so the kernel is not launched")
         seconds = time.thread_time() - start + sum(launch.host_seconds for launch in result.launches)
         tile_elements = 0
         for file in filter(None, (launch.trace_file for launch in result.launches)):
