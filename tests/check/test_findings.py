@@ -57,6 +57,32 @@ def test_a_race_names_both_lines_and_the_missing_flag():
     assert "PipeBarrier<PIPE_V>()" in finding.hint
 
 
+def test_a_hint_suits_the_call():
+    product = CallSite("/project/op_kernel/add.cpp", 60, "Compute", "IterateAll")
+    faults = [Fault("gm.outside", site, facts=OUTSIDE) for site in (COPY, product)]
+    copied, multiplied = (each.hint for each in grade(faults, Circumstances(ROOT)))
+    assert ("DataCopyPad" in copied, "DataCopyPad" in multiplied, "SetTail" in multiplied) == (
+        True,
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("verb", "on_cube", "words"),
+    [
+        ("writes", False, "give each core"),
+        ("reads", False, "put SyncAll"),
+        ("reads", True, "after the first, call Cross"),
+    ],
+)
+def test_a_race_between_cores_names_the_sync_that_suits_them(verb, on_cube, words):
+    facts = OUTSIDE | {"core": 0, "verb": verb, "on_cube": False}
+    facts |= {"other_core": 1, "other_verb": "writes", "other_on_cube": on_cube}
+    (finding,) = grade([Fault("core.race", COPY, COPY, facts)], Circumstances(ROOT))
+    assert finding.hint.startswith(words)
+
+
 def test_repeats_in_several_launches_fold():
     repeats = [Fault(TRUNCATED.kind, COPY, None, TRUNCATED.facts, (core,), 3) for core in (4, 1)]
     (finding,) = grade(repeats, Circumstances(ROOT))
@@ -103,7 +129,7 @@ def test_every_wording_is_well_formed(kind):
     assert wording.code in (*CODES, "unsupported", "error")
     assert wording.severity in ("error", "warning", "note")
     assert set(wording.harmful_with) <= set(CODES)
-    for template in (wording.message, wording.why, wording.hint, wording.other):
+    for template in (wording.message, wording.why, wording.hint, wording.matmul_hint, wording.other):
         assert all(name != "" for _, name, _, _ in Formatter().parse(template))
 
 

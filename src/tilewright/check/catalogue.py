@@ -11,9 +11,10 @@ from tilewright.core.toml import parse_toml
 
 @dataclass(frozen=True)
 class Wording:
-    """The four texts are `str.format` templates over a fault's facts and the phrases made from them.
+    """The texts are `str.format` templates over a fault's facts and the phrases made from them.
 
     `other` labels the second line. A `code` of `unsupported` or `error` ends the run with that status.
+    `matmul_hint` replaces `hint` at a call of the Matmul object, whose copies the user does not write.
     An error becomes a warning where one of `excused_by` holds: `verified` (a reference or verifier
     passed), `random` (the address came from randomly drawn integers) or `other_chip` (the operator is not
     for A2). A warning becomes an error where there is an error of a code in `harmful_with`.
@@ -24,6 +25,7 @@ class Wording:
     message: str
     why: str = ""
     hint: str = ""
+    matmul_hint: str = ""
     other: str = ""
     excused_by: Sequence[str] = ()
     harmful_with: Sequence[str] = ()

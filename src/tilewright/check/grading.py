@@ -1,5 +1,6 @@
 """Faults in, findings out: worded, graded by what the chip would do, folded and sorted."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from tilewright.core.faults import Fault, location_of
 from tilewright.core.findings import Finding, Related
 
 _AFTER_RANDOM = "after_random_integers"
+_MATMUL_CALL = re.compile(r"Iterate\w*|Get(Batch)?TensorC|GetBatchC|SetTensor[AB]|SetBias")
 _EXCUSES = {
     "verified": "the results are right all the same",
     "random": "the address came from randomly drawn integers: bound them, as in idx=int32[8]:0..N",
@@ -78,12 +80,14 @@ def _finding_of(fault: Fault, wording: Wording, circumstances: Circumstances) ->
     words = Vocabulary(fault)
     other = location_of(fault.other, circumstances.root) if fault.other else None
     excuse = _excuse_for(fault, wording, circumstances) if wording.severity == "error" else None
+    is_matmul = fault.site and _MATMUL_CALL.fullmatch(fault.site.call or "")
+    hint = wording.matmul_hint if is_matmul and wording.matmul_hint else wording.hint
     return Finding(
         code=wording.code,
         severity="warning" if excuse else wording.severity,
         message=wording.message.format_map(words),
         why="\n".join(filter(None, (wording.why.format_map(words), excuse))),
-        hint=wording.hint.format_map(words),
+        hint=hint.format_map(words),
         location=location_of(fault.site, circumstances.root) if fault.site else None,
         related=(Related(other, wording.other.format_map(words)),) if other and wording.other else (),
         cores=fault.cores,

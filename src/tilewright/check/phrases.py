@@ -100,6 +100,19 @@ def missing_sync(facts: Facts) -> str:
     return advice + (", or build with auto-sync on" if facts["auto_sync_would_order"] else "")
 
 
+def missing_core_sync(facts: Facts) -> str:
+    if facts["on_cube"] != facts["other_on_cube"]:
+        return (
+            "after the first, call CrossCoreSetFlag<2, PIPE> with the pipe that does it, "
+            "and call CrossCoreWaitFlag before the second; or give each core bytes of its own"
+        )
+    if facts["verb"] == facts["other_verb"]:
+        return (
+            "give each core bytes of its own, with DataCopyPad for the tail; or put SyncAll between the two"
+        )
+    return "put SyncAll between the two, or give each core bytes of its own"
+
+
 def _core(number: int, on_cube: bool) -> str:
     return f"{'cube ' if on_cube else ''}core {number}"
 
@@ -109,6 +122,7 @@ _PHRASES: dict[str, Callable[[Facts], str]] = {
         phrase.__name__: phrase
         for phrase in (tensor, span, extent, overrun, amount, listed_runs, origin, budget, missing_sync)
     },
+    "missing_core_sync": missing_core_sync,
     "access": lambda facts: "writes" if facts["writes"] else "reads",
     "earlier_access": lambda facts: "writing" if facts["earlier_wrote"] else "reading",
     "this_core": lambda facts: _core(facts["core"], facts["on_cube"]),

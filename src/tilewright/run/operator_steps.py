@@ -13,7 +13,7 @@ from tilewright.project import OperatorProject
 from tilewright.project.sources import Sources
 from tilewright.run.contract.arguments import places_of
 from tilewright.run.contract.data import DataContract
-from tilewright.run.contract.decisions import key_faults, launch_faults, tested_keys
+from tilewright.run.contract.decisions import key_faults, launch_faults, matmul_client_site, tested_keys
 from tilewright.run.contract.dtypes import dtype_faults
 from tilewright.run.definition import Definition
 from tilewright.run.host_call import HostCall, ask_host
@@ -55,6 +55,7 @@ class OperatorSteps:
         self._template_keys = definition.template_keys if project.entry.template_parameters else None
         self._variants = KernelVariants(project, options, definition)
         self._keys = tested_keys(self._variants.sources)
+        self._matmul_client = matmul_client_site(self._variants.sources)
         self._places = places_of(project.entry, definition, self._variants.sources)
         self._data = DataContract(host, self._variants.sources, self._places.tiling_parameter)
         self._function = find_tiling_function(host)
@@ -81,6 +82,8 @@ class OperatorSteps:
 
         site = function.site if function else None
         faults = [*self._places.faults, *launch_faults(tiling, definition, site)]
+        if self._matmul_client and not (tiling.workspace_bytes or self._template_keys):
+            faults.append(Fault("contract.no_system_workspace", self._matmul_client))
         if not self._template_keys:
             faults += dtype_faults(call, self._variants.sources, self._entry)
         if function and not definition.has_tiling:

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -32,3 +33,13 @@ def test_both_examples_match_numpy_with_no_finding(operators, m, k, n):
     np.testing.assert_array_equal(
         fused.outputs["y"], np.float16(np.maximum(product + bias, (product + bias) / 4))
     )
+
+
+def test_a_matmul_object_with_no_system_workspace_is_warned_of(tmp_path):
+    project = shutil.copytree(EXAMPLES / "matmul_activation", tmp_path / "bare")
+    (host,) = (project / "op_host").glob("*.cpp")
+    host.write_text(host.read_text().replace("platform.GetLibApiWorkSpaceSize()", "0"))
+    with tw.load(project) as operator:
+        (finding,) = operator.run("[16,16]", "[16,16]", "[16]").findings
+    assert (finding.code, finding.severity) == ("tiling-mismatch", "warning")
+    assert "asks for no workspace" in finding.message

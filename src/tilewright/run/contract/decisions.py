@@ -10,6 +10,8 @@ from tilewright.run.launching import MOST_BLOCKS
 from tilewright.run.tiling import Tiling
 
 _KEY_TEST = re.compile(rb"\bTILING_KEY_(?:IS|LIST)\s*\(([^)]*)\)")
+_MATMUL_CLIENT = re.compile(rb"\bREGIST_MATMUL_OBJ\b")
+_CUBE_ONLY = re.compile(rb"\bASCENDC_CUBE_ONLY\b")
 
 
 def tested_keys(kernel: Sources) -> dict[int, CallSite] | None:
@@ -28,6 +30,12 @@ def key_faults(tiling: Tiling, keys: dict[int, CallSite] | None) -> Iterator[Fau
         facts = {"key": tiling.key, "keys": ", ".join(map(str, sorted(keys)))}
         first_test, setter = next(iter(keys.values())), tiling.sites.get("SetTilingKey")
         yield Fault("contract.key" if setter else "contract.key_not_set", first_test, setter, facts)
+
+
+def matmul_client_site(kernel: Sources) -> CallSite | None:
+    """Where vector cores register a Matmul object, if every run of the kernel seems to."""
+    found = kernel.search(_MATMUL_CLIENT)
+    return found.site if found and not (kernel.search(_CUBE_ONLY) or kernel.search(_KEY_TEST)) else None
 
 
 def launch_faults(tiling: Tiling, definition: Definition, function: CallSite | None) -> Iterator[Fault]:
