@@ -36,3 +36,6 @@ def test_gdb_stops_in_the_kernel_and_at_the_users_lines(tmp_path):
     assert "count.cpp:4" in ended.stderr
     assert "$1 = 6" in ended.stderr
     assert ended.returncode == 0
+
+    ended = subprocess.run(argv, input="quit\n", capture_output=True, text=True, timeout=600)
+    assert (ended.returncode, "gdb ended before the run did" in ended.stderr) == (2, True)

@@ -68,7 +68,8 @@ class Worker:
             return Outcome()
         outcome, exit_code = self._link.child.take_outcome(), self._link.child.exit_code
         if exit_code is not None and not outcome.faults:
-            outcome = replace(outcome, faults=(Fault("worker.exited", facts={"exit_code": exit_code}),))
+            kind = "worker.debugger-quit" if self._link.child.settings.debug_at else "worker.exited"
+            outcome = replace(outcome, faults=(Fault(kind, facts={"exit_code": exit_code}),))
         if exit_code is not None or not all(launch.completed for launch in outcome.launches):
             self.close()
         return outcome
