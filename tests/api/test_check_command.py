@@ -12,6 +12,7 @@ from tilewright.api.search.edges import Sweep
 CHECK = ("check", MOODY, "--dtype=float32", "--json")
 VECTORS = ("--input=x=[N]", "--input=y=[N]")
 SHORT = "--dim=N=1..20000"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 CORES, TILE = 4, 1504
 
 
@@ -232,7 +233,7 @@ def test_on_a_dask_cluster(cli, operators):
 def test_a_matmul_needs_no_shapes(cli, monkeypatch, tmp_path, reference):
     monkeypatch.setattr(Sweep, "thorough", Sweep.brief)
     (tmp_path / "cases.json").write_text('{"cases": [{"seed": 1}]}')
-    matmul = Path(__file__).parents[2] / "examples" / "matmul"
+    matmul = EXAMPLES / "matmul"
     report = cli(
         "check", matmul, "--case", tmp_path / "cases.json", "--ref", reference, "--dtype=half", "--json"
     ).json
@@ -244,3 +245,12 @@ def test_a_case_that_launches_nothing_is_no_pass(cli):
     report = cli(*CHECK, *VECTORS, "--output=z=[0]", "--dim=N=1..3").json
     assert (report["status"], report["cases"]["ran"], report["cases"]["declined"]) == ("error", 0, 3)
     assert "its outputs are empty" in report["message"]
+
+
+def test_rows_too_long_for_the_matmul_object_are_tried_only_if_asked_for(cli, tmp_path):
+    project = shutil.copytree(EXAMPLES / "matmul_activation", tmp_path / "unguarded")
+    (host,) = (project / "op_host").glob("*.cpp")
+    host.write_text(host.read_text().replace("LONGEST_ROW = 65535", "LONGEST_ROW = INT32_MAX"))
+    shapes = ("--input=a=[2,L]", "--input=b=[L,1]", "--input=bias=[1]", "--json")
+    assert cli("check", project, *shapes).json["findings"] == []
+    assert "intrinsicsCheck" in cli("check", project, *shapes, "--dim=L=65536").json["findings"][0]["hint"]

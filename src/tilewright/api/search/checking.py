@@ -205,7 +205,7 @@ class _Search:
             )
 
     def _sweep(self, family: Case, *, brief: bool = False) -> None:
-        sweep = Sweep(family, self._trials, self._hints.numbers)
+        sweep = Sweep(family, self._trials, self._hints)
         self._count(sweep.brief() if brief else sweep.thorough())
         self._skipped |= {repr(case): case for case in sweep.skipped}
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, product
 from math import gcd
 
+from tilewright.api.search.source_hints import SourceHints
 from tilewright.api.search.trials import Trial, Trials, largest_tensor_elements
 from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
 from tilewright.core.units import round_up
@@ -38,12 +39,9 @@ def nearest_sizes(family: Case, wanted: Dims) -> dict[str, int]:
 
 
 class Sweep:
-    """The trials of one family: a case whose dtypes are settled and whose dimensions are free.
+    """The trials of one family: a case whose dtypes are settled and whose dimensions are free."""
 
-    `hints` are numbers that may be boundaries, such as those in the tiling function's source.
-    """
-
-    def __init__(self, family: Case, trials: Trials, hints: Sequence[int] = ()) -> None:
+    def __init__(self, family: Case, trials: Trials, hints: SourceHints) -> None:
         self._family = family
         self._trials = trials
         self._cores = trials.cores
@@ -102,7 +100,7 @@ class Sweep:
         steps = {1, self._elements_per_step(symbol, base)}
         yield from run([0, *self._hardware_edges()])
         yield from run(elements // max(steps) for elements in _GROWING_ELEMENTS)
-        boundaries = [hint + offset for hint in self._hints for offset in (-1, 0, 1)]
+        boundaries = [hint + offset for hint in self._hints.numbers for offset in (-1, 0, 1)]
         for (tile, cores), step in product(_tiles_and_cores(seen), steps):
             boundaries += _tile_edges(max(tile // step, 1), cores, self._blocks[-1] if step == 1 else 1)
         # An operator that has accepted only multiples of some number would decline the edges as they are.
@@ -138,6 +136,9 @@ class Sweep:
         elements = largest_tensor_elements(self._family.at(sizes))
         is_asked_for = all(symbol in self._family.dims for symbol in self._symbols)
         if elements is None or (elements > MOST_ELEMENTS and not is_asked_for):
+            return None
+        unbounded = [size for symbol, size in sizes.items() if symbol not in self._family.dims]
+        if self._hints.most_size and max(unbounded, default=0) > self._hints.most_size:
             return None
         is_listed = all(len(sizes_of(self._family, symbol)) <= _TRY_ALL_UP_TO for symbol in self._symbols)
         if not is_listed and self._expected_seconds(elements) > self._trials.most_case_seconds:

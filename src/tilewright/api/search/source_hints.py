@@ -3,24 +3,31 @@
 import re
 from dataclasses import dataclass
 
+from tilewright.plan.matmul.cube_plan import LONGEST_UNCHECKED_ROW
 from tilewright.project import OperatorProject
 from tilewright.project.sources import read_sources
 from tilewright.run.contract.decisions import tested_keys
 
 _NUMBER = re.compile(rb"(?<![\w.])([1-9][0-9]{1,6})[uUlL]*(?![\w.])")
 _MOST_NUMBERS = 12
+_MATMUL_OBJECT = re.compile(rb"\b(?:REGIST_MATMUL_OBJ|MatmulImpl)\b")
 
 
 @dataclass(frozen=True)
 class SourceHints:
-    """`numbers` stand in the host code, and may be boundaries. The kernel tests `tiling_keys`."""
+    """`numbers` stand in the host code, and may be boundaries. The kernel tests `tiling_keys`.
+
+    `most_size` is the longest dimension that the vendor's library takes, if the kernel uses one with a limit.
+    """
 
     numbers: tuple[int, ...] = ()
     tiling_keys: frozenset[int] = frozenset()
+    most_size: int | None = None
 
 
 def source_hints(project: OperatorProject) -> SourceHints:
     found = read_sources(project.host_sources, project.include_dirs).find_all(_NUMBER)
     numbers = sorted({int(each.text(1)) for each in found})
-    keys = tested_keys(read_sources([project.kernel_source], project.include_dirs))
-    return SourceHints(tuple(numbers[-_MOST_NUMBERS:]), frozenset(keys or ()))
+    kernel = read_sources([project.kernel_source], project.include_dirs)
+    most_size = LONGEST_UNCHECKED_ROW if kernel.search(_MATMUL_OBJECT) else None
+    return SourceHints(tuple(numbers[-_MOST_NUMBERS:]), frozenset(tested_keys(kernel) or ()), most_size)
