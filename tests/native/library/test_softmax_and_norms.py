@@ -226,6 +226,7 @@ RMS = norm_line(
     "RmsNorm(z, x, gamma, TMP, eps, t)",
     "z x gamma",
 )
+UNFILLED = add_each("RmsNormTiling t; RmsNorm(z, x, gamma, 1e-3f, t);", "z x gamma")
 DEEP = norm_line(
     "DeepNorm",
     "ROWS, sizeof(T), false, false, most, least",
@@ -295,6 +296,10 @@ def test_norms_of_rows(c_type, shape, room):
     assert_rows(run(RMS[c_type], x, room, gamma=padded(gamma)), x / np.sqrt(squares + EPSILON) * gamma)
     deep = standardised(2 * x.astype(float) + gx)[0]
     assert_rows(run(DEEP[c_type], x, room, **weights, gx=padded(gx)), deep * gamma + beta, steps=8)
+
+
+def test_a_tiling_that_was_never_filled_is_an_error():
+    assert run(UNFILLED["float"], normal((1, 8), "float"), MOST).kinds == ["library.no-shape"]
 
 
 @each_case

@@ -54,8 +54,11 @@ bool Scope::accepts(Type type, TypeSet on_a2) {
 }
 
 bool Scope::accepts(Type type, TypeSet on_a2, const Matrix& shape) {
-    if (!accepts(type, on_a2) || shape.rows == 0 || shape.columns == 0) return false;
+    if (!accepts(type, on_a2)) return false;
     Step step(call, Pipe::V, "check");
+    // A core with no work has no rows or empty ones, but a struct that was never filled has neither.
+    if (shape.rows == 0 && shape.columns == 0) step.fault("library.no-shape");
+    if (shape.rows == 0 || shape.columns == 0) return false;
     return step.require_range("the number of rows", shape.rows, 0, INT32_MAX) &&
            step.require_multiple("the stored row length", shape.columns, kBlockBits / bits_of(type)) &&
            step.require_range("the valid row length", shape.valid, 1, shape.columns);
