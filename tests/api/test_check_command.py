@@ -254,3 +254,10 @@ def test_rows_too_long_for_the_matmul_object_are_tried_only_if_asked_for(cli, tm
     shapes = ("--input=a=[2,L]", "--input=b=[L,1]", "--input=bias=[1]", "--json")
     assert cli("check", project, *shapes).json["findings"] == []
     assert "intrinsicsCheck" in cli("check", project, *shapes, "--dim=L=65536").json["findings"][0]["hint"]
+
+
+def test_a_product_that_one_shape_would_suit_gets_an_n_of_its_own(cli, monkeypatch):
+    monkeypatch.setattr(Sweep, "thorough", Sweep.brief)
+    report = cli("check", PROJECTS / "dots", "--ref=a @ b.T", "--json").json
+    assert "a=[M,K] b=[N,K];" in report["notes"][0]
+    assert errors(report)[0]["code"] == "output-unwritten"

@@ -14,7 +14,7 @@ from tilewright.api.runner import Runner
 from tilewright.api.search.edges import Sweep
 from tilewright.api.search.families import typed_families
 from tilewright.api.search.invention import ASK_FOR_SHAPES, Invention, ShapesDiffer, invent, missing_inputs
-from tilewright.api.search.layouts import Layout, find_layout
+from tilewright.api.search.layouts import Layout, find_layout, find_product
 from tilewright.api.search.repeat import run_command
 from tilewright.api.search.shrinking import shrink
 from tilewright.api.search.source_hints import SourceHints, source_hints
@@ -178,15 +178,17 @@ class _Search:
         self._sweep(found.family(family, invented))
 
     def _shapes_for(self, family: Case, invented: Sequence[str], prototype: Prototype) -> Invention | Layout:
-        """One shape for all inputs, unless that does not suit matrices and a layout does better."""
+        """One shape for all inputs, unless a layout suits the operator better."""
         try:
             invention = invent(family, invented, prototype, self._trials, self._fitting_ranks)
         except ShapesDiffer:
             if layout := find_layout(family, invented, prototype, self._trials):
                 return layout
             raise
-        if invention.takes_matrices or len(invented) == 1 or self._fitting_ranks:
+        if invention.is_flat or len(invented) == 1 or self._fitting_ranks:
             return invention
+        if invention.takes_matrices:
+            return find_product(family, invented, self._trials) or invention
         layout = find_layout(family, invented, prototype, self._trials)
         has_clean_rank = any(rank.fits for rank in invention.trusted.values())
         return layout if layout and (layout.is_clean or not has_clean_rank) else invention

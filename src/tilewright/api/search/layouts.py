@@ -57,6 +57,18 @@ def find_layout(case: Case, names: Sequence[str], prototype: Prototype, trials: 
     return miscomputing
 
 
+def find_product(case: Case, names: Sequence[str], trials: Trials) -> Layout | None:
+    """Two matrices of one shape suit `a @ b.T` too, but then M and N never differ. A reference can tell."""
+    if case.dims or not case.reference:
+        return None
+    tensors = with_axes(case, names)[1]
+    for shapes, _ in sorted(_products(len(tensors), ()), key=_elements):
+        layout = Layout(dict(zip(tensors, shapes, strict=True)), {})
+        if not trials.timed_out and _probes(layout.family(case, names), trials):
+            return layout
+    return None
+
+
 def _probes(family: Case, trials: Trials) -> tuple[Trial, ...]:
     """None are given if one shows that the tensors do not fit."""
     probes = []

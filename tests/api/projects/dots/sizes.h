@@ -1,0 +1,6 @@
+#pragma once
+#include <cstdint>
+
+struct Sizes {
+    int64_t m, n, k;
+};
