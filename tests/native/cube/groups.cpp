@@ -3,6 +3,7 @@
 
 #include "global.h"
 #include "lib/matmul_intf.h"
+#include "tiling/platform/platform_ascendc.h"
 using namespace AscendC;
 
 constexpr int SIDE = 16, TILE = SIDE * SIDE;
@@ -69,4 +70,10 @@ __global__ __mix__(1, 2) void grouped(GM_ADDR a, GM_ADDR b, GM_ADDR products, GM
         PipeBarrier<PIPE_ALL>();
     }
     if (!is("never quits")) group.SetQuit(group.AllocMessage());
+}
+
+__global__ __vector__ void sizes(__gm__ uint32_t* bytes) {
+    const auto& chip = *platform_ascendc::PlatformAscendCManager::GetInstance();
+    bytes[0] = chip.GetResCubeGroupWorkSpaceSize();
+    bytes[1] = chip.GetResGroupBarrierWorkSpaceSize();
 }

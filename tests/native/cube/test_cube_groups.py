@@ -67,3 +67,11 @@ def test_a_mistake_is_reported(kernels, mistake, code, words):
     assert any(each.code == code and words in str(each) for each in findings), [
         str(each) for each in findings
     ]
+
+
+def test_the_host_allows_for_groups_and_barriers_of_every_core(kernels):
+    sizes = np.zeros(2, np.uint32)
+    kernels.launch("sizes", sizes)
+    cubes, vectors, depth = 24, 48, 4
+    assert sizes[0] >= cubes * vectors * depth * 128
+    assert sizes[1] >= vectors * 512

@@ -36,6 +36,10 @@ public:
     void GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes) const;
     void ReserveLocalMemory(ReservedSize size) { reserved_ub_bytes_ = 8 * 1024 << static_cast<int>(size); }
     uint32_t GetLibApiWorkSpaceSize() const;
+    // The reference gives no figures. These suffice for a group of each cube core, and a barrier of all
+    // cores.
+    uint32_t GetResCubeGroupWorkSpaceSize() const { return GetCoreNumAic() * GetCoreNumAiv() * 4 * 128; }
+    uint32_t GetResGroupBarrierWorkSpaceSize() const { return GetCoreNumAiv() * 512; }
 
     // The blocks that give `slices` vector cores; a mixed kernel has several to a block.
     uint32_t CalcTschNumBlocks(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores) const {
