@@ -195,7 +195,7 @@ void notify_next_core(const Call& call) {
     if (!begin_vector_sync(core, call)) return;
     std::vector<int64_t> next =
         cores_of(*core.launch, CoreKind::vector, core.index + 1, core.launch->core_count());
-    next.resize(std::min<size_t>(next.size(), 1));
+    if (next.size() > 1) next.resize(1);
     send(core, Pipe::S, core.site_of(call), {kNextCore, static_cast<uint32_t>(core.index), 1, next, false});
 }
 
