@@ -5,10 +5,11 @@ The baseline is the same build with a header of the vector API alone, and nothin
 
 import re
 import resource
-import sys
 import uuid
 from pathlib import Path
 from unittest.mock import patch
+
+from targets import finish, report
 
 from tilewright.build import BuildOptions, Generated, build_library
 from tilewright.build.runtime import NATIVE
@@ -16,7 +17,6 @@ from tilewright.chips import DEFAULT_CHIP, load_ascend_chip
 
 KERNEL = Path(__file__).parents[1] / "examples" / "tutorial" / "add.cpp"
 REPEATS = 9
-TARGET = 1
 
 
 def build_seconds(headers=()):
@@ -44,9 +44,9 @@ def main():
     ours, baseline = map(
         min, zip(*((build_seconds(), baseline_seconds()) for _ in range(REPEATS)), strict=True)
     )
-    figures = f"{ours:.2f} s, {ours / baseline:.2f}× the baseline's {baseline:.2f} s"
-    print(f"Building a plain vector kernel: {figures} (target {TARGET}×)")
-    sys.exit(ours > TARGET * baseline)
+    detail = f"{ours:.2f} s against the baseline's {baseline:.2f} s"
+    report("Building a plain vector kernel", ours / baseline, most=1, unit="{:.2f}×", detail=detail)
+    finish()
 
 
 if __name__ == "__main__":

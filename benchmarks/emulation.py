@@ -44,6 +44,12 @@ def scalar_nanoseconds(kernel, rounds=1000):
     return seconds / (2 * TILE * rounds) * 1e9
 
 
+def repeated_call_seconds(calls=200):
+    x, y = np.ones((2, 64), np.float32)
+    with tw.load(HERE / "kernels" / "scalars.cpp", kernel="small_blocks") as copy:
+        return best_seconds(lambda: [copy.launch(x, y, 0, block_dim=1) for _ in range(calls)]) / calls
+
+
 def main():
     with tw.load(HERE.parent / "examples" / "add") as add:
         for dtype, target in (("float32", 3), ("float16", 0.5)):
@@ -54,6 +60,7 @@ def main():
         report("Add of 80 Mi float32 against 8 Mi", large / small, most=12, unit="{:.1f}×")
     for kernel, memory in (("in_ub", "UB"), ("in_gm", "GM")):
         report(f"GetValue or SetValue in {memory}", scalar_nanoseconds(kernel), most=20, unit="{:.1f} ns")
+    report("A repeated call of a small kernel", repeated_call_seconds() * 1e3, most=2, unit="{:.2f} ms")
     finish()
 
 
