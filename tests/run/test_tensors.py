@@ -37,3 +37,9 @@ def test_the_array_outlives_the_tensor_and_no_descriptor_is_left():
 def test_an_impossible_size_is_an_input_error():
     with pytest.raises(InputError, match="cannot allocate"):
         SharedTensor(TensorType(parse_dtype("float32"), (2**40, 2**40)))
+
+
+def test_a_python_without_memfd_create_shares_tensors_too(monkeypatch):
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    tensor = SharedTensor.copy_of(np.uint8([1, 2, 3]))
+    assert Path(tensor.path).read_bytes()[:3] == b"\1\2\3"

@@ -1,9 +1,11 @@
 """Tensors in memory that this process and the kernel's both map, so that nothing is copied twice."""
 
+import ctypes
 import mmap
 import os
 import weakref
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import TensorType
 from tilewright.core.units import format_bytes, round_up
+
+_CLOSE_ON_EXEC = 1  # MFD_CLOEXEC
 
 
 class SharedTensor:
@@ -39,7 +43,7 @@ class SharedTensor:
         # As much as aclrtMalloc gives, so that an overrun which is harmless on the chip is harmless here.
         file_bytes = round_up(type.nbytes, BLOCK_BYTES) + BLOCK_BYTES
         try:
-            descriptor = os.memfd_create("tilewright-tensor")
+            descriptor = _memory_file()
             weakref.finalize(self, os.close, descriptor)
             os.ftruncate(descriptor, file_bytes)
             # Pages that are about to be filled cost much less all at once than a fault at a time.
@@ -73,3 +77,16 @@ class DeviceTensor:
 
 
 Tensor = SharedTensor | DeviceTensor
+
+
+def _memory_file() -> int:
+    """Conda builds Python against a C library too old for `os.memfd_create`, though the host's has it."""
+    descriptor: int = _c_library().memfd_create(b"tilewright-tensor", _CLOSE_ON_EXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
+@cache
+def _c_library() -> ctypes.CDLL:
+    return ctypes.CDLL(None, use_errno=True)

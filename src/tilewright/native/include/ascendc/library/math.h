@@ -76,12 +76,13 @@ void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, tilewright::libr
                    operand(dst), {operand(src)}, {operand(dst)}, static_cast<float>(scalarValue));
 }
 
-#define TILEWRIGHT_ARANGE(Name)                                                                       \
-    template <typename T>                                                                             \
-    void Name(const LocalTensor<T>& dst, tilewright::library::Plain<T> firstValue,                    \
-              tilewright::library::Plain<T> diffValue, int32_t count, TILEWRIGHT_SITE) {              \
-        using namespace tilewright;                                                                   \
-        library::arange({{#Name, site}}, operand(dst), scalar(firstValue), scalar(diffValue), count); \
+#define TILEWRIGHT_ARANGE(Name)                                                            \
+    template <typename T>                                                                  \
+    void Name(const LocalTensor<T>& dst, tilewright::library::Plain<T> firstValue,         \
+              tilewright::library::Plain<T> diffValue, int32_t count, TILEWRIGHT_SITE) {   \
+        using namespace tilewright;                                                        \
+        library::arange({{#Name, site}}, operand(dst), scalar(static_cast<T>(firstValue)), \
+                        scalar(static_cast<T>(diffValue)), count);                         \
     }
 TILEWRIGHT_ARANGE(Arange)
 TILEWRIGHT_ARANGE(ArithProgression)

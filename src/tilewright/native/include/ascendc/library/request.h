@@ -36,9 +36,20 @@ Argument argument(const Value& value) {
     }
 }
 
+// From version 13, g++ does not narrow a float or a double to half unless it is told to.
+struct RoundedToHalf {
+    template <typename Number>
+        requires std::is_convertible_v<Number, double>
+    RoundedToHalf(Number number) : value(static_cast<half>(number)) {}
+    operator float() const { return value; }
+    explicit operator half() const { return value; }
+
+    half value;
+};
+
 // A parameter that is converted to T rather than used to deduce it.
 template <typename T>
-using Plain = std::type_identity_t<T>;
+using Plain = std::conditional_t<std::is_same_v<T, half>, RoundedToHalf, T>;
 
 template <typename Value, typename T>
 concept TensorOrNumber =

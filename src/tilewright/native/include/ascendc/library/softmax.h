@@ -209,9 +209,9 @@ bool AdjustSoftMaxRes(const LocalTensor<T>& result, const LocalTensor<U>& max, u
                       tilewright::library::Plain<T> to, const SoftMaxShapeInfo& shape, TILEWRIGHT_SITE) {
     using namespace tilewright;
     const Call call{"AdjustSoftMaxRes", site};
-    return library::adjust_softmax(call,
-                                   library::softmax_shape(isDataFormatNZ, shape, result, SoftMaxTiling()),
-                                   operand(result), operand(max), stepSizeMode != 0, from, scalar(to));
+    return library::adjust_softmax(
+        call, library::softmax_shape(isDataFormatNZ, shape, result, SoftMaxTiling()), operand(result),
+        operand(max), stepSizeMode != 0, from, scalar(static_cast<T>(to)));
 }
 
 constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t /*dataTypeSize1*/,
