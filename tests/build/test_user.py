@@ -184,3 +184,11 @@ def test_tuples_are_there_for_code_that_names_them(each_compiler):
     text = """using namespace AscendC;
         extern "C" int value() { return MakeLayout(MakeShape(4, 2), MakeStride(4, 1))(MakeCoord(3, 1)); }"""
     assert value_of(Generated("tuples.cpp", text)) == 13
+
+
+def test_a_float_may_be_passed_for_a_half(tmp_path, each_compiler):
+    code = """__global__ void k() {}
+        struct Op { float twice(half value) const { return 2 * float(value); } };
+        template <int> int in_a_template(Op op, float wide) { return op.twice(wide); }
+        extern "C" int value() { return in_a_template<0>({}, 3.5f); }"""
+    assert value_of(write_tree(tmp_path, {"k.cpp": code}) / "k.cpp") == 7

@@ -85,7 +85,9 @@ def second_opinion(compiler: Compiler) -> Compiler | None:
     if compiler.is_clang:
         return None
     clang = None if os.environ.get(COMPILER_VARIABLE) else _on_path("clang++")
-    return clang or Compiler((*compiler.command, "-fpermissive"), is_clang=False)
+    return clang or Compiler(
+        (*compiler.command, "-fpermissive", "-DTILEWRIGHT_SECOND_ATTEMPT"), is_clang=False
+    )
 
 
 def _on_path(name: str, *arguments: str) -> Compiler | None:

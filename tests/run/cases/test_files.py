@@ -97,7 +97,7 @@ def test_msopst_cases_expand_and_call_their_function_with_dicts(tmp_path):
     [
         ('{"cases": [],\n}', r"cases\.json:\d:\d+: this is not JSON"),
         ("", "not JSON"),
-        ("[" * 100_000, "recursion"),
+        pytest.param("[" * 1_000_000, "nested too deeply", id="deep"),
         ('{"seed": 1, "seed": 2}', "'seed' is there twice"),
         ({"rtol": 10**400}, "is too large"),
         ({"cases": []}, "holds no case"),

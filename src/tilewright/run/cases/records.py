@@ -24,7 +24,9 @@ def read_json(path: Path) -> object:
         raise InputError(f"{path}: a \\u escape in it is only half of a character") from None
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}:{error.colno}: this is not JSON: {error.msg}") from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply") from None
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
 

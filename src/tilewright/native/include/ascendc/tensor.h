@@ -189,8 +189,10 @@ public:
         return tilewright::read_element<PrimType>({"GetValue", site}, tilewright::elements<PrimType>(ref_),
                                                   index);
     }
-    void SetValue(uint64_t index, PrimType value, TILEWRIGHT_SITE) const {
-        tilewright::write_element({"SetValue", site}, tilewright::elements<PrimType>(ref_), index, value);
+    template <typename Value = PrimType>
+    void SetValue(uint64_t index, Value value, TILEWRIGHT_SITE) const {
+        tilewright::write_element({"SetValue", site}, tilewright::elements<PrimType>(ref_), index,
+                                  static_cast<PrimType>(value));
     }
     PrimType& operator()(uint64_t index, TILEWRIGHT_SITE) const {
         return *static_cast<PrimType*>(tilewright::scalar_reference(

@@ -9,7 +9,9 @@
 #include "tilewright/operand.h"
 
 // The chip's half is a built-in type, so the host's own takes the most code, such as `flag ? value : 0`.
-#if (defined(__clang__) && __clang_major__ >= 15) || __GNUC__ >= 13 || (__GNUC__ == 12 && defined(__x86_64__))
+// But from version 13, g++ refuses some calls that pass a float for one, so a second attempt does without it.
+#if (defined(__clang__) && __clang_major__ >= 15) || \
+    (__GNUC__ >= 13 && !defined(TILEWRIGHT_SECOND_ATTEMPT)) || (__GNUC__ == 12 && defined(__x86_64__))
 using half = _Float16;
 #else
 using half = tilewright::NarrowFloat<tilewright::HalfFormat>;
