@@ -172,7 +172,8 @@ def test_printing_is_bounded(kernels, capfd):
 def test_endless_printing_ends_in_the_kernel_with_what_it_printed(kernels):
     outcome = kernels.launch("talks_for_ever", 2**32 - 1, timeout_seconds=0.3)
     assert "timeout.kernel" in kinds(outcome)
-    assert outcome.printed.split()[0] == "0"
+    # A sanitizer prints notices of its own, so the kernel's line need not come first.
+    assert f"{0:1000}" in outcome.printed.splitlines()
 
 
 @pytest.mark.parametrize("threads", [1, 3])

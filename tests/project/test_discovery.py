@@ -172,7 +172,7 @@ def test_the_cpu_branch_is_taken_only_where_there_is_no_other(tmp_path):
 
 def test_a_link_that_was_checked_out_as_a_plain_file_is_followed(tmp_path):
     write_tree(
-        tmp_path, {"shared/k.cpp": kernel("k"), "add/k.cpp": "../shared/k.cpp", "add/self.cpp": "self.cpp"}
+        tmp_path, {"common/k.cpp": kernel("k"), "add/k.cpp": "../common/k.cpp", "add/self.cpp": "self.cpp"}
     )
     assert discover(tmp_path / "add").entry.name == "k"
 
