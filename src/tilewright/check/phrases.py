@@ -120,9 +120,19 @@ def _core(number: int, on_cube: bool) -> str:
 _PHRASES: dict[str, Callable[[Facts], str]] = {
     **{
         phrase.__name__: phrase
-        for phrase in (tensor, span, extent, overrun, amount, listed_runs, origin, budget, missing_sync)
+        for phrase in (
+            tensor,
+            span,
+            extent,
+            overrun,
+            amount,
+            listed_runs,
+            origin,
+            budget,
+            missing_sync,
+            missing_core_sync,
+        )
     },
-    "missing_core_sync": missing_core_sync,
     "access": lambda facts: "writes" if facts["writes"] else "reads",
     "earlier_access": lambda facts: "writing" if facts["earlier_wrote"] else "reading",
     "this_core": lambda facts: _core(facts["core"], facts["on_cube"]),

@@ -22,7 +22,7 @@ def read_source(path: Path) -> bytes:
     """A source as the compiler should get it: in UTF-8 with no byte-order mark, and \\n ending lines."""
     data = _read_bytes(path)
     # On Windows, git checks a symbolic link out as a file that holds only the link's target.
-    if _LINK_TARGET.fullmatch(data) and (target := path.parent / os.fsdecode(data)).is_file():
+    if _LINK_TARGET.fullmatch(data) and is_file(target := path.parent / os.fsdecode(data)):
         data = _read_bytes(target)
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = data.decode("utf-16", errors="replace").encode()

@@ -102,8 +102,8 @@ def _preparers(main: Source, tree: Tree) -> tuple[Path, ...]:
         source.path
         for source in tree.sources
         if source.path.parent != main.path.parent
-        and any(name in main.text for name in _TILING_FILE.findall(source.text))
         and source.has_main
+        and any(name in main.text for name in _TILING_FILE.findall(source.text))
         and not _LAUNCHES.search(code_of(source.text))
     )
 
