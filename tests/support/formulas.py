@@ -1,6 +1,6 @@
 """Random formulas, for the tests of the generator and for its benchmark."""
 
-from tilewright.generate.formula.functions import COMPOSITES, PRIMITIVES
+from tilewright.generate.graph.functions import COMPOSITES, PRIMITIVES
 
 PLAIN_FUNCTIONS = [name for name, each in PRIMITIVES.items() if name.isidentifier() and each.operands == 1]
 ALL_FUNCTIONS = PLAIN_FUNCTIONS + [name for name, each in COMPOSITES.items() if len(each.parameters) == 1]

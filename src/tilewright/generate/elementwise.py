@@ -12,7 +12,8 @@ from tilewright.generate.formula.domain import finite_draw
 from tilewright.generate.formula.lowering import lower
 from tilewright.generate.formula.parsing import Equations, parse_equations
 from tilewright.generate.formula.placement import place, repeat_cycles, start_ups
-from tilewright.generate.formula.reference import numpy_helpers, numpy_lines
+from tilewright.generate.formula.reference import numpy_lines
+from tilewright.generate.graph.reference import numpy_helpers
 from tilewright.generate.names import identifier
 from tilewright.generate.project import Blueprint, Target
 from tilewright.plan import vector_rule

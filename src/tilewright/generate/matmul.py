@@ -6,7 +6,8 @@ from tilewright.core.messages import Message
 from tilewright.core.units import round_down
 from tilewright.generate.elementwise import compile_equations
 from tilewright.generate.formula.parsing import Equations, parse_equations
-from tilewright.generate.formula.reference import numpy_helpers, numpy_lines
+from tilewright.generate.formula.reference import numpy_lines
+from tilewright.generate.graph.reference import numpy_helpers
 from tilewright.generate.project import Blueprint, Target
 from tilewright.plan.limits import whole_number
 from tilewright.plan.mappings import CubeSteps

@@ -11,7 +11,8 @@ from tilewright.cases.contents import new_array
 from tilewright.cases.specs import parse_spec
 from tilewright.core.dtypes import DType
 from tilewright.generate.formula.parsing import Equations
-from tilewright.generate.formula.reference import numpy_helpers, numpy_lines
+from tilewright.generate.formula.reference import numpy_lines
+from tilewright.generate.graph.reference import numpy_helpers
 
 _NEED_POSITIVE_INPUTS = {"log", "log2", "log10", "sqrt", "rsqrt"}
 _BOUNDS = ("", ":0.01..1", ":1..10", ":-10..10", ":-1000..1000")

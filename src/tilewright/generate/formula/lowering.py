@@ -9,8 +9,9 @@ from functools import cache
 import numpy as np
 
 from tilewright.core.errors import InputError
-from tilewright.generate.formula.functions import COMPOSITES, PRIMITIVES, LibraryCost
-from tilewright.generate.formula.parsing import RELATIONS, Equations, Term, parse_term
+from tilewright.generate.formula.parsing import Equations, Term, parse_term
+from tilewright.generate.graph.functions import COMPOSITES, PRIMITIVES, LibraryCost
+from tilewright.generate.graph.syntax import RELATIONS
 
 MAX_OPERATIONS = 2000
 MAX_MULTIPLIED_EXPONENT = 16

@@ -1,43 +1,23 @@
 """Reading `z = x * sigmoid(x) + alpha * y`. The text is parsed, and none of it is ever executed."""
 
 import ast
-import math
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import reduce
 
-from tilewright.cases.formula import syntax_tree
-from tilewright.core.errors import InputError, unknown_name
-from tilewright.core.messages import Message
-from tilewright.generate.formula.functions import ALIASES, FUNCTION_NAMES, OPERAND_COUNTS
-from tilewright.generate.names import check_names, check_not_keyword
-
-MAX_CHARACTERS = 10_000
-MAX_QUOTED_CHARACTERS = 60
-CONSTANTS = {"pi": math.pi, "inf": math.inf}
-
-ARITHMETIC: dict[str, type[ast.operator]] = {
-    "+": ast.Add,
-    "-": ast.Sub,
-    "*": ast.Mult,
-    "/": ast.Div,
-    "**": ast.Pow,
-}
-RELATIONS: dict[str, type[ast.cmpop]] = {
-    "<": ast.Lt,
-    "<=": ast.LtE,
-    ">": ast.Gt,
-    ">=": ast.GtE,
-    "==": ast.Eq,
-    "!=": ast.NotEq,
-}
-OPERATORS: dict[type[ast.AST], str] = {
-    **{node: symbol for symbol, node in {**ARITHMETIC, **RELATIONS}.items()},
-    **{ast.And: "and", ast.BitAnd: "and", ast.Or: "or", ast.BitOr: "or"},
-    **{ast.Not: "not", ast.Invert: "not", ast.USub: "negative"},
-}
-_WORDS_OF_SYNTAX = ("and", "or", "not", "if", "else")
+from tilewright.core.errors import InputError
+from tilewright.generate.graph.functions import OPERAND_COUNTS
+from tilewright.generate.graph.syntax import (
+    CONSTANTS,
+    OPERATORS,
+    RELATIONS,
+    function_named,
+    quoted,
+    split_equations,
+    tree_of,
+)
+from tilewright.generate.names import check_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,41 +82,8 @@ def parse_equations(text: str, attributes: Collection[str] = ()) -> Equations:
     return equations
 
 
-def split_equations(text: str) -> Iterator[tuple[str, str]]:
-    """Each name with the text of its value. Equations are separated by `;`, or by line ends."""
-    if len(text) > MAX_CHARACTERS:
-        raise InputError("generate.formula.too_long", length=len(text), limit=MAX_CHARACTERS)
-    uncommented = re.sub("#.*", "", text.removeprefix("\ufeff"))
-    for equation in filter(str.strip, re.split(r";|(?<!,)\n(?=[ \t]*\w+\s*=[^=])", uncommented)):
-        yield _split_equation(" ".join(equation.split()))
-
-
 def parse_term(text: str) -> Term:
     return _term_of(tree_of(text))
-
-
-def _split_equation(equation: str) -> tuple[str, str]:
-    match = re.fullmatch("([^=<>!]+)=(?!=)(.*)", equation)
-    if not match:
-        raise InputError("generate.formula.no_result", equation=quoted(equation))
-    return match[1].strip(), match[2].strip()
-
-
-def tree_of(text: str) -> ast.expr:
-    if stray := re.search("[^ -~]", text):
-        raise InputError("generate.formula.not_ascii", character=stray[0], text=quoted(text))
-    try:
-        return syntax_tree(text)
-    except MemoryError:
-        raise RecursionError from None
-    except (SyntaxError, ValueError) as error:
-        for word in re.findall(r"\w+", text):
-            if word not in _WORDS_OF_SYNTAX:
-                check_not_keyword(word)
-        cause: Message | str = str(getattr(error, "msg", error))
-        if re.search("[^=<>!]=[^=]", text):
-            cause = Message("generate.formula.stray_equals")
-        raise InputError("generate.formula.syntax", text=quoted(text), cause=cause) from None
 
 
 def _names_in(term: Term, source: str) -> list[str]:
@@ -189,18 +136,6 @@ def _joined(operation: str, terms: list[Term], node: ast.expr) -> Term:
     return reduce(lambda left, right: Term(operation, (left, right), text), terms)
 
 
-def function_named(name: str, given: int) -> str:
-    function = ALIASES.get(name, name)
-    if function not in OPERAND_COUNTS:
-        raise unknown_name(
-            Message("generate.quantity.function"), name[:MAX_QUOTED_CHARACTERS], FUNCTION_NAMES
-        )
-    if given != OPERAND_COUNTS[function]:
-        wanted = OPERAND_COUNTS[function]
-        raise InputError("generate.formula.argument_count", name=name, wanted=wanted, given=given)
-    return function
-
-
 def _check_roles(equations: Equations, read: Collection[str]) -> None:
     steps = [name for name in equations.assignments if name not in equations.outputs]
     names = [*equations.inputs, *equations.attributes, *equations.outputs]
@@ -220,7 +155,3 @@ def _check_roles(equations: Equations, read: Collection[str]) -> None:
             varying.add(name)
         elif name in equations.outputs:
             raise InputError("generate.formula.no_shape", name=name)
-
-
-def quoted(text: str) -> str:
-    return repr(text[:MAX_QUOTED_CHARACTERS]) + "…" * (len(text) > MAX_QUOTED_CHARACTERS)

@@ -1,31 +1,14 @@
 """Equations as NumPy source. It shares only the parser with the kernel, so it can judge the kernel."""
 
 import ast
-from collections.abc import Iterable
 
-from tilewright.generate.formula.functions import COMPOSITES, PRIMITIVES
-from tilewright.generate.formula.parsing import ARITHMETIC, CONSTANTS, RELATIONS, Equations, Term
-
-NUMPY_NAMES = {
-    **{name: each.numpy for name, each in PRIMITIVES.items() if name != "erf"},
-    **{name: each.numpy for name, each in COMPOSITES.items() if each.numpy},
-    **{"where": "where", "and": "logical_and", "or": "logical_or", "not": "logical_not"},
-}
+from tilewright.generate.formula.parsing import Equations, Term
+from tilewright.generate.graph.reference import NUMPY_NAMES
+from tilewright.generate.graph.syntax import ARITHMETIC, CONSTANTS, RELATIONS
 
 
 def numpy_lines(equations: Equations) -> list[str]:
     return [f"{name} = {ast.unparse(_number(term))}" for name, term in equations.assignments.items()]
-
-
-def numpy_helpers(operations: Iterable[str]) -> dict[str, str]:
-    """The body of each function that NumPy lacks, by its signature."""
-    helpers = {}
-    for name in sorted(operations):
-        if name == "erf":
-            helpers["erf(x)"] = "np.vectorize(math.erf, otypes=[float])(x)"
-        elif name in COMPOSITES and COMPOSITES[name].textbook:
-            helpers[f"{name}({', '.join(COMPOSITES[name].parameters)})"] = COMPOSITES[name].textbook
-    return helpers
 
 
 def _number(term: Term) -> ast.expr:

@@ -4,9 +4,9 @@ import math
 
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
-from tilewright.generate.formula.parsing import RELATIONS
 from tilewright.generate.graph.nodes import Graph, Kind, Node, broadcast
 from tilewright.generate.graph.sizes import Size
+from tilewright.generate.graph.syntax import RELATIONS
 
 MAX_INTEGER_EXPONENT = 31
 _INTEGER_INSTRUCTIONS = ("+", "-", "*", "max", "min", "negative")

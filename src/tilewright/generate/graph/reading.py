@@ -9,8 +9,13 @@ from inspect import signature
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.messages import Message
-from tilewright.generate.formula.functions import ALIASES, FUNCTION_NAMES, OPERAND_COUNTS
-from tilewright.generate.formula.parsing import (
+from tilewright.generate.graph.arithmetic import apply, as_condition
+from tilewright.generate.graph.calls import CALLS, WrongArgumentError, operand, whole
+from tilewright.generate.graph.functions import ALIASES, FUNCTION_NAMES, OPERAND_COUNTS
+from tilewright.generate.graph.nodes import Graph, Kind, Node, Tensor
+from tilewright.generate.graph.signature import DTYPES, MAX_AXES_IN_GM, symbols_of, tensor_dtype
+from tilewright.generate.graph.sizes import LEADING, Size, size
+from tilewright.generate.graph.syntax import (
     CONSTANTS,
     OPERATORS,
     function_named,
@@ -18,11 +23,6 @@ from tilewright.generate.formula.parsing import (
     split_equations,
     tree_of,
 )
-from tilewright.generate.graph.arithmetic import apply, as_condition
-from tilewright.generate.graph.calls import CALLS, WrongArgumentError, operand, whole
-from tilewright.generate.graph.nodes import Graph, Kind, Node, Tensor
-from tilewright.generate.graph.signature import DTYPES, MAX_AXES_IN_GM, symbols_of, tensor_dtype
-from tilewright.generate.graph.sizes import LEADING, Size, size
 from tilewright.generate.graph.views import Slice, Subscript, subscript
 from tilewright.generate.names import check_names
 

@@ -1,20 +1,25 @@
 """A formula as NumPy source. It is the user's own syntax tree, not the graph, so it can judge the kernel."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
 
 from tilewright.core.dtypes import DType
-from tilewright.generate.formula.functions import ALIASES
-from tilewright.generate.formula.parsing import CONSTANTS
-from tilewright.generate.formula.reference import NUMPY_NAMES, numpy_helpers
+from tilewright.generate.graph.functions import ALIASES, COMPOSITES, PRIMITIVES
 from tilewright.generate.graph.nodes import Node
 from tilewright.generate.graph.reading import SYMBOLS, Call, Formula, call_of
 from tilewright.generate.graph.signature import solve
 from tilewright.generate.graph.sizes import LEADING, ONE, ZERO, Size
+from tilewright.generate.graph.syntax import CONSTANTS
 
+NUMPY_NAMES = {
+    **{name: each.numpy for name, each in PRIMITIVES.items() if name != "erf"},
+    **{name: each.numpy for name, each in COMPOSITES.items() if each.numpy},
+    **{"where": "where", "and": "logical_and", "or": "logical_or", "not": "logical_not"},
+}
 _SHIFTED = "(x - np.max(x, axis, keepdims=True))"
 _HELPERS = {
     "softmax": f"np.exp{_SHIFTED} / np.sum(np.exp{_SHIFTED}, axis, keepdims=True)",
@@ -41,6 +46,17 @@ def numpy_source(formula: Formula) -> tuple[list[str], dict[str, str]]:
     ]
     helpers = {f"{name}(x, axis)": text for name, text in _HELPERS.items() if name in writer.functions}
     return lines + body, numpy_helpers(writer.functions) | helpers
+
+
+def numpy_helpers(operations: Iterable[str]) -> dict[str, str]:
+    """The body of each function that NumPy lacks, by its signature."""
+    helpers = {}
+    for name in sorted(operations):
+        if name == "erf":
+            helpers["erf(x)"] = "np.vectorize(math.erf, otypes=[float])(x)"
+        elif name in COMPOSITES and COMPOSITES[name].textbook:
+            helpers[f"{name}({', '.join(COMPOSITES[name].parameters)})"] = COMPOSITES[name].textbook
+    return helpers
 
 
 def _call(name: str, *arguments: ast.expr) -> ast.expr:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError
-from tilewright.generate.formula.parsing import quoted, tree_of
 from tilewright.generate.graph.nodes import Tensor
 from tilewright.generate.graph.sizes import LEADING, ZERO, Size, size
+from tilewright.generate.graph.syntax import quoted, tree_of
 
 DTYPES = ("float16", "bfloat16", "float32", "int8", "uint8", "int16", "int32", "int64", "bool")
 MAX_CONSTANT_SIZE = 2**40

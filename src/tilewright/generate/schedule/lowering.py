@@ -8,9 +8,9 @@ import numpy as np
 
 from tilewright.core.dtypes import DType
 from tilewright.generate.formula.lowering import Builder, Condition, Scalar, Step, Tile, Value
-from tilewright.generate.formula.parsing import RELATIONS
 from tilewright.generate.graph.nodes import Tensor
 from tilewright.generate.graph.sizes import ZERO
+from tilewright.generate.graph.syntax import RELATIONS
 from tilewright.generate.schedule.addresses import Addresses, cpp_type, size_name, stem
 from tilewright.generate.schedule.fusion import Access, Expression
 from tilewright.generate.schedule.layout import Layout, Level, Route
