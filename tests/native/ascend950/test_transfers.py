@@ -190,6 +190,26 @@ def test_a_wait_on_the_right_pipe_costs_time(kernels, tmp_path):
     assert predicted_us(0) > predicted_us(3)
 
 
+@pytest.mark.parametrize(("form", "blocks"), list(product((0, 1), (1, 32))))
+def test_a_wait_lets_other_pipes_send_the_signal_that_it_needs(launch, form, blocks):
+    y = np.ones((blocks, 32, 64), np.float32)
+    assert not launch("signal_after_wait", A, B, y, form, numbers(1, 64, 1), blocks=blocks)
+    assert (y == C).all()
+
+
+@pytest.mark.parametrize(("form", "kind"), [*product((2, 3, 4), ["deadlock.cross-core"]), (5, "unsupported")])
+def test_a_signal_behind_the_wait_that_needs_it_is_a_deadlock(launch, form, kind):
+    assert launch("signal_after_wait", A, B, np.ones((32, 64), np.float32), form, numbers(1, 64, 1)) == {kind}
+
+
+def test_a_wait_that_was_passed_has_its_place_in_time(kernels, tmp_path):
+    y = np.ones((32, 64), np.float32)
+    (traced,) = kernels.launch(
+        "signal_after_wait", A, B, y, 1, numbers(1, 64, 1), trace_directory=tmp_path
+    ).launches
+    assert schedule_file(traced.trace_file, load_chip("Ascend950PR")).predicted_us > 0
+
+
 def test_what_earlier_blocks_did_in_ub_is_finished(launch):
     assert not launch("to_ub", A, B, np.ones((64, 2048), np.float32), 0, numbers(1, 64, 1), blocks=32)
 

@@ -158,6 +158,28 @@ __global__ __mix__(1, 2) void to_ub(GM_ADDR a, GM_ADDR b, GM_ADDR y, int defect,
     }
 }
 
+// The vector cores wait for the product before they say that their UB is free, but on another pipe.
+__global__ __mix__(1, 2) void signal_after_wait(GM_ADDR a, GM_ADDR b, GM_ADDR y, int form, Numbers p) {
+    if ASCEND_IS_AIC {
+        Multiply<half>(a, b, 32, 16, 64, 0);
+        for (int id = 0; id <= 16; id += 16) CrossCoreWaitFlag<4, PIPE_FIX>(id);
+        ToUb<kRows>(p);
+        for (int id = 1; id <= 17; id += 16) CrossCoreSetFlag<4, PIPE_FIX>(id);
+        if (form == 1) CrossCoreWaitFlag<2, PIPE_S>(2);
+    } else {
+        const auto ub = Local<float>(TPosition::VECIN, 0, kBytes / 2);
+        const auto store = [&] { DataCopy(Global<float>(y)[GetBlockIdx() * 1024], ub, 1024); };
+        CrossCoreWaitFlag<4, PIPE_MTE3>(1);
+        if (form == 1) CrossCoreSetFlag<2, PIPE_MTE3>(2);
+        if (form == 2) PipeBarrier<PIPE_ALL>();
+        if (form == 3) SetFlag<HardEvent::MTE3_V>(0), WaitFlag<HardEvent::MTE3_V>(0);
+        if (form == 5) store();
+        Duplicate(Local<float>(TPosition::VECIN, kBytes), 0.0f, 64);
+        asc_sync_intra_arrive(form == 4 ? PIPE_MTE3 : PIPE_V, 0);
+        if (form != 5) store();
+    }
+}
+
 // Each vector core hands 16 x 32 to L1 in fractals, and gets the other's.
 __global__ __mix__(1, 2) void through_l1(GM_ADDR x, GM_ADDR y, int defect) {
     const auto ub = Local<half>(TPosition::VECIN), l1 = Local<half>(TPosition::A1);

@@ -25,7 +25,8 @@ Step::Step(const Call& call, Pipe pipe, const char* opcode)
       pipe(pipe),
       site(begin_call(core, call)),
       accesses(core.accesses),
-      opcode_(opcode) {
+      opcode_(opcode),
+      is_skipped_(!core.open_waits.lets_work(pipe, site)) {
     accesses.clear();
 }
 
@@ -64,6 +65,9 @@ void Step::writes(const Operand& operand, const char* role, const Footprint& foo
 }
 
 bool Step::admit() {
+    if (is_skipped_) [[unlikely]] {
+        return false;
+    }
     if (settings().no_data) [[unlikely]] {
         admit_without_data();
         return false;

@@ -96,6 +96,7 @@ private:
     void follow_undefined(bool timing_only);
 
     const char* opcode_;
+    const bool is_skipped_;  // see OpenWaits::lets_work()
     Traits traits_ = {};
     int64_t stamp_ = 0;  // 0 until it is issued with data
     Hint hints_ = Hint::none;

@@ -43,12 +43,16 @@ Knowledge knowledge_to_send(Core& core, Pipe pipe) {
 }
 
 void receive(Core& core, SiteId site, uint32_t channel, int64_t receiver, Pipe pipe = Pipe::S) {
+    if (pipe != Pipe::S) return core.open_waits.wait(channel, pipe, site);
     std::shared_ptr<const Signal> signal;
     while (!(signal = core.launch->mailboxes.receive(channel, receiver))) yield_fiber(Core::Status::waiting);
-    if (pipe == Pipe::S) return take_signal(core, *signal, site);
-    const Stamp awaited = core.order.issue("await", pipe, site, signal->identity);
-    core.order.wait(pipe, {signal->knowledge.of(core.index), number_of(awaited)}, site, Reason::flag);
-    core.global.hold(pipe, awaited, signal->knowledge);
+    take_signal(core, *signal, site);
+}
+
+int64_t send_now(Core& core, Pipe pipe, SiteId site, const Mailboxes::Route& route) {
+    const auto sent = core.launch->mailboxes.send(route, core.index, knowledge_to_send(core, pipe), site);
+    core.order.issue("signal", pipe, site, sent.identity);
+    return sent.backlog;
 }
 
 void check_backlog(Core& core, SiteId site, int64_t backlog, int64_t id) {
@@ -146,9 +150,13 @@ bool begin_vector_sync(Core& core, const Call& call) {
 }  // namespace
 
 int64_t send(Core& core, Pipe pipe, SiteId site, const Mailboxes::Route& route) {
-    const auto sent = core.launch->mailboxes.send(route, core.index, knowledge_to_send(core, pipe), site);
-    core.order.issue("signal", pipe, site, sent.identity);
-    return sent.backlog;
+    if (!core.open_waits.holds(pipe)) return send_now(core, pipe, site, route);
+    const std::vector receivers(route.receivers.begin(), route.receivers.end());
+    core.open_waits.defer(pipe, [&core, pipe, site, receivers, later = route]() mutable {
+        later.receivers = receivers;
+        send_now(core, pipe, site, later);
+    });
+    return 0;
 }
 
 void reserve_flags_for_matmuls(Core& core, SiteId site, int64_t objects) {

@@ -15,6 +15,7 @@
 #include "machine/global_log.h"
 #include "machine/left_modes.h"
 #include "machine/local_memory.h"
+#include "machine/open_waits.h"
 #include "machine/raw_pointers.h"
 #include "machine/scalar_cache.h"
 #include "machine/shadow.h"
@@ -30,6 +31,8 @@ struct Block {
     int64_t position = 0;  // among the blocks that run, which may be a sample
     int core_count = 0;
     std::array<Core*, kMaxCoresPerBlock> cores = {};
+    // For how many turns no core that it could wait for has moved. A core that acts on this sets it to 0.
+    int stalls = 0;
 };
 
 class Core {
@@ -85,7 +88,8 @@ public:
     Shadow shadow{memory.data(), memory.bytes()};
     Buffers buffers;
     Trace trace;
-    Order order{trace};
+    OpenWaits open_waits{*this};
+    Order order{trace, open_waits};
     AccessHistory history{memory.bytes()};
     GlobalLogger global;
     ScalarCache cache;

@@ -3,10 +3,12 @@
 #include <limits>
 
 #include "link/settings.h"
+#include "machine/open_waits.h"
 
 namespace tilewright {
 
 void Order::start() {
+    open_waits_.clear();
     before_.fill(issued_);
     // The scalar pipe runs in order, and the cube accumulates in order.
     for (const Pipe pipe : {Pipe::S, Pipe::M, Pipe::V}) {
@@ -49,6 +51,11 @@ void Order::barrier_all(SiteId site) {
 }
 
 void Order::learn_everywhere(const Clock& clock) {
+    assume(clock);
+    open_waits_.hold_scalar_pipe();
+}
+
+void Order::assume(const Clock& clock) {
     cube_drained_ = std::max(cube_drained_, clock[index_of(Pipe::M)]);
     for (Clock& before : before_) join(before, clock);
 }

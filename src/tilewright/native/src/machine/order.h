@@ -33,9 +33,11 @@ struct Token {
 // Why a pipe waits, for the trace.
 enum class Reason : uint32_t { flag, queue_ready, queue_free, barrier, auto_sync, library, unit_flag };
 
+class OpenWaits;
+
 class Order {
 public:
-    explicit Order(Trace& trace) : trace_(trace) {}
+    Order(Trace& trace, OpenWaits& open_waits) : trace_(trace), open_waits_(open_waits) {}
 
     // At the start of a block, nothing is outstanding.
     void start();
@@ -74,6 +76,8 @@ public:
     void barrier_all(SiteId site);
     // The scalar pipe has waited for this, and so it holds for all that is issued from now on.
     void learn_everywhere(const Clock& clock);
+    // The same, with no wait.
+    void assume(const Clock& clock);
 
 private:
     Stamp stamp(Pipe pipe, int64_t number, SiteId site) {
@@ -83,6 +87,7 @@ private:
     void learn(Pipe pipe, Clock clock);
 
     Trace& trace_;
+    OpenWaits& open_waits_;
     Clock issued_ = {};
     Stamp cube_drained_ = 0;
     std::array<Clock, kPipeCount> before_ = {};

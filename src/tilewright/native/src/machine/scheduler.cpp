@@ -64,6 +64,7 @@ void run_kernel_body() {
     const bool own_build = fiber_owner->kind == CoreKind::cube && launch.cube_body;
     (own_build ? launch.cube_body : launch.body)(launch.arguments);
     publish(KernelReturned{*fiber_owner});
+    fiber_owner->open_waits.finish_all();
     yield_fiber(Core::Status::finished);
 }
 
@@ -74,6 +75,7 @@ bool has_ended(const Core& core) {
 // True if it got anywhere.
 bool resume(Core& core) {
     const int64_t before = core.trace.next_number();
+    const int stalls = core.block->stalls;
     fiber_owner = &core;
     act_as(core);
     block_idx = core.block->index;
@@ -86,7 +88,8 @@ bool resume(Core& core) {
     unwatched = kAllMemory;
     input_reads = nullptr;
     fiber_owner = running_core = nullptr;
-    return core.status != Core::Status::waiting || core.trace.next_number() != before;
+    return core.status != Core::Status::waiting || core.trace.next_number() != before ||
+           core.block->stalls != stalls;
 }
 
 class Scheduler {
@@ -151,14 +154,17 @@ private:
     bool take_turn(Block& block, size_t thread) {
         at_block_[thread].store(block.position, std::memory_order_release);
         const std::span cores(block.cores.data(), block.core_count);
+        block.stalls = stalled_rounds_;
         for (bool again = true; again;) {
             bool moved = false, polling = false;
             for (Core* core : cores) {
                 if (!has_ended(*core)) moved |= resume(*core);
+                if (moved) block.stalls = 0;
                 polling |= core->status == Core::Status::ready;
             }
             if (moved && !progressed_) progressed_ = true;
-            again = moved && !(polling && launch_.resident());
+            again = launch_.resident() ? moved && !polling
+                                       : moved || ++block.stalls <= OpenWaits::kStallsToSkipWork;
         }
         const bool ended =
             std::all_of(cores.begin(), cores.end(), [](Core* core) { return has_ended(*core); });
@@ -186,7 +192,8 @@ private:
         at_block_[thread].store(kIdle, std::memory_order_release);
         if (has_unfinished) any_unfinished_ = true;
         if (pthread_barrier_wait(&barrier_) == PTHREAD_BARRIER_SERIAL_THREAD) {
-            another_round_ = any_unfinished_ && progressed_;
+            stalled_rounds_ = progressed_ ? 0 : stalled_rounds_ + 1;
+            another_round_ = any_unfinished_ && stalled_rounds_ <= OpenWaits::kStallsToSkipWork;
             any_unfinished_ = progressed_ = false;
             launch_.mailboxes.next_round();
             for (size_t other = 0; other < thread_count_; ++other) at_block_[other] = -1;
@@ -205,6 +212,7 @@ private:
     std::atomic<bool> any_unfinished_ = false;
     std::atomic<bool> deadlocked_ = false;
     bool another_round_ = false;
+    int stalled_rounds_ = 0;
 };
 
 const Scheduler* active_scheduler = nullptr;
@@ -237,6 +245,7 @@ void yield_fiber(Core::Status as) {
     fiber_owner->status = as;
     fiber_owner->fiber.suspend();
     act_as(acting);
+    if (as != Core::Status::stopped) acting.open_waits.take_signals();
 }
 
 Core* core_on_this_thread() { return fiber_owner; }

@@ -14,6 +14,8 @@ AccessOrder& AccessOrder::of_thread() {
 
 void FunctionState::enter(Core& core, SiteId site) {
     if (depth_++) return;
+    had_data_ = !core.without_data;
+    if (!core.open_waits.lets_work(Pipe::V, site)) core.without_data = true;
     order = &AccessOrder::of_thread();
     order->pass({true, true, true});
     instructions = loads = stores = 0;
@@ -27,6 +29,7 @@ void FunctionState::enter(Core& core, SiteId site) {
 
 void FunctionState::leave(Core& core) {
     if (--depth_) return;
+    core.without_data = !had_data_;
     if (record_ >= 0) core.trace.kept.records[record_].work = {instructions, loads, stores};
     core.activity.bytes += (int64_t{loads} + stores) * kRegisterBytes;
     for (const auto& [carry, site] : held_back) core.fault("register.held-back", site);

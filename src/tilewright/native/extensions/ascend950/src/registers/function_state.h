@@ -55,6 +55,7 @@ public:
 
 private:
     int depth_ = 0;
+    bool had_data_ = true;
     Stamp stamp_ = 0;
     int64_t record_ = -1;  // its place in the trace, if it is kept
 };

@@ -84,7 +84,7 @@ void run_threads(const Call& call, dim3 shape, void (*body)(void*), void* argume
     const auto capped = [](unsigned size) { return std::min<int64_t>(size, 1 << 20); };
     const int64_t count = capped(shape.x) * capped(shape.y) * capped(shape.z);
     if (!require(call, count <= kMaxThreads, "the number of threads", count, "at most 2048")) core.stop();
-    if (!count) return;
+    if (!count || !core.open_waits.lets_work(Pipe::V, site)) return;
     require_computed_values(core, site);
     note_cache_in_ub(core, site);
 

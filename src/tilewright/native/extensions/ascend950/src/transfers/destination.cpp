@@ -114,7 +114,7 @@ void Destination::declare(const Footprint& written, int64_t alignment) {
 }
 
 void Destination::admitted() {
-    if (in_partner_.empty() || settings().no_data) return;
+    if (in_partner_.empty() || settings().no_data || step_.core.open_waits.holds(step_.pipe)) return;
     Core& core = step_.core;
     const Pipe pipe = step_.pipe;
     core.global.catch_up(pipe, core.order);
