@@ -11,6 +11,7 @@ from pathlib import Path
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.runtime import NATIVE, headers_key, include_flags, native_files, native_folders
 from tilewright.build.toolchain import Compiler, find_compiler, implicit_include_dirs
+from tilewright.build.torch_headers import torch_headers
 from tilewright.build.units import Unit, chip_macros, copy_of, read_unit, rewriting_key, write_unit
 from tilewright.chips import AscendChip
 from tilewright.core.cache import cached, key_of
@@ -136,6 +137,9 @@ def _arguments(unit: Unit, first: Sequence[str], macros: Mapping[str, str], scra
     flags = [*_FLAGS, *(f"-isystem{folder}" for folder in _system_folders(compiler))]
     ours = include_flags(unit.extension)
     arguments = [*flags, *ours, *(f"-D{name}={text}" for name, text in macros.items())]
+    if torch := torch_headers(unit.files.values(), unit.system_dirs, unit.defines):
+        flags += torch.flags
+        arguments, first = [*arguments, *torch.flags], [*torch.names, *first]
     arguments += [
         *(word for name in first for word in ("-include", name)),
         "-xc++-header",
@@ -145,7 +149,7 @@ def _arguments(unit: Unit, first: Sequence[str], macros: Mapping[str, str], scra
     # clang knows a header that it has precompiled by its time, which changes with every checkout.
     folders = native_folders("include", unit.extension)
     headers = [_TREE / "precompiled.h", *(NATIVE / name for each in folders for name in native_files(each))]
-    times = [str(each.stat().st_mtime_ns) for each in headers]
+    times = [str(each.stat().st_mtime_ns) for each in headers] + ([torch.version] if torch else [])
     key = key_of(compiler.identity, headers_key(unit.extension), *times, *arguments)
     precompiled = cached(key, request.output, lambda folder: _ask(request, folder))
     return [*flags, "-include-pch", str(precompiled), *write_unit(unit, scratch, ours)]

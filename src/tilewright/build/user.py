@@ -1,6 +1,7 @@
 """Building users' sources into a shared library or a program."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,9 +21,10 @@ from tilewright.build.runtime import (
     standard_headers_behind,
 )
 from tilewright.build.toolchain import INSTRUMENTING_LINK_FLAGS, Compiler, find_compiler, second_opinion
+from tilewright.build.torch_headers import TorchHeaders, include_precompiled, torch_headers
 from tilewright.build.units import Unit, read_unit, rewriting_key, write_unit
 from tilewright.core.cache import cached, key_of, lookup
-from tilewright.core.errors import UnsupportedError
+from tilewright.core.errors import TilewrightError, UnsupportedError
 from tilewright.core.jobs import in_parallel
 from tilewright.core.messages import say
 
@@ -30,6 +32,8 @@ LIBRARY_NAME = "library.so"
 PROGRAM_NAME = "program"
 _REFUSAL = "refusal.json"
 _PARTIAL_LINK = ("-r", "-nostdlib")
+# Compilers differ in how they pass a `half`, and this kernel's own source may be built by another.
+_DECLARED_WITH_HALF = re.compile(rb"__global__[^;{}]*\bhalf\b[^;{}]*;")
 
 
 class _Refusal(TypedDict):
@@ -83,6 +87,8 @@ def _build(units: Sequence[Unit], name: str, flags: Sequence[str], notes: list[s
     if found := lookup(key, name):
         return found
     other = second_opinion(compiler)
+    if quick := _built_with_torch(other or compiler, units, name, flags):
+        return quick
     refusal_key = key_of(key, other.identity if other else "")
 
     def second_attempt(refusal: _Refusal) -> Path:
@@ -113,6 +119,18 @@ def _build(units: Sequence[Unit], name: str, flags: Sequence[str], notes: list[s
         raise
 
 
+def _built_with_torch(clang: Compiler, units: Sequence[Unit], name: str, flags: Sequence[str]) -> Path | None:
+    """A source that includes torch, with those headers precompiled. Errors are left to the usual build."""
+    if len(units) != 1 or not clang.is_clang:
+        return None
+    texts = units[0].files.values()
+    torch = torch_headers(texts, units[0].system_dirs, units[0].defines)
+    with suppress(TilewrightError):
+        if torch and not any(map(_DECLARED_WITH_HALF.search, texts)):
+            return _build_with(clang, units, name, flags, torch)
+    return None
+
+
 def _save(refusal: _Refusal, file: Path) -> None:
     file.write_text(json.dumps(refusal))
 
@@ -129,8 +147,14 @@ def _without_assertions(unit: Unit) -> Unit:
     return replace(unit, defines={**unit.defines, "ASSERT(...)": ""}) if has_any else unit
 
 
-def _build_with(compiler: Compiler, units: Sequence[Unit], name: str, flags: Sequence[str]) -> Path:
-    objects = in_parallel(partial(_compile, compiler), units)
+def _build_with(
+    compiler: Compiler,
+    units: Sequence[Unit],
+    name: str,
+    flags: Sequence[str],
+    torch: TorchHeaders | None = None,
+) -> Path:
+    objects = in_parallel(partial(_compile, compiler, torch), units)
 
     def link(scratch: Path) -> None:
         wrapping = INSTRUMENTING_LINK_FLAGS if any(unit.has_device_code for unit in units) else ()
@@ -152,7 +176,7 @@ def _object_key(compiler: Compiler, unit: Unit) -> str:
     return key_of(compiler.identity, *flags, rewriting_key(), unit.key)
 
 
-def _compile(compiler: Compiler, unit: Unit) -> Path:
+def _compile(compiler: Compiler, torch: TorchHeaders | None, unit: Unit) -> Path:
     def make(scratch: Path) -> None:
         flags = compiler.user_flags(debug=unit.debug, instrumented=unit.has_device_code)
         standard = precompile(compiler, flags, standard_headers_behind(unit.forced))
@@ -160,6 +184,7 @@ def _compile(compiler: Compiler, unit: Unit) -> Path:
             *flags,
             *(compiler.volatile_flags() if unit.extension else ()),
             *include_in(scratch, standard),
+            *(include_precompiled(compiler, flags, torch) if torch else ()),
             *write_unit(unit, scratch, native_flags(unit.extension)),
         ]
         columns = [] if compiler.is_clang else ["-fdiagnostics-column-unit=byte"]

@@ -10,6 +10,7 @@ from tilewright.core.cache import cached, key_of
 from tilewright.run.child.process import Event
 
 PYTHON_FOLDER = "site-packages"
+TORCH_NPU_INCLUDE = f"{PYTHON_FOLDER}/torch_npu/include"
 
 _STAND_INS = Path(__file__).with_name("stand-ins")
 _DEVICE = Path(__file__).with_name("torch_device")
@@ -47,13 +48,13 @@ def torch_files(runtime: Path, home: Path) -> Iterator[tuple[str, bytes | Path]]
         yield f"{PYTHON_FOLDER}/{file.relative_to(_STAND_INS)}", file.read_bytes()
     for name, text in _METADATA.items():
         yield f"{PYTHON_FOLDER}/torch_npu-0+tilewright.dist-info/{name}", text
-    for folder in ("include", f"{PYTHON_FOLDER}/torch_npu/include"):
+    for folder in ("include", TORCH_NPU_INCLUDE):
         for holder, names in _HEADER_NAMES.items():
             yield f"{folder}/{holder}", _DEVICE / "include" / holder
             yield from ((f"{folder}/{name}", f"#include <{holder}>\n".encode()) for name in names)
     # Only in the folder that is searched last, so that a project's own copy is found first.
     yield "include/pytorch_npu_helper.hpp", b"#include <torch_npu/aclnn_call.h>\n"
-    yield f"{PYTHON_FOLDER}/torch_npu/include/third_party/acl/inc", home / "include"
+    yield f"{TORCH_NPU_INCLUDE}/third_party/acl/inc", home / "include"
     yield f"{PYTHON_FOLDER}/torch_npu/lib/libtorch_npu.so", runtime
 
 

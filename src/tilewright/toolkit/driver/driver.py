@@ -13,6 +13,7 @@ from tilewright.build.diagnostics import CompileError
 from tilewright.build.options import hides_our_headers
 from tilewright.build.runtime import native_key
 from tilewright.build.toolchain import find_compiler, without_stand_ins
+from tilewright.build.torch_headers import torch_folders
 from tilewright.build.units import chip_macros, rewriting_key
 from tilewright.core.cache import key_of
 from tilewright.core.errors import InputError, KernelError, TilewrightError, UnsupportedError
@@ -28,8 +29,9 @@ from tilewright.toolkit.driver.host import ABI_MACRO, is_for_host, link_flags, w
 from tilewright.toolkit.driver.outputs import COMPILE_ONLY, write_archive, write_outputs
 from tilewright.toolkit.driver.programs import DEVICE_COMPILERS, OPERATOR_BUILDER, REFUSED
 from tilewright.toolkit.driver.target import require_chip
-from tilewright.toolkit.driver.torch_header import compiled_quickly
+from tilewright.toolkit.driver.torch_header import quickened
 from tilewright.toolkit.operators import Operators
+from tilewright.toolkit.torch_support import TORCH_NPU_INCLUDE
 
 _STAMP = "driver.stamp"
 _DEVICE_CODE = re.compile(rb"__aicore__|ICPU_RUN_KF")
@@ -77,10 +79,10 @@ class Driver:
                 raise UnsupportedError("driver.no_packages", name=name)
             line = read_command_line(words, Path(event["cwd"]))
             rest = self._carry_out(line, environment, name in DEVICE_COMPILERS)
-            if rest and compiled_quickly(read_command_line(rest, line.folder), path):
-                rest = None
+            if rest is None or (added := quickened(read_command_line(rest, line.folder), path)) is None:
+                return [""]
             real = None if name in DEVICE_COMPILERS else shutil.which(name, path=path)
-            return [""] if rest is None else ["", path, *([real] if real else find_compiler().command), *rest]
+            return ["", path, *([real] if real else find_compiler().command), *rest, *added]
         except (OSError, KernelError) as error:
             return [error]
         except TilewrightError as error:
@@ -141,6 +143,8 @@ class Driver:
         folders = [x for x in map(line.path, named) if x.is_dir() and not hides_our_headers(x)]
         installed = [x for x in folders if _INSTALLED.match(f"{x}/") or x.is_relative_to(self._home)]
         installed = [x for x in installed if x.is_relative_to(self._home) or not _has_device_library(x, line)]
+        if torch_folders(installed)[0]:  # As host code finds these headers, whatever the build names.
+            installed.append(self._home / TORCH_NPU_INCLUDE)
         own = (x for x in folders if x not in installed or x in self._generated_folders)
         defines = {name: text for name, text in line.defines().items() if name != ABI_MACRO}
         return replace(
