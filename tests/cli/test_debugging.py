@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -39,3 +40,43 @@ def test_gdb_stops_in_the_kernel_and_at_the_users_lines(tmp_path):
 
     ended = subprocess.run(argv, input="quit\n", capture_output=True, text=True, timeout=600)
     assert (ended.returncode, "gdb ended before the run did" in ended.stderr) == (2, True)
+
+
+TENSORS = """#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void show(GM_ADDR x, GM_ADDR y) {
+    TPipe pipe;
+    TBuf<> first, second;
+    pipe.InitBuffer(first, 64);
+    pipe.InitBuffer(second, 32);
+    GlobalTensor<bfloat16_t> in;
+    GlobalTensor<float> out;
+    in.SetGlobalBuffer((__gm__ bfloat16_t*)x);
+    out.SetGlobalBuffer((__gm__ float*)y, 2);
+    out.SetValue(1, 7);
+    LocalTensor<half> values = second.Get<half>();
+    Duplicate(values, half(0.25), 3);
+    PipeBarrier<PIPE_ALL>();
+    half chosen = values.GetValue(2);
+    if (float(values.GetValue(5)) > 0) out.SetValue(0, chosen);
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="needs gdb")
+def test_gdb_stops_at_a_finding_and_shows_tensors(tmp_path):
+    root = write_tree(tmp_path, {"show.cpp": TENSORS})
+    shown = ["values", "in", "out", "values.GetValue(1)", "in.GetValue(1)", "chosen", "values.GetSize()"]
+    typed = "set width 0\nnext-finding\n" + "".join(f"print {each}\n" for each in shown) + "quit\ny\n"
+    case = ["--input", "x=bfloat16[2]:=1.5,-2", "--output", "y=float32[2]", "--block-dim", "1"]
+    argv = [sys.executable, "-m", "tilewright", "run", root / "show.cpp", *case, "--debug"]
+    printed = subprocess.run(argv, input=typed, capture_output=True, text=True, timeout=600).stderr
+    if "ptrace" in printed:
+        pytest.skip("this computer lets no debugger attach")
+    assert re.search(r"error\[undefined-value\] \S*show.cpp:17", printed), printed
+    assert re.search(r"\$1 = LocalTensor<half> .*UB\+64, 16 .*3-15\) = \{0.25, 0.25, 0.25, \?", printed), (
+        printed
+    )
+    assert re.search(r"\$2 = .*GM x\+0, 2 .*\{1.5, -2\}", printed), printed
+    assert re.search(r"\$3 = .*\{\?, 7\}", printed), printed
+    assert re.findall(r"\$[4-7] = (\S+)", printed) == ["0.25", "-2", "0.25", "16"], printed

@@ -1,5 +1,6 @@
 """A child under gdb, which has the user's terminal."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -11,7 +12,11 @@ from pathlib import Path
 from tilewright.build.runtime import NATIVE, NATIVE_ALIAS
 from tilewright.core.errors import InputError
 from tilewright.core.findings import Location
+from tilewright.core.messages import say
+from tilewright.findings.codes import CODES
+from tilewright.findings.kinds import kinds
 
+_SCRIPT = Path(__file__).with_name("gdb_script.py")
 _SET_UP = (
     "set breakpoint pending on",  # An operator's kernel is loaded only after its tiling function has run.
     "set print thread-events off",
@@ -20,6 +25,24 @@ _SET_UP = (
     # By file, because gdb cannot read the name of a function that takes a half.
     *(f"skip -gfile {NATIVE_ALIAS}/include{'/*' * depth}" for depth in range(1, 5)),
 )
+
+
+def _script_settings() -> str:
+    """The script fills in the words' placeholders itself."""
+    words = {
+        "welcome": say("debugger.welcome"),
+        "next_finding": say("debugger.next_finding"),
+        "tensor": say("debugger.tensor", type="{type}", place="{place}", count="{count}"),
+        "undefined_lanes": say("debugger.undefined_lanes", ranges="{ranges}"),
+        "no_memory": say("debugger.no_memory", type="{type}"),
+        "outside": say("debugger.outside", index="{index}", count="{count}"),
+    }
+    findings = {
+        name: (kind.severity, kind.code)
+        for name, kind in kinds().items()
+        if kind.code in CODES and kind.severity != "note" and not kind.only_with
+    }
+    return json.dumps({"words": words, "findings": findings, "own_files": f"{NATIVE_ALIAS}/"})
 
 
 class Debugger:
@@ -37,7 +60,8 @@ class Debugger:
         gdb = shutil.which("gdb")
         if not gdb:
             raise InputError("run.child.no_gdb")
-        commands = [*_SET_UP, *(f"tbreak -source '{stop.file}' -line {stop.line}" for stop in stops), "run"]
+        breaks = (f"tbreak -source '{stop.file}' -line {stop.line}" for stop in stops)
+        commands = [*_SET_UP, f"source {_SCRIPT}", f"python set_up({_script_settings()!r})", *breaks, "run"]
         options = [word for command in commands for word in ("-ex", command)]
         # Standard output stays free for the report.
         self.leader = subprocess.Popen(

@@ -25,6 +25,7 @@ def assignments(options: Options) -> list[str]:
         "max_instructions": options.max_instructions,
         "marks": int(options.marks),
         "follow_non_finite": int(options.follow_non_finite),
+        "debugging": int(bool(options.debug_at)),
         "threads": 1 if is_serial else options.threads or processor_count(),
         "max_memory_bytes": options.max_tensor_bytes,
         "max_print_bytes": MAX_PRINT_BYTES,

@@ -8,11 +8,25 @@
 #include <tuple>
 
 #include "link/channel.h"
+#include "link/settings.h"
+
+// gdb's `next-finding` stops in the function, and reads the variable (run/child/gdb_script.py).
+extern "C" {
+const char* tilewright_debugger_fault = "{}";
+[[gnu::noinline]] void tilewright_on_fault() { asm volatile("" ::: "memory"); }
+}
 
 namespace tilewright {
 namespace {
 
 constexpr int kExitAfterFault = 70;
+
+void tell_debugger(const char* kind, SiteId site) {
+    if (!settings().debugging) return;
+    const std::string text = JsonObject().with("kind", kind).with("site", describe_site(site)).text();
+    tilewright_debugger_fault = text.c_str();
+    tilewright_on_fault();
+}
 
 void send_fault(const char* kind, SiteId site, SiteId other, const std::vector<int64_t>& cores, int64_t count,
                 const JsonObject& facts) {
@@ -38,6 +52,7 @@ JsonObject* Faults::add(const char* kind, SiteId site, SiteId other, int64_t cor
         if (earlier->cores.back() != core) earlier->cores.push_back(core);
         return nullptr;
     }
+    tell_debugger(kind, site);
     return &entries_.emplace_back(Entry{kind, site, other, core, entries_.size(), 1, {core}, {}}).facts;
 }
 
@@ -78,6 +93,7 @@ void report_now(const char* kind, const Call& call, const JsonObject& facts) {
 }
 
 void report_now(const char* kind, SiteId site, SiteId other, const JsonObject& facts) {
+    tell_debugger(kind, site);
     send_fault(kind, site, other, {}, 1, facts);
 }
 

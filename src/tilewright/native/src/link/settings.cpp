@@ -38,6 +38,7 @@ constexpr std::pair<std::string_view, int64_t Settings::*> kNumbers[] = {
     {"no_data", &Settings::no_data},
     {"max_instructions", &Settings::max_instructions},
     {"follow_non_finite", &Settings::follow_non_finite},
+    {"debugging", &Settings::debugging},
     {"threads", &Settings::threads},
     {"max_memory_bytes", &Settings::max_memory_bytes},
     {"max_print_bytes", &Settings::max_print_bytes},

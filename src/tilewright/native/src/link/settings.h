@@ -45,6 +45,7 @@ struct Settings {
     int64_t no_data = 0;            // with timing_only: GM is never filled, and only addresses are checked
     int64_t max_instructions = 0;   // of one launch with no data
     int64_t follow_non_finite = 0;  // see checks/non_finite.h
+    int64_t debugging = 0;
     int64_t threads = 1;
     int64_t max_memory_bytes = 0;  // of all GM allocations together
     int64_t max_print_bytes = 0;   // of one launch

@@ -44,6 +44,10 @@ public:
     // Back to never written, with the poison pattern in all memory that was used.
     void reset();
 
+    // For gdb, which reads them itself.
+    const uint16_t* tags() const { return tags_.data(); }
+    const uint8_t* bits() const { return bits_.data(); }
+
 private:
     static constexpr uint16_t kMixed = 0x8000;
 
