@@ -1,6 +1,8 @@
 // The calls on tensors that this architecture adds. As on the chip, each is a loop over registers.
 #pragma once
 
+#include <initializer_list>
+
 #include "ascend950/registers.h"
 
 namespace tilewright::reg {
