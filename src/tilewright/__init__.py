@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from tilewright.api.command_result import CommandResult as CommandResult
     from tilewright.api.doctor import clear_cache as clear_cache
     from tilewright.api.doctor import doctor as doctor
-    from tilewright.api.doctor import editor_flags as editor_flags
+    from tilewright.api.editor import editor_flags as editor_flags
+    from tilewright.api.editor import write_compile_commands as write_compile_commands
     from tilewright.api.new import NewProject as NewProject
     from tilewright.api.new import new as new
     from tilewright.api.operator import Operator as Operator
@@ -79,7 +80,7 @@ _HOME_OF = {
     "check": "api.check",
     "clear_cache": "api.doctor",
     "doctor": "api.doctor",
-    "editor_flags": "api.doctor",
+    "editor_flags": "api.editor",
     "explain": "findings.explain",
     "explanations": "findings.explain",
     "load": "api.operator",
@@ -96,6 +97,7 @@ _HOME_OF = {
     "run_command": "api.run_command",
     "run_projects": "api.run_projects",
     "tune": "api.tune",
+    "write_compile_commands": "api.editor",
 }
 __all__ = list(_HOME_OF)
 

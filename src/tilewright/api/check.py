@@ -13,6 +13,7 @@ import numpy as np
 from tilewright.api.case_keywords import RunKeywords, choice_from, require_text_reference
 from tilewright.api.check_report import CheckReport
 from tilewright.api.keywords import PATH, Progress, job_count, optional, several
+from tilewright.api.known_findings import KnownFindings
 from tilewright.api.options import options_from
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError
@@ -31,6 +32,7 @@ def check(
     dtype: object = None,
     time_limit: float | None = None,
     build_only: bool = False,
+    baseline: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -39,7 +41,7 @@ def check(
     """Search for a case that breaks an operator, and shrink it. `path` may be a list, or hold many projects.
 
     A project that cannot be checked is not raised: its `status` and `message` say why.
-    `progress` is called with the share that is done.
+    What the SARIF file `baseline` holds is left out. `progress` is called with the share that is done.
     """
     paths = [Path(each) for each in several("check", path, PATH, "path_or_paths")]
     if not paths:
@@ -47,6 +49,7 @@ def check(
     seconds = float(optional("time_limit", time_limit, Real, "seconds", DEFAULT_TIME_LIMIT_SECONDS))
     if not 0 < seconds < math.inf:
         raise InputError("api.bad_time_limit")
+    known = None if baseline is None else KnownFindings(baseline)
     choice = choice_from(keywords)
     require_text_reference("check", choice)
     for name, source in (*choice.stated.inputs.items(), *choice.stated.outputs.items()):
@@ -69,4 +72,4 @@ def check(
         scheduler=optional("scheduler", scheduler, str, "address"),
         progress=progress or (lambda share: None),
     )
-    return CheckReport(tuple(results))
+    return CheckReport(tuple(map(known.left_out_of, results) if known else results))

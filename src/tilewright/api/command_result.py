@@ -27,6 +27,7 @@ class CommandResult(ProjectResult):
     result: Result = field(repr=False)
     obstacles: tuple[TilewrightError, ...] = ()
     profile: ProfileResult | None = field(default=None, repr=False)
+    with_known: CommandResult | None = field(default=None, repr=False)  # Before a baseline took some out.
 
     @property
     def status(self) -> Status:

@@ -1,10 +1,9 @@
-"""`doctor`, `editor_flags` and `clear_cache`."""
+"""`doctor` and `clear_cache`."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from tilewright.build import health
-from tilewright.chips import DEFAULT_CHIP, ChipLike, load_ascend_chip
 from tilewright.core.cache import cache_bytes, cache_directory, trim_cache
 from tilewright.core.errors import Status
 from tilewright.core.messages import say
@@ -35,11 +34,6 @@ class DoctorResult:
 def doctor() -> DoctorResult:
     """What this computer has of the tools that Tilewright uses, and how to get the rest."""
     return DoctorResult(tuple(health.examine_needs()), Cache(cache_directory(), cache_bytes()))
-
-
-def editor_flags(chip: ChipLike = DEFAULT_CHIP) -> list[str]:
-    """The compiler flags that let an editor read Ascend C, as in compile_flags.txt."""
-    return health.editor_flags(load_ascend_chip(chip))
 
 
 def clear_cache() -> int:

@@ -11,9 +11,11 @@ from typing import IO, TYPE_CHECKING, Any, cast
 
 from tilewright.api.command_result import CommandResult
 from tilewright.api.keywords import PATH, optional, require_known, required, several
+from tilewright.api.known_findings import KnownFindings
 from tilewright.api.options import BuildAndRunKeywords, ProjectKeywords, options_from
 from tilewright.cases.case import Case
 from tilewright.core.errors import InputError
+from tilewright.core.messages import say
 from tilewright.core.scratch import scratch_folder
 from tilewright.project.discovery import PathLike
 from tilewright.source.includes import plain_path
@@ -29,6 +31,7 @@ def run_command(
     cwd: PathLike | None = None,
     op_paths: Iterable[PathLike] | None = None,
     profile: bool = False,
+    baseline: PathLike | None = None,
     stdout: IO[Any] | None = None,
     **keywords: Unpack[BuildAndRunKeywords],
 ) -> CommandResult:
@@ -36,6 +39,7 @@ def run_command(
 
     It may call the operator projects below `op_paths` and `cwd` through aclnn. `profile` times every launch.
     The command prints to `stdout`, or else where this process does.
+    The findings that the SARIF file `baseline` holds are left out.
     """
     require_known(keywords, BuildAndRunKeywords.__annotations__)
     argv = [os.fspath(word) for word in several("command", command, PATH, "words")]
@@ -44,6 +48,7 @@ def run_command(
     folder = _folder(optional("cwd", cwd, PATH, "path", Path.cwd()))
     folders = tuple(map(_folder, several("op_paths", op_paths, PATH, "paths")))
     options = options_from(cast(ProjectKeywords, keywords))
+    known = None if baseline is None else KnownFindings(baseline)
     with ExitStack() as stack:
         if required("profile", profile, bool, "bool"):
             from tilewright.api.profiler import Profiler
@@ -59,9 +64,14 @@ def run_command(
             profiler.add(result)
             timed = profiler.result()
     log = runner.log
-    return CommandResult(
+    whole = CommandResult(
         runner.setup, tuple(argv), runner.exit_code, dict(log.launch_counts), result, (*log.obstacles,), timed
     )
+    new = known.new_among(whole.findings, whole.setup.root, whole.setup.entry) if known else whole.findings
+    if count := len(whole.findings) - len(new):
+        notes = (*result.notes, say("baseline.left_out", count=count))
+        return replace(whole, result=replace(result, findings=new, notes=notes), with_known=whole)
+    return whole
 
 
 def _folder(path: PathLike) -> Path:

@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from tilewright.build.forwarding import forwarding_folder
-from tilewright.build.runtime import LINK_FLAGS, include_flags
+from tilewright.build.runtime import LINK_FLAGS
 from tilewright.build.toolchain import HOW_TO_GET_A_COMPILER, Compiler, find_compiler
-from tilewright.build.units import chip_macros
-from tilewright.chips import AscendChip
 from tilewright.core.cache import cache_directory, cached, key_of
 from tilewright.core.errors import InputError
 from tilewright.core.jobs import run_tool
@@ -51,13 +48,6 @@ def examine_needs() -> list[Need]:
         detail = Message("build.installed") if found else Message("build.install_extra", extra=extra)
         needs.append(_need(name, detail, found=found))
     return needs
-
-
-def editor_flags(chip: AscendChip) -> list[str]:
-    """What lets clangd and its like read Ascend C."""
-    defines = (f"-D{name}={text}" for name, text in chip_macros(chip).items())
-    folders = include_flags(chip.architecture.extension)
-    return ["-xc++", "-std=c++20", *folders, f"-I{forwarding_folder()}", *defines]
 
 
 def _compiler_need() -> Need:

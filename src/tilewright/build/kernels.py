@@ -62,7 +62,7 @@ def build_kernel(
     table = [Instance(entry) for entry in others if _always_defined(entry, sources)]
     if wanted not in table:
         table.append(wanted)
-    options = _with_default_tiling(options, sources)
+    options = with_default_tiling(options, sources)
     text = _glue(sources.roots[0], table, prelude, debug=options.debug)
 
     def build(text: str, options: BuildOptions) -> Path:
@@ -99,11 +99,11 @@ def build_kernel(
 
 
 def template_parameters(sources: Sources, entry: Entry, options: BuildOptions) -> Sequence[str]:
-    kernel = read_device_code(sources.roots[0], _with_default_tiling(options, sources)).kernel(entry)
+    kernel = read_device_code(sources.roots[0], with_default_tiling(options, sources)).kernel(entry)
     return kernel.template_parameters if kernel else ()
 
 
-def _with_default_tiling(options: BuildOptions, sources: Sources) -> BuildOptions:
+def with_default_tiling(options: BuildOptions, sources: Sources) -> BuildOptions:
     name = registered_tiling(sources)
     return options.defining({"TILEWRIGHT_DEFAULT_TILING": name}) if name else options
 

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from tilewright.build.cpp_text import include_line
+from tilewright.build.editor import EditorView, extending
+from tilewright.build.kernels import with_default_tiling
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.probed import build_while_reading
 from tilewright.build.reading import read_host_code
@@ -71,6 +73,16 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
 
     build = partial(build_library, units, headers=headers, forced=forced)
     return build_while_reading(build, read, options.defining(_HOST_MACROS))[0]
+
+
+def operator_view(kernel: Sources, prelude: str, host: Sources, options: BuildOptions) -> EditorView:
+    """One set of flags must serve both sides, so what only one of them gets comes with its first header."""
+    headers, forced = _host_headers(host)
+    headers.append(extending(_ALWAYS_INCLUDED[0], after="".join(f"#include <{x}>\n" for x in forced[1:])))
+    not_host = "".join(f"#undef {name}\n" for name in _HOST_MACROS)
+    headers.append(extending("kernel_operator.h", before=not_host, after=prelude))
+    options = with_default_tiling(options, kernel).defining(_HOST_MACROS)
+    return EditorView((*kernel.roots, *host.roots), options, headers)
 
 
 def find_host_struct(name: str, sources: Sources, options: BuildOptions) -> Struct | None:
@@ -153,9 +165,9 @@ def _registering(function: Found) -> Generated:
 
 
 def kernel_defines(
-    sources: Sources, operands: Mapping[str, tuple[str, int, int]], tiling_key: int
+    sources: Sources, operands: Mapping[str, tuple[str, int, int]], tiling_key: int, *, unused: bool = False
 ) -> dict[str, object]:
-    """Only the macros that the kernel uses, so that calls which differ in the others share a build.
+    """Without `unused`, only the kernel's own macros, so that calls which differ in others share a build.
 
     `operands` holds the C++ type, the ge::DataType and the ge::Format of each input and output.
     """
@@ -163,7 +175,7 @@ def kernel_defines(
     for name, values in operands.items():
         for prefix, value in zip(_PREFIXES, values, strict=True):
             # The bare prefix shows that a macro pastes the name together.
-            if sources.words & {prefix, prefix + name.upper()}:
+            if unused or sources.words & {prefix, prefix + name.upper()}:
                 defines[prefix + name.upper()] = value
     if needs_key_to_compile(sources):
         defines["TILING_KEY_VAR"] = f"{tiling_key}UL"

@@ -144,6 +144,16 @@ def _followed_by(source: Path, definitions: Sequence[str]) -> Path | Generated:
     )
 
 
+def launch_headers(
+    project: ProgramProject, options: BuildOptions, others: Sequence[Generated]
+) -> list[Generated]:
+    """Those of all its kernels, without a build."""
+    entries = {each.file for each in project.entries}
+    sources = (x for x in project.sources if entries & read_with_includes([x], options.include_dirs).keys())
+    kernels = (kernel for source in sources for kernel in read_device_code(source, options, others).kernels)
+    return [launch_header(each) for each in kernels if not each.entry.is_template]
+
+
 def launch_header(kernel: Kernel) -> Generated:
     return Generated(
         f"aclrtlaunch_{kernel.entry.name}.h", _LAUNCH_HEADER.format(signature=_signature(kernel))

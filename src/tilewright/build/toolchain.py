@@ -25,7 +25,7 @@ _LENIENT_GCC_FLAGS = (
     "-fno-gnu-unique",
     "-fsanitize=unreachable",  # The one way to make g++ return from a function that lacks its `return`.
 )
-_LENIENT_CLANG_FLAGS = (
+LENIENT_CLANG_FLAGS = (
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal", "-Wno-non-pod-varargs"),
     *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-constexpr", "-fno-strict-return"),
 )
@@ -78,7 +78,7 @@ class Compiler:
             "-fsanitize=integer-divide-by-zero",
             *((*_INSTRUMENTING_FLAGS, *instrumenting) if instrumented else ()),
             *_LENIENT_FLAGS,
-            *(_LENIENT_CLANG_FLAGS if self.is_clang else _LENIENT_GCC_FLAGS),
+            *(LENIENT_CLANG_FLAGS if self.is_clang else _LENIENT_GCC_FLAGS),
             "-ferror-limit=20" if self.is_clang else "-fmax-errors=20",
         ]
 

@@ -72,6 +72,11 @@ def given(keywords: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if value not in (None, ())}
 
 
+def require_only_one(flags: Mapping[str, object]) -> None:
+    if len(chosen := [name for name, value in flags.items() if value]) > 1:
+        raise InputError("cli.only_one_of", options=chosen)
+
+
 def assignments(flag: str, words: Iterable[str]) -> dict[str, str]:
     """`NAME=VALUE` words by name."""
     values = {}

@@ -67,9 +67,12 @@ case_options: Decorator[Any] = together(
     _by_output("--atol", "[NAME=]X", "help.case.atol"),
     _by_output("--max-mismatch", "[NAME=]N|X%", "help.case.max_mismatch", parse_max_mismatch),
 )
-build_and_run_options: Decorator[Any] = together(
+preprocessor_options: Decorator[Any] = together(
     option("-D --define defines", "NAME[=VALUE]", "help.project.define", multiple=True, parse=_macros),
     option("-I --include include_dirs", "DIR", "help.project.include", multiple=True),
+)
+build_and_run_options: Decorator[Any] = together(
+    preprocessor_options,
     option(
         "--auto-sync",
         "on|off",

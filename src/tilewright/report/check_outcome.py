@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 from tilewright.api.check_report import CheckReport
+from tilewright.core.files import check_destination, save_text
 from tilewright.report.checks import check_text, check_verdict_text, summary_text
 from tilewright.report.ci_files import ResultText, junit_text, require_replaceable, sarif_text
-from tilewright.report.files import check_destination, save_text
 from tilewright.search.result import CheckResult
 
 

@@ -50,6 +50,8 @@ def evidence_text(result: CheckResult, evidence: Evidence) -> str:
 
 
 def check_verdict_text(result: CheckResult) -> str:
+    if result.with_known and result.status == "ok":
+        return say("baseline.nothing_new", status=paint("ok", "ok"))
     if not result.cases.ran:
         return say("report.check.only_built", status=paint("ok", "ok"))
     passed = say("report.run.passed", passed=result.cases.ran - result.cases.failed, ran=result.cases.ran)

@@ -1,23 +1,20 @@
 """The results of `check` and `exec` for CI: SARIF 2.1.0 for code scanning, and JUnit XML for test reports."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from urllib.parse import quote
 from xml.etree import ElementTree
 
 from tilewright import __version__
 from tilewright.api.check_report import CheckReport
-from tilewright.core.cache import key_of
 from tilewright.core.errors import InputError, Status
 from tilewright.core.findings import Finding, Location
 from tilewright.core.messages import say
 from tilewright.findings.explain import explain
+from tilewright.findings.fingerprints import FINGERPRINT_NAME, fingerprint, uri_of
 from tilewright.report.checks import check_text
-from tilewright.report.findings import source_line
 from tilewright.search.result import CheckResult
 
 ResultText = Callable[[CheckResult], str]
@@ -45,12 +42,14 @@ def require_replaceable(file: Path) -> None:
 
 
 def sarif_text(report: CheckReport) -> str:
+    """With the findings of the baseline too, so that it can be the next one."""
+    report = CheckReport(tuple(each.with_known or each for each in report.results))
     results = report.results
     troubles = [
         {
             "level": "error",
             "message": {"text": f"{result.name}: {result.message}"},
-            "properties": {"status": result.status},
+            "properties": {"status": result.status, "project": result.name, "obstacle": result.obstacle},
         }
         for result in results
         if result.message
@@ -102,17 +101,13 @@ def _sarif_rule(code: str) -> dict[str, object]:
 
 
 def _sarif_results(result: CheckResult) -> Iterator[dict[str, object]]:
-    """A fingerprint holds the line's text and not its number, so it outlasts edits above the line."""
-    root = result.setup.root if result.setup else Path.cwd()
-    # Code scanning drops a result that has no place, so that of the kernel stands in.
-    kernel = result.setup.entry if result.setup else Location(str(result.path), 1)
+    root, kernel = result.start  # Code scanning drops a result that has no place.
     seen: Counter[str] = Counter()
     for finding, command in result.reported:
         place = finding.location or kernel
-        text = "".join(source_line(root / place.file, place.line).split())
-        key = key_of(finding.code, os.path.relpath(root / place.file, root), text)
+        key = fingerprint(finding, place, root)
         seen[key] += 1
-        fingerprints = {"tilewright/v1": f"{key}:{seen[key]}"}
+        fingerprints = {FINGERPRINT_NAME: f"{key}:{seen[key]}"}
         yield _sarif_result(finding, place, root, command) | {"partialFingerprints": fingerprints}
 
 
@@ -136,10 +131,7 @@ def _sarif_result(finding: Finding, place: Location, root: Path, command: str) -
 
 
 def _sarif_location(location: Location, root: Path) -> dict[str, object]:
-    """Relative to the current folder where it lies below it, as it does in a CI checkout."""
-    path = root / location.file
-    uri = quote(bytes(path.relative_to(Path.cwd()))) if path.is_relative_to(Path.cwd()) else path.as_uri()
     region = {"startLine": max(location.line, 1)}
     if location.column:
         region["startColumn"] = location.column
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
+    return {"physicalLocation": {"artifactLocation": {"uri": uri_of(location, root)}, "region": region}}

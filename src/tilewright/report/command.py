@@ -49,5 +49,6 @@ def as_check_report(ran: CommandResult) -> CheckReport:
         obstacle=ran.status,
         message=ran.message,
         refusals=ran.refusals,
+        with_known=as_check_report(ran.with_known).results[0] if ran.with_known else None,
     )
     return CheckReport((result,))

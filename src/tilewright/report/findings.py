@@ -1,18 +1,15 @@
 """Findings as text and as JSON."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from tilewright.core.errors import InputError
 from tilewright.core.findings import Finding, Location, Severity
 from tilewright.core.messages import say
 from tilewright.core.units import format_ranges
 from tilewright.report.style import paint
-from tilewright.source.includes import read_source
+from tilewright.source.includes import source_line
 
-_MAX_SOURCE_CHARACTERS = 160
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 
 
@@ -78,12 +75,3 @@ def excerpt(location: Location, remark: str, root: Path, width: int) -> list[str
     if source := source_line(root / location.file, location.line):
         lines.append(f"{paint(f'{location.line:{width}} |', 'frame')}     {source}")
     return lines
-
-
-def source_line(path: Path, number: int, max_characters: int = _MAX_SOURCE_CHARACTERS) -> str:
-    try:
-        line = read_source(path).splitlines()[number - 1] if number > 0 else b""
-    except (InputError, IndexError):
-        return ""
-    text = re.sub(r"[\x00-\x1f\x7f]", " ", line.decode(errors="replace")).strip()
-    return text if len(text) <= max_characters else f"{text[:max_characters]}…"

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from tilewright.build import BuildOptions
+from tilewright.build.editor import EditorView
 from tilewright.cases.case import Case
 from tilewright.chips import AscendChip
 from tilewright.chips.loading import rules_apply
@@ -96,6 +97,9 @@ class Runner(ABC):
     def launch(self, arguments: Sequence[object], block_dim: int) -> Result:
         """Call a bare kernel in place, on the caller's own arrays."""
         raise InputError("run.kernel.launch_of_other")
+
+    def editor_view(self) -> EditorView:
+        return EditorView(self.main_sources, self.build_options)
 
     @property
     def prototype(self) -> Prototype | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tilewright.core.errors import Status
-from tilewright.core.findings import Finding, has_error
+from tilewright.core.findings import Finding, Location, has_error
 from tilewright.run.result import Compared, Setup
 
 
@@ -48,6 +48,14 @@ class CheckResult:
     refusals: tuple[Finding, ...] = ()  # The compiler's errors, where they are the obstacle.
     complete: bool = False  # Whether every case that the search chose was tried.
     seconds: float = 0.0
+    with_known: "CheckResult | None" = None  # Where a baseline took something out, the whole result.
+
+    @property
+    def start(self) -> tuple[Path, Location]:
+        """The folder from which findings name their files, and the place of those that name none."""
+        return (
+            (self.setup.root, self.setup.entry) if self.setup else (Path.cwd(), Location(str(self.path), 1))
+        )
 
     @property
     def findings(self) -> tuple[Finding, ...]:

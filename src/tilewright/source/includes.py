@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
 from tilewright.core.text import is_file, read_text
 
@@ -67,3 +68,13 @@ def _included_files(source: bytes, folders: Sequence[Path]) -> Iterator[Path]:
         for folder in [Path("/")] if name.startswith("/") else folders:
             if is_file(f"{folder}/{name}"):
                 yield folder / name
+
+
+def source_line(path: Path, number: int, max_characters: int = 160) -> str:
+    """As it can be shown; empty if there is no such line."""
+    try:
+        line = read_source(path).splitlines()[number - 1] if number > 0 else b""
+    except (InputError, IndexError):
+        return ""
+    text = re.sub(r"[\x00-\x1f\x7f]", " ", line.decode(errors="replace")).strip()
+    return text if len(text) <= max_characters else f"{text[:max_characters]}…"

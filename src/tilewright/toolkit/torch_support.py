@@ -49,13 +49,17 @@ def torch_files(runtime: Path, home: Path) -> Iterator[tuple[str, bytes | Path]]
     for name, text in _METADATA.items():
         yield f"{PYTHON_FOLDER}/torch_npu-0+tilewright.dist-info/{name}", text
     for folder in ("include", TORCH_NPU_INCLUDE):
-        for holder, names in _HEADER_NAMES.items():
-            yield f"{folder}/{holder}", _DEVICE / "include" / holder
-            yield from ((f"{folder}/{name}", f"#include <{holder}>\n".encode()) for name in names)
+        yield from ((f"{folder}/{name}", content) for name, content in extension_headers())
     # Only in the folder that is searched last, so that a project's own copy is found first.
     yield "include/pytorch_npu_helper.hpp", b"#include <torch_npu/aclnn_call.h>\n"
     yield f"{TORCH_NPU_INCLUDE}/third_party/acl/inc", home / "include"
     yield f"{PYTHON_FOLDER}/torch_npu/lib/libtorch_npu.so", runtime
+
+
+def extension_headers() -> Iterator[tuple[str, bytes | Path]]:
+    for holder, names in _HEADER_NAMES.items():
+        yield holder, _DEVICE / "include" / holder
+        yield from ((name, f"#include <{holder}>\n".encode()) for name in names)
 
 
 def build_device(request: Event) -> Sequence[object]:

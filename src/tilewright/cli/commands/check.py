@@ -30,6 +30,7 @@ from tilewright.search.checking import DEFAULT_TIME_LIMIT_SECONDS
 @build_only_option
 @number("-j --jobs", "help.check.jobs")
 @option("--scheduler", "ADDRESS", "help.check.scheduler")
+@option("--baseline", "FILE", "help.check.baseline", type=Path)
 @option("--sarif", "FILE", "help.check.sarif", type=Path)
 @option("--junit", "FILE", "help.check.junit", type=Path)
 @json_option

@@ -21,6 +21,7 @@ from tilewright.report.profile.folder import ProfileFolder
 @build_and_run_options
 @option("--profile", "DIR", "toolkit.help.profile", type=Path)
 @flag("--force", "help.profile.force")
+@option("--baseline", "FILE", "help.check.baseline", type=Path)
 @option("--sarif", "FILE", "help.check.sarif", type=Path)
 @option("--junit", "FILE", "help.check.junit", type=Path)
 @json_option

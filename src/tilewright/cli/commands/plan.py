@@ -26,8 +26,8 @@ from tilewright.cli.common import (
     together,
 )
 from tilewright.core.errors import InputError
+from tilewright.core.files import check_destination, save_text
 from tilewright.core.messages import Message, say
-from tilewright.report.files import check_destination, save_text
 from tilewright.report.progress import show_progress
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Any
 import tilewright
 from tilewright.api.options import ProjectKeywords
 from tilewright.cli.case_printer import CasePrinter
-from tilewright.cli.common import command, finish, flag, given, json_option, number, option
+from tilewright.cli.common import command, finish, flag, given, json_option, number, option, require_only_one
 from tilewright.cli.run_options import (
     build_only_option,
     case_options,
@@ -31,9 +31,16 @@ _FOR_MANY = {"build_only", *ProjectKeywords.__annotations__} - {"op", "kernel", 
 @flag("--no-data", "help.run.no_data")
 @option("--after", "'NAME=VALUE ...'", "help.run.after", multiple=True)
 @flag("--debug", "help.run.debug")
+@flag("--watch", "help.run.watch")
 @number("-j --jobs", "help.run.jobs")
 @json_option
-def run(path: Path, as_json: bool, jobs: int | None, **keywords: Any) -> int:
+def run(path: Path, as_json: bool, jobs: int | None, watch: bool, **keywords: Any) -> int:
+    if watch:
+        from tilewright.cli.watching import run_on_each_save
+
+        require_only_one({"--watch": watch, "--json": as_json, "--debug": keywords["debug"]})
+        run_on_each_save(path, **given(keywords))
+        return 0
     keywords = {
         name: value for name, value in given(keywords).items() if value is not False or name == "auto_sync"
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tilewright.api.profile_result import ProfileResult
 from tilewright.core.errors import InputError
-from tilewright.report.files import save_text
+from tilewright.core.files import save_text
 
 FILE_NAMES = ("report.html", "trace.json", "op_summary.csv", "PipeUtilization.csv")
 CHECKSUMS_NAME = ".tilewright-profile.sha256"

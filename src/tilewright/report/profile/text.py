@@ -8,10 +8,11 @@ from tilewright.core.faults import location_of
 from tilewright.core.messages import say
 from tilewright.core.units import format_us
 from tilewright.report.calibration import calibration_label
-from tilewright.report.findings import excerpt, source_line
+from tilewright.report.findings import excerpt
 from tilewright.report.profile import words
 from tilewright.report.style import bar, note_line, paint, term
 from tilewright.run.result import Setup
+from tilewright.source.includes import source_line
 from tilewright.timing.advice import Advice
 from tilewright.timing.launch_profile import LaunchProfile
 from tilewright.timing.summary import Summary

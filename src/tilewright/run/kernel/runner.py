@@ -4,7 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tilewright.build.kernels import BuiltKernel, Instance, build_kernel, template_parameters
+from tilewright.build.editor import EditorView
+from tilewright.build.kernels import (
+    BuiltKernel,
+    Instance,
+    build_kernel,
+    template_parameters,
+    with_default_tiling,
+)
 from tilewright.cases.attributes import number_of
 from tilewright.cases.case import Case
 from tilewright.cases.contents import as_array, fitted, is_torch_tensor
@@ -43,6 +50,11 @@ class KernelRunner(TensorRunner):
 
     def build(self, case: Case) -> None:
         self.require_device_language(self.built(self.options.kernel).kernel.faults)
+
+    def editor_view(self) -> EditorView:
+        return EditorView(
+            (self.project.kernel_source,), with_default_tiling(self.build_options, self._sources)
+        )
 
     def built(self, kernel: str | None) -> BuiltKernel:
         """`kernel` is one of the project's, such as `scale` or `scale<half>`."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from tilewright.build.editor import EditorView
 from tilewright.build.operators import build_host, read_host_sources
 from tilewright.cases.case import Case
 from tilewright.cases.contents import stated_dtype
@@ -82,6 +83,10 @@ class OperatorRunner(TensorRunner):
         stated = [(each, given[each.name]) for each in definition.operands if each.name in given]
         call = HostCall(definition, {}, {}, {}, combination_for(definition, stated))
         self.require_device_language(self.steps.build(call))
+
+    def editor_view(self) -> EditorView:
+        definition = self.steps.definition
+        return self.steps.editor_view(HostCall(definition, {}, {}, {}, combination_for(definition, [])))
 
     def infer_outputs(self, case: Case, inputs: Tensors) -> Mapping[str, TensorType]:
         """Those whose shape InferShape or Follow gives."""

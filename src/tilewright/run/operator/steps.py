@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
+from tilewright.build.editor import EditorView
 from tilewright.build.kernels import BuiltKernel
 from tilewright.build.operators import find_host_struct, find_tiling_function
 from tilewright.build.options import BuildOptions
@@ -94,8 +95,13 @@ class OperatorSteps:
         if self._template_keys:
             codes = (call.dtype_codes(side) for side in (self.definition.inputs, self.definition.outputs))
             choice = self._template_keys.first_choice(*codes)
-        key = next(iter(keys_in_text(self._variants.sources) or [0]))
-        return self._variants.build(call, key, choice, None).kernel.faults
+        return self._variants.build(call, self._first_key(), choice, None).kernel.faults
+
+    def editor_view(self, call: HostCall) -> EditorView:
+        return self._variants.editor_view(call, self._first_key(), self._host)
+
+    def _first_key(self) -> int:
+        return next(iter(keys_in_text(self._variants.sources) or [0]))
 
     def plan(self, child: Child, call: HostCall) -> Plan:
         """Run the tiling function, check what it decided, and build the kernel for that."""

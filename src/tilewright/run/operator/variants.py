@@ -6,8 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 
+from tilewright.build.editor import EditorView
 from tilewright.build.kernels import BuiltKernel, Instance, build_kernel, registered_tiling
-from tilewright.build.operators import kernel_defines, kernel_prelude, own_structs, varies_by_case
+from tilewright.build.operators import (
+    kernel_defines,
+    kernel_prelude,
+    operator_view,
+    own_structs,
+    varies_by_case,
+)
 from tilewright.build.options import BuildOptions
 from tilewright.core.dtypes import KERNEL_DTYPES
 from tilewright.core.errors import InputError, TilewrightError
@@ -34,12 +41,7 @@ class KernelVariants:
 
     def build(self, call: HostCall, key: int, choice: Choice | None, saved: Struct | None) -> BuiltKernel:
         """`saved` is the struct that the tiling function wrote."""
-        codes = call.dtype_codes(self._definition.operands)
-        operands = {
-            operand.name: (_cpp_type(code), code, operand.formats[call.combination])
-            for operand, code in zip(self._definition.operands, codes, strict=True)
-        }
-        defines = kernel_defines(self.sources, operands, key)
+        defines = kernel_defines(self.sources, self._operands(call), key)
         default = self.default_struct(saved)
         defines |= _default_tiling(default)
         if not default and self._lacks_default_struct:
@@ -59,6 +61,13 @@ class KernelVariants:
         options = self._options.defining(defines)
         built = build_kernel(self.sources, instance, options, choose_cores=cores_of, prelude=prelude)
         return builds.setdefault(cores_of(built.kernel), built)
+
+    def editor_view(self, call: HostCall, key: int, host: Sources) -> EditorView:
+        defines = kernel_defines(self.sources, self._operands(call), key, unused=True)
+        options = self._options.defining(defines | _default_tiling(self.default_struct()))
+        return operator_view(
+            self.sources, kernel_prelude(self.generated_structs(None).values()), host, options
+        )
 
     def default_struct(self, saved: Struct | None = None) -> Struct | None:
         """The macro-defined struct that GET_TILING_DATA gives, unless the kernel registers its own."""
@@ -84,6 +93,13 @@ class KernelVariants:
     def _lacks_default_struct(self) -> bool:
         is_provided = self._registers_its_own or self.sources.search(_OWN_MACRO)
         return "GET_TILING_DATA" in self.sources.words and not is_provided
+
+    def _operands(self, call: HostCall) -> dict[str, tuple[str, int, int]]:
+        codes = call.dtype_codes(self._definition.operands)
+        return {
+            operand.name: (_cpp_type(code), code, operand.formats[call.combination])
+            for operand, code in zip(self._definition.operands, codes, strict=True)
+        }
 
     def _template_arguments(self, choice: Choice | None) -> str:
         if choice:

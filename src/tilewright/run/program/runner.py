@@ -7,8 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from tilewright.build import build_program
+from tilewright.build.editor import EditorView
 from tilewright.build.options import Generated
-from tilewright.build.program import BuiltProgram, build_project_program
+from tilewright.build.program import BuiltProgram, build_project_program, launch_headers
 from tilewright.cases.case import Case
 from tilewright.core.errors import InputError
 from tilewright.core.messages import say
@@ -58,6 +59,11 @@ class ProgramRunner(Runner):
         for operator in self._called.values():
             operator.build(Case())
         self.require_device_language(self._build_program().faults)
+
+    def editor_view(self) -> EditorView:
+        headers = self._aclnn_headers()
+        headers += launch_headers(self.project, self.build_options, headers)
+        return EditorView(self.main_sources, self.build_options, headers)
 
     def run(self, case: Case) -> Result:
         if replace(case, seed=None) != Case():
@@ -138,10 +144,10 @@ class ProgramRunner(Runner):
         return open_called_operators(self.project, self.build_options, self.options)
 
     def _build_program(self) -> BuiltProgram:
-        headers = [
-            Generated(name, aclnn_header(each.steps.definition)) for name, each in self._called.items()
-        ]
-        return build_project_program(self.project, self.build_options, headers)
+        return build_project_program(self.project, self.build_options, self._aclnn_headers())
+
+    def _aclnn_headers(self) -> list[Generated]:
+        return [Generated(name, aclnn_header(each.steps.definition)) for name, each in self._called.items()]
 
     def _make_inputs(self, start: Start, scratch: Scratch, options: Options) -> None:
         for script in start.generators:

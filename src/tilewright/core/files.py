@@ -1,4 +1,4 @@
-"""Saving a report."""
+"""Saving a file of ours among the user's."""
 
 import os
 from collections.abc import Iterable
