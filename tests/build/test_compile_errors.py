@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -57,3 +58,28 @@ def test_sarif_has_compile_errors_whose_fingerprints_outlast_a_move(cli, tmp_pat
     prints = [[each["partialFingerprints"] for each in run["results"]] for run in (first, moved)]
     assert prints[0] == prints[1]
     assert prints[0][0] != prints[0][1]
+
+
+MEMBERS = """#include "kernel_operator.h"
+using Renamed = RmsNormTiling;
+struct Own { int count; };
+__global__ __aicore__ void k(GM_ADDR x) {
+    LayerNormTiling tiling;
+    Renamed other;
+    %s
+}"""
+
+
+@pytest.mark.parametrize("compiler", [name for name in ("g++", "clang++") if shutil.which(name)])
+def test_a_documented_member_that_is_missing_is_unsupported(cli, tmp_path, monkeypatch, compiler):
+    monkeypatch.setenv(COMPILER_VARIABLE, compiler)
+    uses = {
+        "LayerNormTiling::loopRound": "*x = tiling.loopRound;",
+        "RmsNormTiling::mainBsLength": "other.set_mainBsLength(1);",
+        "ReducePattern::ARA": "auto pattern = AscendC::ReducePattern::ARA;",
+        "AscendQuantConfig::kDim": "AscendC::AscendQuantConfig config = {.kDim = 1};",
+    }
+    code = "\n".join([*uses.values(), "*x = tiling.hLenght;", "*x = Own().tmpBufSize;"])
+    ended = cli("run", write_tree(tmp_path, {"k.cpp": MEMBERS % code}), "--build-only", "--json")
+    assert ended.json["status"] == "unsupported"
+    assert set(re.findall(r"\w+::\w+", ended.json["message"])) == set(uses)

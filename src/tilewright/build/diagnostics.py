@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tilewright.build.rewriter import rewrite
 from tilewright.build.suggestions import nearest_names, signatures
-from tilewright.build.vendor import is_missing_header, is_missing_name
+from tilewright.build.vendor import is_missing_header, is_missing_name, missing_member
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
 from tilewright.core.findings import Finding, Location
 from tilewright.core.messages import Message
@@ -28,7 +28,8 @@ _MISSING_NAME = [
     re.compile(pattern)
     for pattern in (
         rf"{_NAME} (?:is not a member of|in (?:namespace )?(?=')) ?{_SCOPE}",
-        rf"{_SCOPE}(?: \{{aka '[^']*'\}})? has no member named {_NAME}",
+        rf"{_SCOPE}\}}? has no (?:non-static data )?member named {_NAME}",
+        rf"field designator {_NAME} does not refer to any field in type (?:'[^']*' \(aka )?{_SCOPE}",
         rf"no (?:member|type|template|class template) named {_NAME} in (?:namespace )?{_SCOPE}",
         rf"{_NAME} (?:was not declared|has not been declared|does not name|is not a namespace-name)",
         rf"(?:undeclared identifier|unknown type name|no template named|there are no arguments to) {_NAME}",
@@ -122,11 +123,10 @@ def _missing(error: _Error, files: Mapping[Path, bytes]) -> list[str | Message]:
         return [declined[1]]
     for pattern in _MISSING_NAME:
         if match := pattern.search(error.text):
-            return (
-                [match["name"]]
-                if is_missing_name(match["name"], match.groupdict().get("scope") or "")
-                else []
-            )
+            name, scope = match["name"], match.groupdict().get("scope") or ""
+            if member := missing_member(name, scope):
+                return [member]
+            return [name] if is_missing_name(name, scope) else []
     words = _VENDOR_WORD.findall(_source_line(error, files)) if _SYNTAX.match(error.text) else []
     own = b"".join(files.values())
     return [

@@ -51,6 +51,13 @@ def is_missing_name(name: str, scope: str = "") -> bool:
     return is_vendor_name(name) and name not in _provided_names()
 
 
+def missing_member(name: str, scope: str) -> str | None:
+    """As `Struct::member`, if the reference has it. A tiling struct's getters and setters count too."""
+    struct = scope.partition("<")[0].rpartition("::")[2]
+    member = f"{struct}::{re.sub('^[gs]et_', '', name)}"
+    return member if member in _vendor_names() else None
+
+
 def is_vendor_name(name: str) -> bool:
     return name in _vendor_names() or bool(_NAME_FAMILY.fullmatch(name))
 
