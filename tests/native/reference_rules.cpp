@@ -100,6 +100,69 @@ __global__ __mix__(1, 2) void two_matmuls(GM_ADDR x, GM_ADDR y, int32_t mistake)
     second.End();
 }
 
+constexpr MatmulConfig kLean = [] {
+    MatmulConfig config = GetBasicConfig(32, 32, 32);
+    config.enableSetBias = config.enableSetTail = config.enableSetOrgShape = config.enableEnd = false;
+    config.iterateMode = ITERATE_MODE_ALL;
+    return config;
+}();
+
+__global__ __cube__ void configured_matmul(GM_ADDR x, GM_ADDR y, int32_t mistake) {
+    using Plain = MatmulType<TPosition::GM, CubeFormat::ND, float>;
+    TCubeTiling t;
+    t.M = t.N = t.Ka = t.Kb = t.singleCoreM = t.singleCoreN = t.singleCoreK = t.baseM = t.baseN = t.baseK =
+        32;
+    t.stepM = t.stepN = t.stepKa = t.stepKb = t.depthA1 = t.depthB1 = t.dbL0A = t.dbL0B = t.dbL0C = t.isBias =
+        1;
+    if (mistake == 5) t.baseN = 16;
+    MatmulImpl<Plain, Plain, Plain, Plain, kLean, MatmulCallBackFunc<>, Impl::Detail::NBuffer33MatmulPolicy>
+        objects[2];
+    for (auto& object : objects) {
+        object.Init(&t);
+        if (mistake == 1) object.SetBias(Global<float>(x));
+        if (mistake == 2) object.SetTail(32, 32);
+        if (mistake == 3) object.SetOrgShape(32, 32, 32);
+        if (mistake == 6) object.SetSingleShape(20, 32, 32);
+        object.SetTensorA(Global<float>(x));
+        object.SetTensorB(Global<float>(x));
+        if (mistake != 4) object.IterateAll(Global<float>(y));
+        while (mistake == 4 && object.Iterate()) object.GetTensorC(Global<float>(y));
+        PipeBarrier<PIPE_ALL>();
+    }
+}
+
+__global__ __vector__ void software_sync(GM_ADDR x, int32_t count) {
+    SyncAll(Global<int32_t>(x), LocalTensor<int32_t>(TPosition::VECCALC, 0, count));
+}
+
+__global__ __vector__ void order_not_prepared(GM_ADDR x, bool broken) {
+    LocalTensor<int32_t> ub(TPosition::VECCALC, 0, 16);
+    if (!broken) InitDetermineComputeWorkspace(Global<int32_t>(x), ub);
+    WaitPreBlock(Global<int32_t>(x), ub);
+}
+
+__global__ __vector__ void order_with_a_small_workspace(GM_ADDR x, bool broken) {
+    InitDetermineComputeWorkspace(Global<int32_t>(x),
+                                  LocalTensor<int32_t>(TPosition::VECCALC, 0, broken ? 8 : 16));
+}
+
+__global__ __vector__ void slice_beyond_its_row(GM_ADDR x, bool broken) {
+    const SliceInfo to[] = {{0, 15, 0, 2, 16}, {0, 1, 0, 1, 2}};
+    const SliceInfo from[] = {{8, 23, 0, 2, broken ? 16u : 24u}, {0, 1, 0, 1, 2}};
+    DataCopy(LocalTensor<float>(TPosition::VECCALC, 0, 32), Global<float>(x), to, from, 2);
+}
+
+__global__ __cube__ void part_of_a_fractal_of_windows(GM_ADDR x, bool broken) {
+    __cbuf__ half image[512];
+    __ca__ half windows[512];
+    asc_copy_gm2l1_sync(image, x, 1024);
+    asc_l13d_fmatrix_config map;
+    map.l1_height = 1, map.l1_width = 28;
+    asc_set_l13d_fmatrix(map);
+    asc_copy_l12l0a(windows, image, 16, 12, 0, broken ? 0 : 16, 1, 1, 1, 1, 1, 1, false, false, false, false,
+                    16);
+}
+
 asc_fill_value_config Fractals(int count) {
     asc_fill_value_config config;
     config.repeat = 1;
@@ -191,7 +254,9 @@ __global__ __vector__ void c_api_without_barrier(GM_ADDR x, bool broken) {
     asc_add(a, a, a, 64);
 }
 
-__aicore__ __attribute__((noinline)) float First(const LocalTensor<float>& tensor) { return tensor.GetValue(0); }
+__aicore__ __attribute__((noinline)) float First(const LocalTensor<float>& tensor) {
+    return tensor.GetValue(0);
+}
 
 __global__ __vector__ void callee_not_inlined(GM_ADDR x, bool broken) {
     LocalTensor<float> a(TPosition::VECCALC, 0, 64);
@@ -215,9 +280,11 @@ __global__ __vector__ void placed_buffers(GM_ADDR y) {
     own.InitStartBufHandle(pool.GetBufHandle(0), 1, 64);
     own.InitBufHandle(&pool, 0, pool.GetBufHandle(0), pool.GetCurAddr() + 32, 64);
     pipe.InitBuffer(queue, Std::make_tuple(8192, 64), Std::make_tuple(4096, 32));
-    const LocalTensor<float> tensors[] = {own.Get<float>(), queue.AllocTensor<float>(), queue.AllocTensor<float>()};
+    const LocalTensor<float> tensors[] = {own.Get<float>(), queue.AllocTensor<float>(),
+                                          queue.AllocTensor<float>()};
     for (int i = 0; i < 3; ++i) {
-        Global<int32_t>(y).SetValue(2 * i, (uint64_t)tensors[i].GetPhyAddr() - (uint64_t)first.Get<float>().GetPhyAddr());
+        Global<int32_t>(y).SetValue(
+            2 * i, (uint64_t)tensors[i].GetPhyAddr() - (uint64_t)first.Get<float>().GetPhyAddr());
         Global<int32_t>(y).SetValue(2 * i + 1, tensors[i].GetSize());
         if (i) queue.FreeTensor(tensors[i]);
     }

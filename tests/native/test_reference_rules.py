@@ -20,6 +20,10 @@ TENSORS = {"x": X, "y": X, "z": zeros("float", 512), "tmp": zeros("uint8_t", 163
 RULE, TYPE = "reference.rule", "reference.type"
 MERGE = "uint16_t n[4] = {%s}; MrgSort(z, {x, x[8], x[16], x[24]}, {n, false, 15, 2});"
 NORM = "LayerNormTiling t; t.bLength = 1, t.sLength = 2, t.hLength = t.originalHLength = 64;"
+BUFFER = "TBuf<> b; pipe.InitBuffer(b, 128);"
+EXTREME = "PipeBarrier<PIPE_ALL>(); float value, index; GetReduceRepeatMaxMinSpr(%s);"
+WATCH = "uint32_t at = z.GetPhyAddr() / 32; CheckLocalMemoryIA({1, at, at + 2, 0, 0, %s, 0, 0, true});"
+SELECT = "Select<float, uint8_t, %s>(z, y, 0.0f, as<uint8_t>(x), tmp, {2, %s, 64});"
 
 # The kind, the code with a place to fill, then what breaks the rule and what does not.
 RULES = [
@@ -53,6 +57,36 @@ RULES = [
         "64",
         "32",
     ),
+    (RULE, BUFFER + "b.Get<float>(%s);", "33", "32"),
+    (RULE, BUFFER + "b.GetWithOffset<float>(%s, 64);", "17", "16"),
+    ("reference.domain", "x.SetValue(3, %s); Asin(z, x, tmp, 64);", "-1.5f", "-1.0f"),
+    (RULE, "Mean<float, %s>(z, x, tmp, {1, 64, 64});", "half", "float"),
+    (RULE, "SoftmaxGradFront<float, true>(z, x, y, tmp, SoftMaxTiling(), {%s});", "3, 64", "8, 64"),
+    (
+        "reference.padding",
+        NORM + "t.originalHLength = 63; x.SetValue(63, 0.0f); x.SetValue(127, %s);"
+        "LayerNorm(z, z[256], z[320], x, y, y, tmp, 1e-5f, t);",
+        "0.5f",
+        "0.0f",
+    ),
+    (
+        "reference.in-place",
+        "LayerNorm(%s, z[256], z[320], x, y, y, 1e-5f, tmp, LayerNormPara{2, 64, 64}, {});",
+        "x",
+        "z",
+    ),
+    ("reference.result-register", "ReduceMax(z, x, y, 512, true);" + EXTREME, "value, index", "value"),
+    (
+        "reference.result-register",
+        "WholeReduceMax(z, x, 64, 2, 1, 1, %s);" + EXTREME % "value, index",
+        "16",
+        "8",
+    ),
+    ("reference.result-register", "ReduceSum(z, x, y, %s); GetAccVal<float>();", "64, 2, 8", "128"),
+    ("reference.result-type", "ReduceSum(z, x, y, 128); GetAccVal<%s>();", "half", "float"),
+    ("reference.watched-range", WATCH % "0, 1" + "Abs(z[%s], x, 8);", "16", "24"),
+    ("reference.watched-range", WATCH % "0, 1" + "Abs(z, x, %s);", "9", "8"),
+    ("reference.watched-range", WATCH + "Abs(y, z, 64);", "1, 0", "0, 1"),
 ]
 
 
@@ -77,6 +111,9 @@ REUSES = [
     ("ReduceMax(z, y, x, 64);", 8),
     ("ReduceSum(z, y, x, 64, 1, 8);", 8),
     ("ReduceSum(z, y, x, 64);", 0),
+    (SELECT % ("true", 32), 32),
+    (SELECT % ("false", 32), 0),
+    (SELECT % ("true", 64), 0),
 ]
 
 
@@ -95,6 +132,20 @@ def test_a_merge_of_unequal_queues_is_not_repeated():
     z = UNEQUAL.run()["z"]
     assert sorted(z[:30]) == list(X[:30])
     assert not z[30:].any()
+
+
+SAVE = LINES.add(
+    "z.SetValue(0, float(x.ToFile((const char*)path.GetPhyAddr())));", path=zeros("uint8_t", 32), **TENSORS
+)
+
+
+def test_a_tensor_is_saved_to_a_file(tmp_path):
+    def saved(path):
+        return SAVE.run(path=np.frombuffer(bytes(path).ljust(512, b"\0"), "u1"))["z"][0] == 0
+
+    assert saved(tmp_path / "x.bin")
+    assert (tmp_path / "x.bin").read_bytes() == X.tobytes()
+    assert not saved(tmp_path / "no folder" / "x.bin")
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +175,10 @@ def kinds_of(kernels, name, *arguments, **options):
         ("form_of_the_other_depth", RULE),
         ("c_api_without_barrier", "pipe.race"),
         ("callee_not_inlined", "reference.not-inlined"),
+        ("order_not_prepared", RULE),
+        ("order_with_a_small_workspace", RULE),
+        ("slice_beyond_its_row", RULE),
+        ("part_of_a_fractal_of_windows", RULE),
     ],
 )
 def test_rules_that_need_a_whole_kernel(kernels, name, kind):
@@ -146,6 +201,20 @@ def test_rules_of_the_matmul_object(kernels, mistake, kind):
     product = unwritten("float32", 32, 32)
     assert kinds_of(kernels, "two_matmuls", np.ones(1024, "f4"), product, mistake) == kind.split()
     assert (product.array == 32).all()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "kind"),
+    list(enumerate(["", "parameter.rule", *["reference.matmul-left-out"] * 3, RULE, RULE])),
+)
+def test_a_matmul_must_keep_to_its_config(kernels, mistake, kind):
+    x, product = np.ones(1024, "f4"), np.zeros(1024, "f4")
+    assert kinds_of(kernels, "configured_matmul", x, product, mistake) == kind.split()
+
+
+def test_the_software_sync_needs_a_block_of_ub_for_each_block(kernels):
+    assert kinds_of(kernels, "software_sync", np.zeros(64, "i4"), 16, blocks=2) == []
+    assert kinds_of(kernels, "software_sync", np.zeros(64, "i4"), 8, blocks=2) == [RULE]
 
 
 @pytest.mark.parametrize(("saturates", "expected"), [(True, np.finfo("f4").max), (False, np.inf)])

@@ -16,7 +16,14 @@ _ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
 _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
 _CORE_TYPE = re.compile(rb"\bASCEND_IS_(?:NOT_)?AI[CV]\b")
-_SPACES = {b"ubuf": b"UB", b"cbuf": b"L1", b"ca": b"L0A", b"cb": b"L0B", b"cc": b"L0C"}
+_SPACES = {
+    b"ubuf": b"UB",
+    b"cbuf": b"L1",
+    b"ca": b"L0A",
+    b"cb": b"L0B",
+    b"cc": b"L0C",
+    b"fbuf": b"fixpipe_buffer",
+}
 LOCAL_QUALIFIER = re.compile(rb"__(%s)__" % b"|".join(_SPACES))
 _ALIGNMENT = rb"(?:(?:__align__|alignas)[ \t]*\(\w+\)[ \t]*)?"
 _LOCAL_ARRAY = re.compile(

@@ -36,10 +36,11 @@ _KERNEL = re.compile(rb"__global__")
 # Host code that only declares its kernels is not instrumented, and so stays fast.
 _DEVICE_FUNCTION = re.compile(rb"__(?:global|aicore)__(?![^;{}#=]*\)\s*;)")
 _TUPLES = re.compile(
-    rb"Make(?:Shape|Stride|Coord|Layout)\b|AscendC::(?:Shape|Stride|Coord|Layout)\b"
+    rb"Make(?:Shape|Stride|Coord|Layout)\b|Crd2Idx|is_layout<|AscendC::(?:Shape|Stride|Coord|Layout)\b"
     rb"|Std::(?:tuple|get|make_|tie|index_sequence|forward|move|Int\b)|namespace (?:AscendC::)?Std\b"
 )
 _CUBE_BUILT_INS = re.compile(rb"_cbuf_to_|copy_gm_to_cbuf|copy_matrix_cc_to_")
+_IMAGE_LOADS = re.compile(rb"\bAipp[A-Z]|SetAippFunctions|LoadImageToLocal")
 # What the vendor's compiler knows with no #include.
 _BUILT_IN_HEADERS = (
     (_KERNEL, "ascendc/keywords.h"),
@@ -51,6 +52,7 @@ _BUILT_IN_HEADERS = (
     (_TUPLES, "ascendc/layout.h"),
     (LOCAL_QUALIFIER, "tilewright/local_address.h"),
     (_CUBE_BUILT_INS, "ascendc/cube/built_ins.h"),
+    (_IMAGE_LOADS, "ascendc/cube/image.h"),
 )
 _TREE = "tree"
 _GENERATED = "generated"

@@ -29,10 +29,10 @@ def add_each(code, names, floats=""):
     }
 
 
-def run(line, x, room, **values):
+def run(line, x, room, *, pads_with_zeros=False, **values):
     """The tensors that are not given are blank, and large enough for any result of their name."""
     rows, valid = x.shape
-    stored = padded(x)
+    stored = padded(x).filled(0) if pads_with_zeros else padded(x)
     sizes = {"z": stored.size, "t": stored.size}
     blanks = {
         name: np.ma.masked_array(
@@ -278,7 +278,7 @@ def test_norms_of_rows(c_type, shape, room):
     standard, mean, variance = standardised(x)
     rstd = 1 / np.sqrt(variance + EPSILON)
 
-    ran = run(LAYER[c_type], x, room, **weights)
+    ran = run(LAYER[c_type], x, room, pads_with_zeros=True, **weights)
     assert_rows(ran, standard * gamma + beta, steps=8)
     assert_close(ran, "mean", mean)
     assert_close(ran, "spread", variance)
@@ -295,7 +295,8 @@ def test_norms_of_rows(c_type, shape, room):
     squares = (x.astype(float) ** 2).mean(axis=1, keepdims=True)
     assert_rows(run(RMS[c_type], x, room, gamma=padded(gamma)), x / np.sqrt(squares + EPSILON) * gamma)
     deep = standardised(2 * x.astype(float) + gx)[0]
-    assert_rows(run(DEEP[c_type], x, room, **weights, gx=padded(gx)), deep * gamma + beta, steps=8)
+    ran = run(DEEP[c_type], x, room, pads_with_zeros=True, **weights, gx=padded(gx))
+    assert_rows(ran, deep * gamma + beta, steps=8)
 
 
 def test_a_tiling_that_was_never_filled_is_an_error():

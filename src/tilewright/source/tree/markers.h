@@ -10,6 +10,7 @@
 #define __aicore__ TILEWRIGHT_MARK("aicore")
 #define __host__ TILEWRIGHT_MARK("host")
 #define __host_aicore__ __host__ __aicore__
+#define __sk__ __aicore__
 #define __vector__ TILEWRIGHT_MARK("cores __vector__")
 #define __cube__ TILEWRIGHT_MARK("cores __cube__")
 #define __mix__(cube, vector) \

@@ -25,6 +25,23 @@ void Async(Arguments... arguments) {
     if (tilewright::core_type == static_cast<int32_t>(engine)) function(arguments...);
 }
 
+struct CheckLocalMemoryIAParam {
+    uint8_t enableBit = 0;
+    uint32_t startAddr = 0, endAddr = 0;
+    bool isScalarRead = false, isScalarWrite = false, isVectorRead = false, isVectorWrite = false;
+    bool isMteRead = false, isMteWrite = false, isEnable = false;
+    uint32_t reserved = 0;
+};
+
+inline void CheckLocalMemoryIA(const CheckLocalMemoryIAParam& p, TILEWRIGHT_SITE) {
+    using namespace tilewright;
+    const Call call{"CheckLocalMemoryIA", site};
+    if (p.isEnable && (p.isScalarRead || p.isScalarWrite))
+        unsupported(call, "CheckLocalMemoryIA of scalar accesses");
+    const Watch watch{p.startAddr, p.endAddr, {p.isVectorRead, p.isVectorWrite}, {p.isMteRead, p.isMteWrite}};
+    watch_local_memory(call, p.enableBit, p.isEnable ? watch : Watch{});
+}
+
 // There is no instruction cache to wait for.
 inline int64_t GetICachePreloadStatus() { return 0; }
 
@@ -38,3 +55,14 @@ inline void PrintTimeStamp(uint32_t) {}
 #endif
 
 }  // namespace AscendC
+
+// The form of a kernel for a SuperKernel is compiled, and never run: only the vendor's graph compiler calls
+// it.
+#define SK_BIND(...)
+
+namespace sk {
+struct SkSystemArgs {
+    uint32_t SkGetNumBlocks() const { return skNumBlocks; }
+    uint32_t skNumBlocks = 0;
+};
+}  // namespace sk

@@ -3,6 +3,8 @@
 
 #include "ascendc/events.h"
 #include "ascendc/tensor.h"
+#include "tilewright/registers.h"
+#include "tilewright/rules.h"
 
 namespace tilewright {
 
@@ -12,6 +14,18 @@ inline void set_cross_core_flag(const Call& call, int64_t mode, pipe_t pipe, int
     // The flag is set all the same, or a deadlock would follow the finding.
     if (!is_sound) barrier_all(call);
     set_cross_core_flag(call, mode, is_sound ? pipe_of(pipe) : Pipe::S, id);
+}
+
+// The vendor's software syncs copy their counters through this tensor, and so write past one that is smaller.
+inline void recommend_counter_room(const Call& call, const Ref& tensor, int64_t blocks, const char* rule) {
+    const int64_t bytes = tensor.end - tensor.address;
+    if (tensor.end) recommend(call, bytes >= 32 * blocks, "the size of ubWorkspace", bytes, rule);
+}
+
+inline void recommend_prepared_order(const Call& call) {
+    if (core_type == kVectorCore)
+        recommend(call, core_registers().has_prepared_order,
+                  "the number of earlier calls of InitDetermineComputeWorkspace", 0, "1");
 }
 
 inline void wait_cross_core_flag(const Call& call, int64_t id, int64_t mode, pipe_t pipe) {
@@ -42,9 +56,12 @@ void SyncAll(TILEWRIGHT_SITE) {
 }
 
 template <bool isAIVOnly = true>
-void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>&, int32_t usedCores = 0,
-             TILEWRIGHT_SITE) {
+void SyncAll(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>& ubWorkspace,
+             int32_t usedCores = 0, TILEWRIGHT_SITE) {
     const tilewright::Operand counters = tilewright::operand(workspace);
+    tilewright::recommend_counter_room({"SyncAll", site}, ubWorkspace.ref_,
+                                       usedCores > 0 && usedCores < block_num ? usedCores : block_num,
+                                       "32 B for each block");
     tilewright::sync_all({"SyncAll", site}, isAIVOnly, &counters, usedCores);
 }
 
@@ -60,16 +77,22 @@ void IBWait(const GlobalTensor<int32_t>& workspace, const LocalTensor<int32_t>&,
     tilewright::wait_for_block({"IBWait", site}, {tilewright::operand(workspace), isAIVOnly, block, event});
 }
 
-inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&,
-                                          TILEWRIGHT_SITE) {
-    tilewright::barrier_all({"InitDetermineComputeWorkspace", site});
+inline void InitDetermineComputeWorkspace(const GlobalTensor<int32_t>&,
+                                          const LocalTensor<int32_t>& ubWorkspace, TILEWRIGHT_SITE) {
+    const tilewright::Call call{"InitDetermineComputeWorkspace", site};
+    tilewright::recommend_counter_room(call, ubWorkspace.ref_, block_num + 1,
+                                       "32 B for each block, and 32 B more");
+    tilewright::core_registers().has_prepared_order = true;
+    tilewright::barrier_all(call);
 }
 
 inline void NotifyNextBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, TILEWRIGHT_SITE) {
+    tilewright::recommend_prepared_order({"NotifyNextBlock", site});
     tilewright::notify_next_core({"NotifyNextBlock", site});
 }
 
 inline void WaitPreBlock(const GlobalTensor<int32_t>&, const LocalTensor<int32_t>&, TILEWRIGHT_SITE) {
+    tilewright::recommend_prepared_order({"WaitPreBlock", site});
     tilewright::wait_for_previous_core({"WaitPreBlock", site});
 }
 

@@ -9,6 +9,7 @@
 
 #define __global__
 #define __aicore__
+#define __sk__
 #define __host__
 #define __host_aicore__
 #define __vector__

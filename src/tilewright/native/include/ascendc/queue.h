@@ -112,12 +112,18 @@ public:
     template <typename T>
     LocalTensor<T> Get(uint32_t count, TILEWRIGHT_SITE) {
         LocalTensor<T> part = Get<T>(site);
+        if (count > part.GetSize() && part.GetSize())
+            tilewright::recommend({"Get", site}, false, "len", count, "no more elements than the TBuf holds");
         part.SetSize(count);
         return part;
     }
     template <typename T>
     LocalTensor<T> GetWithOffset(uint32_t count, uint32_t byteOffset, TILEWRIGHT_SITE) {
-        LocalTensor<T> part = Get<uint8_t>(site)[byteOffset].template ReinterpretCast<T>();
+        const LocalTensor<uint8_t> whole = Get<uint8_t>(site);
+        if (byteOffset + tilewright::bytes_of<PrimT<T>>(count) > whole.GetLength() && whole.GetLength())
+            tilewright::recommend({"GetWithOffset", site}, false, "size", count,
+                                  "no more elements than the TBuf holds after bufOffset");
+        LocalTensor<T> part = whole[byteOffset].template ReinterpretCast<T>();
         part.SetSize(count);
         part.ref_ = tilewright::view_of(part.ref_, part.GetLength());
         return part;

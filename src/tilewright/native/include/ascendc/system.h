@@ -25,6 +25,10 @@ inline int64_t GetTaskRation() { return GetTaskRatio(); }
 inline int64_t GetSystemCycle(TILEWRIGHT_SITE) {
     return tilewright::read_system_clock({"GetSystemCycle", site});
 }
+inline int64_t GetProgramCounter(TILEWRIGHT_SITE) {
+    return tilewright::program_counter({"GetProgramCounter", site});
+}
+inline void GetArchVersion(uint32_t& version) { version = tilewright::architecture_version(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 
 // The build gives the chip's sizes.
@@ -56,6 +60,14 @@ template <typename T>
 void OOMCheckAddrRange(T*, uint64_t) {}
 
 }  // namespace AscendC
+
+// As a template this loses to the C library's, which host code in the same file may call.
+namespace tilewright_builtins {
+template <typename = void>
+uint64_t clock(TILEWRIGHT_SITE) {
+    return tilewright::read_system_clock({"clock", site});
+}
+}  // namespace tilewright_builtins
 
 inline constexpr uint64_t ASC_UB_SIZE = TILEWRIGHT_UB_BYTES;
 inline constexpr uint64_t ASC_L1_SIZE = TILEWRIGHT_L1_BYTES;

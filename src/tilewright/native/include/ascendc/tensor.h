@@ -24,10 +24,17 @@ struct TensorTrait {
     constexpr LayoutType& GetLayout() { return layout_; }
     constexpr const LayoutType& GetLayout() const { return layout_; }
     constexpr void SetLayout(const LayoutType& layout) { layout_ = layout; }
+    constexpr auto GetShape() const { return layout_.GetShape(); }
+    constexpr auto GetStride() const { return layout_.GetStride(); }
 
 private:
     LayoutType layout_;
 };
+
+template <typename T>
+struct is_tensorTrait : std::false_type {};
+template <typename T, TPosition position, typename LayoutType>
+struct is_tensorTrait<TensorTrait<T, position, LayoutType>> : std::true_type {};
 
 template <typename T, TPosition position, typename LayoutType>
 constexpr TensorTrait<T, position, LayoutType> MakeTensorTrait(const LayoutType& layout) {
@@ -186,6 +193,14 @@ public:
         tilewright::dump_tensor({"Print", site}, tilewright::operand(*this), 0, count, 32 / sizeof(PrimType));
     }
     void Print(TILEWRIGHT_SITE) const { Print(GetSize(), site); }
+    int32_t ToFile(const char* path, TILEWRIGHT_SITE) const {
+        return !tilewright::save_tensor({"ToFile", site}, tilewright::operand(*this), bytes_, path);
+    }
+    template <typename String>
+        requires requires(const String& path) { path.c_str(); }
+    int32_t ToFile(const String& path, TILEWRIGHT_SITE) const {
+        return ToFile(path.c_str(), site);
+    }
 
     // Takes what an operator such as `a * b` returns, and computes it into this tensor.
     template <typename Expression>

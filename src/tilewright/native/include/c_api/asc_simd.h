@@ -194,12 +194,13 @@ void asc_sub_scalar(auto* dst, const auto* src, const auto& value, TILEWRIGHT_UN
     unary({"asc_sub_scalar", site}, Operation::adds, TILEWRIGHT_UNARY_OPERANDS, scalar_like(src, -value));
 }
 
-#define TILEWRIGHT_C_EXTREME(name)                                                                \
-    template <typename T>                                                                         \
-    void name(T& value, uint32_t& index, TILEWRIGHT_SITE) {                                       \
-        const tilewright::Accumulator found = tilewright::read_accumulator({#name, site}, false); \
-        value = tilewright::from_bits<T>(found.value);                                            \
-        index = found.index;                                                                      \
+#define TILEWRIGHT_C_EXTREME(name)                                                              \
+    template <typename T>                                                                       \
+    void name(T& value, uint32_t& index, TILEWRIGHT_SITE) {                                     \
+        const tilewright::Accumulator found = tilewright::read_accumulator(                     \
+            {#name, site}, tilewright::Accumulated::extreme_and_index, tilewright::kTypeOf<T>); \
+        value = tilewright::from_bits<T>(found.value);                                          \
+        index = found.index;                                                                    \
     }
 TILEWRIGHT_C_EXTREME(asc_get_reduce_max_cnt)
 TILEWRIGHT_C_EXTREME(asc_get_reduce_min_cnt)

@@ -60,6 +60,10 @@ void copy_enhanced(const Call& call, const Operand& dst, const Operand& src, con
 void copy_padded(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
                  int field_bits, const Padding& padding);
 void set_padding_value(const Scalar& value);
+// From GM to L1: as copy_blocks(), but only the first bytes of each block are kept, with no gaps between
+// them.
+void copy_thinned(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
+                  int64_t kept_bytes);
 void copy_nd_to_nz(const Call& call, const Operand& dst, const Operand& src, const NdToNz& shape);
 void copy_nz_to_nd(const Call& call, const Operand& dst, const Operand& src, const NzToNd& shape);
 void copy_slices(const Call& call, const Operand& dst, const Operand& src, const Slice* dst_slices,

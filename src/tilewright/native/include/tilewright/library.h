@@ -202,6 +202,7 @@ void antiquantise(const Request& request, const Matrix& shape, const Operand& ds
 struct ByteMask {
     Operand tensor;
     int64_t columns;
+    bool may_change = true;  // where its rows have padding, the vendor's code closes them up in place
 };
 void select_by_bytes(const Request& request, const Matrix& shape, const Operand& dst,
                      const Argument& where_zero, const Argument& elsewhere, const ByteMask& mask);

@@ -42,6 +42,12 @@ struct MatmulOptions {
     bool pairs_tiles;
     bool gives_partial_sums;
     bool adds_across_cores;
+    bool has_whole_tiles;  // BasicBlock
+    bool needs_end;
+    bool allows_tiles;                // enableGetTensorC
+    uint8_t iterations;               // the bits of IterateMode
+    uint32_t preload;                 // doMTE2Preload
+    uint32_t base_m, base_n, base_k;  // 0 where the config has none
 };
 
 struct Extents {
@@ -93,6 +99,8 @@ enum class MatmulInput : uint8_t { a, b, bias, scales };
 
 // Whether the calling core is the cube core of a mixed kernel, whose part is to serve the others.
 bool register_matmuls(const Call& call, const void* workspace, int64_t objects);
+// For a call whose code the MatmulConfig leaves out, by this field.
+void report_left_out(const Call& call, const char* field);
 void matmul_init(MatmulObject& object, const TCubeTiling& tiling);
 // `bytes` is the size of a tensor in UB.
 void matmul_set_input(const Call& call, MatmulObject& object, MatmulInput which, const Operand& data,

@@ -12,6 +12,9 @@ struct Registers {
     uint64_t store_atomics = 0;
     uint64_t sync_base = 0;
     uint64_t kept_count = 0;
+    uint64_t relu_table = 0, scale_table = 0;  // in the Fixpipe buffer
+    bool clears_unit_flags = false;
+    bool has_prepared_order = false;  // by InitDetermineComputeWorkspace
     uint8_t* addresses[kAddressLists][kListLength] = {};
 };
 

@@ -19,6 +19,22 @@ int64_t sub_block_index();
 int64_t cores_of_kind_in_block();
 // Marks the moment in the trace, and returns a count that rises with the core's work.
 int64_t read_system_clock(const Call& call);
+// Among the chip's cores of the caller's kind, which blocks take in turn.
+int64_t physical_core_index();
+// A number that stands for the place of the call.
+int64_t program_counter(const Call& call);
+// The digits of __NPU_ARCH__, as hexadecimal ones.
+uint32_t architecture_version();
+
+// Blocks of UB that no instruction may use in these ways.
+struct Watch {
+    struct Uses {
+        bool reads = false, writes = false;
+    };
+    uint32_t after_block = 0, last_block = 0;
+    Uses vector = {}, copies = {};
+};
+void watch_local_memory(const Call& call, int64_t number, Watch watch);
 
 // The Python side has the same figure.
 inline constexpr int64_t kSystemWorkspaceBytes = 16 << 20;
@@ -29,6 +45,7 @@ uint8_t* user_workspace(uint8_t* workspace);
 // Text is a Scalar of Type::opaque that holds its address.
 void print_formatted(const char* format, const Scalar* arguments, int count);
 void dump_tensor(const Call& call, const Operand& tensor, int64_t label, int64_t count, int64_t row_length);
+bool save_tensor(const Call& call, const Operand& tensor, int64_t bytes, const char* path);
 [[noreturn]] void fail_assertion(const Call& call, const char* condition, const char* format,
                                  const Scalar* arguments, int count);
 

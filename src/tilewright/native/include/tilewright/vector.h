@@ -183,7 +183,8 @@ struct Accumulator {
     uint32_t value;  // as the bits of an element
     uint32_t index;
 };
-Accumulator read_accumulator(const Call& call, bool of_sum);
+enum class Accumulated : uint8_t { sum, extreme, extreme_and_index };
+Accumulator read_accumulator(const Call& call, Accumulated wanted, Type type);
 
 // Rearranging.
 

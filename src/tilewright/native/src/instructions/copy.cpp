@@ -118,6 +118,20 @@ void copy_blocks(const Call& call, const Operand& dst, const Operand& src, const
               (length + source_gap) * kBlockBytes);
 }
 
+void copy_thinned(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
+                  int64_t kept_bytes) {
+    CopyStep step(call, "copy", dst, src);
+    if (!step.runs_here() || !step.require_space(dst, "dst", Space::L1)) return;
+    const auto [count, length, source_gap, destination_gap] = as_hardware_holds(step, bursts, 16);
+    if (destination_gap) unsupported(call, "a copy that drops padding, with gaps in dst");
+    if (count == 0 || length == 0) return;
+    const int64_t pitch = (length + source_gap) * kBlockBytes;
+    step.declare({count * length * kept_bytes}, {length * kBlockBytes, {count, pitch}});
+    if (!step.admit()) return;
+    for (int64_t block = 0; block < count * length; ++block)
+        step.move(block * kept_bytes, block / length * pitch + block % length * kBlockBytes, kept_bytes);
+}
+
 void copy_padded(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
                  int field_bits, const Padding& padding) {
     if (is_for_the_cube(dst)) unsupported(call, "DataCopyPad into TSCM");

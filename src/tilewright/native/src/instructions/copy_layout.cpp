@@ -52,6 +52,8 @@ void check_blocks_apart(Step& step, const Stride& rows, const Stride& blocks, co
 }  // namespace
 
 void copy_nd_to_nz(const Call& call, const Operand& dst, const Operand& src, const NdToNz& shape) {
+    if (src.ref.space == Space::UB && is_for_the_cube(dst))
+        recommend(call, shape.matrices == 1, "ndNum", shape.matrices, "1 from UB to L1");
     if (is_for_the_cube(dst))
         return copy_to_cube(call, dst, src, [&](const Operand& to, const Operand& from) {
             copy_nd_to_nz(call, to, from, shape);
@@ -156,6 +158,9 @@ void copy_slices(const Call& call, const Operand& dst, const Operand& src, const
         const int64_t length = int64_t{slices[0].endIndex} - slices[0].startIndex + 1;
         recommend(call, (length + gap) % (taken + gap) == 0, "endIndex", slices[0].endIndex,
                   "the last element of a burst");
+        for (int64_t dim = 0; dim < rank && rank > 1; ++dim)
+            recommend(call, slices[dim].endIndex <= slices[dim].shapeValue, "endIndex", slices[dim].endIndex,
+                      "at most shapeValue");
         for (int64_t dim = 1; dim < rank; ++dim)
             recommend(call, slices[dim].burstLen == 1, "burstLen", slices[dim].burstLen,
                       "1 in all but the innermost dimension");

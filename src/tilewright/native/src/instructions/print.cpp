@@ -115,6 +115,16 @@ void dump_tensor(const Call& call, const Operand& tensor, int64_t label, int64_t
     print(text + "]\n");
 }
 
+bool save_tensor(const Call& call, const Operand& tensor, int64_t bytes, const char* path) {
+    Core& core = current_core();
+    const auto count =
+        static_cast<size_t>(readable_count(core, core.site_of(call), {tensor.ref, Type::u8}, bytes));
+    std::FILE* file = std::fopen(path, "wb");
+    if (!file) return false;
+    const bool is_written = std::fwrite(tensor.ref.address, 1, count, file) == count;
+    return std::fclose(file) == 0 && is_written;
+}
+
 void fail_assertion(const Call& call, const char* condition, const char* format, const Scalar* arguments,
                     int count) {
     JsonObject given;

@@ -1,6 +1,7 @@
 #include "tilewright/system.h"
 
 #include "dispatch/begin_call.h"
+#include "link/settings.h"
 #include "machine/launch_state.h"
 #include "tilewright/registers.h"
 #include "tilewright/tensor.h"
@@ -30,6 +31,18 @@ int64_t read_system_clock(const Call& call) {
     core.order.issue("clock", Pipe::S, begin_call(core, call));
     return core.trace.issued();
 }
+
+int64_t physical_core_index() {
+    const Core& core = current_core();
+    return core.block->index % core.launch->physical_blocks * cores_of_kind_in_block() + core.sub_block_index;
+}
+
+int64_t program_counter(const Call& call) {
+    constexpr int64_t kInstructionBytes = 4;
+    return current_core().site_of(call) * kInstructionBytes;
+}
+
+uint32_t architecture_version() { return std::stoul(std::to_string(settings().npu_arch), nullptr, 16); }
 
 uint8_t* system_workspace() {
     Core& core = current_core();

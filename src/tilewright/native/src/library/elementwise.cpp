@@ -140,6 +140,7 @@ void recommend_domain(Scope& scope, Function function, const Operand& src, int64
     using enum Function;
     if (function == atanh)
         return scope.recommend_sizes(src, count, 0.001f, 0.99f, "from 0.001 to 0.99 in size");
+    if (function == asin || function == acos) return scope.recommend_sizes(src, count, 0, 1, "from -1 to 1");
     for (const Function bounded : {sin, cos, tan, asinh, acosh}) {
         if (function == bounded) scope.recommend_sizes(src, count, 0, 65504, "at most 65,504 in size");
     }

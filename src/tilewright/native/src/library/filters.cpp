@@ -31,6 +31,11 @@ struct Masked {
     ByteMask mask;
 };
 
+void spoil_padded_mask(Scope& scope, const Matrix& shape, const ByteMask& mask, int64_t needed) {
+    if (!mask.may_change || mask.columns == needed || shape.rows == 1) return;
+    scope.spoil(mask.tensor, "mask", bytes_of(mask.tensor.type, shape.rows * mask.columns));
+}
+
 void keep_by_bits(Scope& scope, const Masked& masked, const View& dst, const View& src, float kept_share) {
     const Size size{masked.shape.rows, masked.shape.columns};
     const View bits{masked.mask.tensor, masked.mask.columns};
@@ -59,6 +64,7 @@ void select_by_bytes(const Request& request, const Matrix& shape, const Operand&
     const Value tensor = formula.read_as_stored((keeps_zeros ? where_zero : elsewhere).tensor, "src");
     formula.write(dst, "dst", select(keeps, tensor, (keeps_zeros ? elsewhere : where_zero).scalar));
     formula.run(scope);
+    spoil_padded_mask(scope, shape, mask, shape.columns);
 }
 
 void drop_out(const Request& request, const Matrix& shape, const Operand& dst, const Operand& src,
@@ -69,12 +75,15 @@ void drop_out(const Request& request, const Matrix& shape, const Operand& dst, c
     const int64_t columns = masked.shape.columns;
     if (!scope.accepts(dst.type, shape) || !accepts_mask(scope, masked.shape, masked.mask, needed(columns)))
         return;
-    if (has_bits)
-        return keep_by_bits(scope, masked, rows_of(dst, columns), rows_of(src, columns), kept_share);
-    Formula formula(masked.shape);
-    const Value keeps = read_mask(formula, masked.mask, dst.type) > 0;
-    formula.write(dst, "dst", select(keeps, formula.read_as_stored(src, "src"), 0.0) * (1 / kept_share));
-    formula.run(scope);
+    if (has_bits) {
+        keep_by_bits(scope, masked, rows_of(dst, columns), rows_of(src, columns), kept_share);
+    } else {
+        Formula formula(masked.shape);
+        const Value keeps = read_mask(formula, masked.mask, dst.type) > 0;
+        formula.write(dst, "dst", select(keeps, formula.read_as_stored(src, "src"), 0.0) * (1 / kept_share));
+        formula.run(scope);
+    }
+    spoil_padded_mask(scope, shape, mask, needed(shape.columns));
 }
 
 }  // namespace tilewright::library

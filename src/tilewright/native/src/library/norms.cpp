@@ -46,12 +46,17 @@ void run_norm(Scope& scope, const Norm& norm, const Describe& describe) {
 
 void layer_norm(const Request& request, const Norm& norm) {
     Scope scope(request);
-    run_norm(scope, norm, [&](Value x) { standardise(x, norm, row_mean, kColumns, kPackedRows); });
+    if (is_given(norm.rstd)) scope.keep_operands_apart();
+    run_norm(scope, norm, [&](Value x) {
+        if (!is_given(norm.rstd)) scope.recommend_zero_padding(norm.src, norm.shape);
+        standardise(x, norm, row_mean, kColumns, kPackedRows);
+    });
 }
 
 void deep_norm(const Request& request, const Norm& norm, float alpha, const Operand& addend) {
     Scope scope(request);
     run_norm(scope, norm, [&](Value x) {
+        scope.recommend_zero_padding(norm.src, norm.shape);
         const Value scaled = x * alpha;
         standardise(scaled + x.formula->read(addend, "gxLocal"), norm, row_mean, kColumns, kPackedRows);
     });

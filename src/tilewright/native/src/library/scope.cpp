@@ -137,6 +137,26 @@ void Scope::recommend_sizes(const Operand& src, int64_t count, float low, float 
     }
 }
 
+void Scope::recommend_zero_padding(const Operand& src, const Matrix& shape) {
+    if (shape.valid == shape.columns) return;
+    reads(src, "src", bytes_of(src.type, shape.rows * shape.columns));
+    Step step(call, Pipe::V, "check");
+    const int64_t bytes = bytes_of(src.type, shape.columns - shape.valid);
+    for (int64_t row = 0; row < shape.rows && !settings().timing_only; ++row) {
+        const uint8_t* padding = advanced(src, row * shape.columns + shape.valid).ref.address;
+        if (!step.core.shadow.origin(padding, bytes) && std::count(padding, padding + bytes, 0) == bytes)
+            continue;
+        if (auto* facts = step.fault("reference.padding")) facts->with("row", row).with("valid", shape.valid);
+        return;
+    }
+}
+
+void Scope::spoil(const Operand& operand, const char* role, int64_t bytes) {
+    reads(operand, role, bytes);
+    if (operand.ref.end) bytes = std::min<int64_t>(bytes, operand.ref.end - operand.ref.address);
+    VectorStep(call, "check").leave_scratch(operand.ref.address, bytes);
+}
+
 bool Scope::accepts(Type type, const char* row) {
     Step step(call, Pipe::V, "check");
     return step.runs_here() && step.require_type(type, row);

@@ -30,8 +30,14 @@ public:
     // Warns unless the reference lists the type, by this row of the table.
     void recommend_type(Type type, const char* row);
     void report_overlap(const char* role);
+    // For one form of a call whose other forms may work in place. Call it before any operand is used.
+    void keep_operands_apart() { needs_operands_apart_ = !reuses_source; }
     // Warns of a defined element whose size is outside these bounds. 0 passes, since padding is often 0.
     void recommend_sizes(const Operand& src, int64_t count, float low, float high, const char* domain);
+    // Warns unless the rows are padded with zeros.
+    void recommend_zero_padding(const Operand& src, const Matrix& shape);
+    // For an operand that the vendor's code changes in a way that nothing may depend on.
+    void spoil(const Operand& operand, const char* role, int64_t bytes);
 
     // Checks an operand under the name that the user knows, and keeps the work area clear of it.
     void reads(const Operand& operand, const char* role, int64_t bytes, int64_t alignment = kBlockBytes);
@@ -61,7 +67,7 @@ private:
     WorkArea area_;
     int64_t usable_;
     const char* intruder_ = nullptr;  // the operand that lies in the work area, and cuts it short
-    const bool needs_operands_apart_;
+    bool needs_operands_apart_;
     std::vector<Use> sources_, results_;  // kept only for those two checks
     int64_t taken_ = 0;
     int64_t max_taken_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/vector/c_system.h"
+#include "tilewright/image.h"
 
 #define TILEWRIGHT_C_BURSTS(name)                                                                       \
     TILEWRIGHT_WITH_SYNC(                                                                               \
@@ -13,6 +14,25 @@ TILEWRIGHT_C_BURSTS(asc_copy_l12gm)
 
 TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1, (void* dst, const void* src, int64_t bytes),
                      copy_elements(call, untyped(dst), untyped(src), bytes))
+
+// These keep the first bytes of each block.
+#define TILEWRIGHT_C_THINNING(name, kept)                                                                  \
+    TILEWRIGHT_WITH_SYNC(name, (void* dst, const void* src, int64_t bytes),                                \
+                         copy_thinned(call, untyped(dst), untyped(src), {1, bytes / 32, 0, 0}, kept))      \
+    inline void name(void* dst, const void* src, int64_t bursts, int64_t length, int64_t src_gap,          \
+                     int64_t dst_gap, TILEWRIGHT_SITE) {                                                   \
+        using namespace tilewright;                                                                        \
+        copy_thinned({#name, site}, untyped(dst), untyped(src), {bursts, length, src_gap, dst_gap}, kept); \
+    }
+TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad6, 4)
+TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad7, 8)
+TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad8, 16)
+
+TILEWRIGHT_WITH_SYNC(asc_load_image_to_cbuf,
+                     (auto* dst, int64_t width, int64_t height, int64_t column, int64_t row,
+                      int64_t src_width, int64_t top, int64_t bottom, int64_t left, int64_t right),
+                     load_image(call, operand(dst),
+                                {width, height, column, row, src_width, top, bottom, left, right}))
 
 TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1_nd2nz,
                      (auto* dst, const auto* src, int64_t matrices, int64_t rows, int64_t columns,
@@ -136,6 +156,13 @@ TILEWRIGHT_WITH_SYNC(asc_copy_l12bt,
                                              : operand(static_cast<const float*>(src)),
                                    {bursts, length, src_gap, dst_gap}))
 
+TILEWRIGHT_WITH_SYNC(asc_copy_l12fb, (void* dst, const void* src, int64_t bytes),
+                     copy_elements(call, untyped(dst), untyped(src), bytes))
+// Its page counts in blocks of 32 B, and the page of the same copy by DataCopy in blocks of 128 B.
+inline void asc_copy_l12fb(void*, const void*, int64_t, int64_t, int64_t, int64_t, TILEWRIGHT_SITE) {
+    tilewright::unsupported({"asc_copy_l12fb", site}, "asc_copy_l12fb in bursts");
+}
+
 #define TILEWRIGHT_C_FACTORS auto *c, const auto *a, const auto *b, int64_t m, int64_t k, int64_t n
 #define TILEWRIGHT_C_PRODUCT(name)                                                                       \
     TILEWRIGHT_WITH_SYNC(                                                                                \
@@ -169,6 +196,8 @@ inline void asc_set_mmad_direction_n(TILEWRIGHT_SITE) { AscendC::SetMMRowMajor(s
         name,                                                                                         \
         (auto* dst, const auto* src, int64_t n, int64_t m, int64_t dst_stride, int64_t src_stride,    \
          int64_t unit_flag, uint64_t quantisation, int64_t relu, bool splits_channels, bool to_rows), \
+        static_assert(!std::is_void_v<std::remove_pointer_t<decltype(dst)>>,                          \
+                      "unsupported: " #name " to a void pointer");                                    \
         drain_by_registers(call, operand(dst), operand(src), relu,                                    \
                            {m,                                                                        \
                             n,                                                                        \
@@ -188,3 +217,19 @@ inline void asc_set_l0c_copy_params(uint16_t count, uint16_t src_stride, uint16_
     AscendC::SetFixpipeNz2ndFlag(count, src_stride, dst_stride);
 }
 inline void asc_set_l0c_copy_prequant(uint64_t scale) { AscendC::SetFixpipePreQuantFlag(scale); }
+
+inline void asc_set_l0c2gm_config(uint64_t relu_table, uint64_t scale_table, bool clears_unit_flags) {
+    using namespace tilewright;
+    Registers& registers = core_registers();
+    registers.relu_table = relu_table;
+    registers.scale_table = scale_table;
+    registers.clears_unit_flags = clears_unit_flags;
+    drain_registers().scales =
+        operand(reinterpret_cast<uint64_t*>(host_address(Space::fixpipe_buffer, scale_table)));
+    if (clears_unit_flags) clear_unit_flags();
+}
+inline uint64_t asc_get_l0c2gm_relu() { return tilewright::core_registers().relu_table; }
+inline uint64_t asc_get_l0c2gm_prequant() { return tilewright::core_registers().scale_table; }
+inline uint64_t asc_get_l0c2gm_unitflag() { return tilewright::core_registers().clears_unit_flags; }
+// Only a leaky ReLU reads this, and a copy that asks for one is unsupported.
+void asc_set_l0c2gm_lrelu_alpha(const auto&) {}

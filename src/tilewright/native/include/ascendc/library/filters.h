@@ -23,7 +23,7 @@ using DropOutShapeInfo = SelectWithBytesMaskShapeInfo;
         library::select_by_bytes({{#Name, site}, library::work_area(sharedTmpBuffer)},                       \
                                  {info.firstAxis, info.srcLastAxis}, operand(dst),                           \
                                  library::argument<T>(src0), library::argument<T>(src1),                     \
-                                 {operand(mask), info.maskLastAxis});                                        \
+                                 {operand(mask), info.maskLastAxis, isReuseMask});                           \
     }
 TILEWRIGHT_SELECT_BY_BYTES(Select)
 TILEWRIGHT_SELECT_BY_BYTES(SelectWithBytesMask)

@@ -102,42 +102,45 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_RMS_NORM)
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_DEEP_NORM)
 
-#define TILEWRIGHT_NORMS_WITH_RSTD(TMP, area)                                                              \
-    template <typename U, typename T, bool isReuseSource = false,                                          \
-              const LayerNormConfig& config = LNCFG_NORM>                                                  \
-    void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<float>& mean,                              \
-                   const LocalTensor<float>& rstd, const LocalTensor<T>& src, const LocalTensor<U>& gamma, \
-                   const LocalTensor<U>& beta, float epsilon, TMP() const LayerNormPara& para,             \
-                   const LayerNormSeparateTiling&, TILEWRIGHT_SITE) {                                      \
-        using namespace tilewright;                                                                        \
-        library::layer_norm({{"LayerNorm", site}, area},                                                   \
-                            {{para.aLength, para.rLengthWithPadding, para.rLength},                        \
-                             epsilon,                                                                      \
-                             operand(dst),                                                                 \
-                             operand(src),                                                                 \
-                             library::unless(config.isNoGamma, gamma),                                     \
-                             library::unless(config.isNoBeta, beta),                                       \
-                             operand(mean),                                                                \
-                             {},                                                                           \
-                             operand(rstd)});                                                              \
-    }                                                                                                      \
-    template <typename U, typename T, bool isReuseSource = false,                                          \
-              const NormalizeConfig& config = NLCFG_NORM>                                                  \
-    void Normalize(const LocalTensor<T>& dst, const LocalTensor<float>& rstd,                              \
-                   const LocalTensor<float>& mean, const LocalTensor<float>& variance,                     \
-                   const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta,     \
-                   TMP() float epsilon, const NormalizePara& para, TILEWRIGHT_SITE) {                      \
-        using namespace tilewright;                                                                        \
-        library::normalize({{"Normalize", site}, area},                                                    \
-                           {{para.aLength, para.rLengthWithPadding, para.rLength},                         \
-                            epsilon,                                                                       \
-                            operand(dst),                                                                  \
-                            operand(src),                                                                  \
-                            library::unless(config.isNoGamma, gamma),                                      \
-                            library::unless(config.isNoBeta, beta),                                        \
-                            operand(mean),                                                                 \
-                            operand(variance),                                                             \
-                            operand(rstd)});                                                               \
+#define TILEWRIGHT_NORMS_WITH_RSTD(TMP, area)                                                                \
+    template <typename U, typename T, bool isReuseSource = false,                                            \
+              const LayerNormConfig& config = LNCFG_NORM>                                                    \
+    void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<float>& mean,                                \
+                   const LocalTensor<float>& rstd, const LocalTensor<T>& src, const LocalTensor<U>& gamma,   \
+                   const LocalTensor<U>& beta, float epsilon, TMP() const LayerNormPara& para,               \
+                   const LayerNormSeparateTiling&, TILEWRIGHT_SITE) {                                        \
+        using namespace tilewright;                                                                          \
+        library::layer_norm({{"LayerNorm", site}, area},                                                     \
+                            {{para.aLength, para.rLengthWithPadding, para.rLength},                          \
+                             epsilon,                                                                        \
+                             operand(dst),                                                                   \
+                             operand(src),                                                                   \
+                             library::unless(config.isNoGamma, gamma),                                       \
+                             library::unless(config.isNoBeta, beta),                                         \
+                             operand(mean),                                                                  \
+                             {},                                                                             \
+                             operand(rstd)});                                                                \
+    }                                                                                                        \
+    template <typename U, typename T, bool isReuseSource = false,                                            \
+              const NormalizeConfig& config = NLCFG_NORM>                                                    \
+    void Normalize(const LocalTensor<T>& dst, const LocalTensor<float>& rstd,                                \
+                   const LocalTensor<float>& mean, const LocalTensor<float>& variance,                       \
+                   const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta,       \
+                   TMP() float epsilon, const NormalizePara& para, TILEWRIGHT_SITE) {                        \
+        using namespace tilewright;                                                                          \
+        if constexpr (config.aLength != -1)                                                                  \
+            recommend({"Normalize", site}, config.aLength == int64_t{para.aLength}, "aLength", para.aLength, \
+                      "the aLength of the config");                                                          \
+        library::normalize({{"Normalize", site}, area},                                                      \
+                           {{para.aLength, para.rLengthWithPadding, para.rLength},                           \
+                            epsilon,                                                                         \
+                            operand(dst),                                                                    \
+                            operand(src),                                                                    \
+                            library::unless(config.isNoGamma, gamma),                                        \
+                            library::unless(config.isNoBeta, beta),                                          \
+                            operand(mean),                                                                   \
+                            operand(variance),                                                               \
+                            operand(rstd)});                                                                 \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_NORMS_WITH_RSTD)
 

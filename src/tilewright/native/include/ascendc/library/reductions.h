@@ -13,26 +13,28 @@ struct SumParams {
 };
 using MeanParams = SumParams;
 
-#define TILEWRIGHT_SUM_AND_MEAN(TMP, area)                                                               \
-    template <typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false> \
-    void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, TMP() const SumParams& params,        \
-             TILEWRIGHT_SITE) {                                                                          \
-        using namespace tilewright;                                                                      \
-        library::reduce({{"Sum", site}, area},                                                           \
-                        {library::Total::sum, {params.outter, params.inner, params.n}}, operand(dst),    \
-                        operand(src));                                                                   \
-    }                                                                                                    \
-    template <typename T, typename accType = T, bool isReuseSource = false, bool isBasicBlock = false,   \
-              int32_t reduceDim = -1>                                                                    \
-    void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, TMP() const MeanParams& params,      \
-              TILEWRIGHT_SITE) {                                                                         \
-        using namespace tilewright;                                                                      \
-        library::reduce({{"Mean", site}, area},                                                          \
-                        {library::Total::mean,                                                           \
-                         {params.outter, params.inner, params.n},                                        \
-                         true,                                                                           \
-                         sizeof(T) < sizeof(accType)},                                                   \
-                        operand(dst), operand(src));                                                     \
+#define TILEWRIGHT_SUM_AND_MEAN(TMP, area)                                                                  \
+    template <typename T, int32_t reduceDim = -1, bool isReuseSource = false, bool isBasicBlock = false>    \
+    void Sum(const LocalTensor<T>& dst, const LocalTensor<T>& src, TMP() const SumParams& params,           \
+             TILEWRIGHT_SITE) {                                                                             \
+        using namespace tilewright;                                                                         \
+        library::reduce({{"Sum", site}, area},                                                              \
+                        {library::Total::sum, {params.outter, params.inner, params.n}}, operand(dst),       \
+                        operand(src));                                                                      \
+    }                                                                                                       \
+    template <typename T, typename accType = T, bool isReuseSource = false, bool isBasicBlock = false,      \
+              int32_t reduceDim = -1>                                                                       \
+    void Mean(const LocalTensor<T>& dst, const LocalTensor<T>& src, TMP() const MeanParams& params,         \
+              TILEWRIGHT_SITE) {                                                                            \
+        using namespace tilewright;                                                                         \
+        if constexpr (sizeof(accType) < sizeof(T))                                                          \
+            recommend({"Mean", site}, false, "the size of accType", sizeof(accType), "at least that of T"); \
+        library::reduce({{"Mean", site}, area},                                                             \
+                        {library::Total::mean,                                                              \
+                         {params.outter, params.inner, params.n},                                           \
+                         true,                                                                              \
+                         sizeof(T) < sizeof(accType)},                                                      \
+                        operand(dst), operand(src));                                                        \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SUM_AND_MEAN)
 

@@ -217,8 +217,10 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH_V3)
                           TILEWRIGHT_SITE) {                                                                \
         using namespace tilewright;                                                                         \
         const Call call{"SoftmaxGradFront", site};                                                          \
-        library::softmax_gradient({call, area}, library::softmax_shape(isDataFormatNZ, shape, src, tiling), \
-                                  operand(dst), operand(grad), operand(src), true);                         \
+        library::softmax_gradient(                                                                          \
+            {call, area},                                                                                   \
+            library::promised_shape(call, isBasicBlock, isDataFormatNZ, {}, shape, src, tiling),            \
+            operand(dst), operand(grad), operand(src), true);                                               \
     }
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_GRADIENTS)
 

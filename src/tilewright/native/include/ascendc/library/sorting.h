@@ -63,6 +63,8 @@ struct TopKInfo {
               const LocalTensor<bool>& finish, TMP() int32_t k, const TopkTiling&, const TopKInfo& info, \
               bool isLargest = true, TILEWRIGHT_SITE) {                                                  \
         using namespace tilewright;                                                                      \
+        if constexpr (isHasfinish && mode == TopKMode::TOPK_NSMALL)                                      \
+            recommend({"TopK", site}, false, "isHasfinish", 1, "0 with TOPK_NSMALL");                    \
         library::top_k({{"TopK", site}, area},                                                           \
                        {{info.outter, info.inner, info.n},                                               \
                         k,                                                                               \

@@ -14,6 +14,7 @@ class MatmulApi {
     using Global = AscendC::GlobalTensor<T>;
     template <typename T>
     using Local = AscendC::LocalTensor<T>;
+    static constexpr MatmulConfig kSwitches = config_of(kConfig);
 
 public:
     using AType = A;
@@ -31,13 +32,18 @@ public:
     }
     void End() { matmul_end(object_); }
 
-    void SetOrgShape(int m, int n, int k) { SetOrgShape(m, n, k, k); }
-    void SetOrgShape(int m, int n, int ka, int kb, int kc = 0) {
+    void SetOrgShape(int m, int n, int k, TILEWRIGHT_SITE) { SetOrgShape(m, n, k, k, 0, site); }
+    void SetOrgShape(int m, int n, int ka, int kb, int kc = 0, TILEWRIGHT_SITE) {
+        if constexpr (!kSwitches.enableSetOrgShape)
+            report_left_out({"SetOrgShape", site}, "enableSetOrgShape");
         object_.whole = {m, n, ka, kb, kc, true};
         object_.starts_over = true;
     }
-    void SetSingleShape(int m, int n, int k) { SetTail(m, n, k); }
-    void SetTail(int m = -1, int n = -1, int k = -1) {
+    void SetTail(int m = -1, int n = -1, int k = -1, TILEWRIGHT_SITE) {
+        if constexpr (!kSwitches.enableSetTail) report_left_out({"SetTail", site}, "enableSetTail");
+        SetSingleShape(m, n, k);
+    }
+    void SetSingleShape(int m, int n, int k) {
         const Extents& now = object_.single;
         object_.single = {m == -1 ? now.m : m, n == -1 ? now.n : n, k == -1 ? now.k : k};
         object_.starts_over = true;
@@ -56,10 +62,15 @@ public:
     }
     template <template <typename> class Tensor>
     void SetBias(const Tensor<BiasT>& bias, TILEWRIGHT_SITE) {
+        if constexpr (!kSwitches.enableSetBias)
+            require({"SetBias", site}, false, "enableSetBias in the MatmulConfig", 0,
+                    "true, or no bias is added");
         set_input({"SetBias", site}, MatmulInput::bias, bias);
     }
     template <template <typename> class Tensor>
     void SetQuantVector(const Tensor<uint64_t>& scales, TILEWRIGHT_SITE) {
+        if constexpr (!kSwitches.enableQuantVector)
+            report_left_out({"SetQuantVector", site}, "enableQuantVector");
         set_input({"SetQuantVector", site}, MatmulInput::scales, scales);
     }
     void SetTensorA(SrcAT, TILEWRIGHT_SITE) { unsupported({"SetTensorA", site}, "SetTensorA of a scalar"); }
@@ -68,7 +79,9 @@ public:
         require_on_chip({"SetSparseIndex", site});
         object_.sparse_index = operand(index);
     }
-    void SetQuantScalar(uint64_t scale) {
+    void SetQuantScalar(uint64_t scale, TILEWRIGHT_SITE) {
+        if constexpr (!kSwitches.enableQuantVector)
+            report_left_out({"SetQuantScalar", site}, "enableQuantVector");
         object_.scale = scale;
         object_.has_scale = true;
         object_.scales = {};
@@ -82,7 +95,11 @@ public:
     }
     void SetBatchNum(int32_t a, int32_t b) { batch_ = {a, b}; }
     void SetUserDefInfo(uint64_t tiling) { object_.user_tiling = tiling; }
-    void SetSelfDefineData(uint64_t data) { object_.user_data = data; }
+    void SetSelfDefineData(uint64_t data, TILEWRIGHT_SITE) {
+        if constexpr (!kSwitches.enableSetDefineData)
+            report_left_out({"SetSelfDefineData", site}, "enableSetDefineData");
+        object_.user_data = data;
+    }
     void SetSubBlockIdx(uint8_t index) { sub_block_ = index; }
     uint8_t GetSubBlockIdx() const { return kIsClient ? AscendC::GetSubBlockIdx() : sub_block_; }
     // Only chips whose cube shares a core with UB need this space.
@@ -109,6 +126,13 @@ public:
     template <bool sync = true, bool doPad = false, template <typename> class Tensor>
     void GetTensorC(const Tensor<DstT>& c, uint8_t atomic = 0, bool sequential = false, TILEWRIGHT_SITE) {
         matmul_get_tile({"GetTensorC", site}, object_, {operand(c), atomic, sequential}, nullptr);
+    }
+    // The last four are obsolete, and are to be left at 0.
+    template <bool sync = true, bool doPad = false>
+    void GetTensorC(const Local<DstT>& c, uint8_t atomic, bool sequential, uint32_t height,
+                    uint32_t width = 0, uint32_t srcGap = 0, uint32_t dstGap = 0, TILEWRIGHT_SITE) {
+        if (height || width || srcGap || dstGap) unsupported({"GetTensorC", site}, "GetTensorC with padding");
+        GetTensorC<sync>(c, atomic, sequential, site);
     }
     template <bool sync = true>
     void GetTensorC(const Global<DstT>& gm, const Local<DstT>& c, uint8_t atomic = 0, bool sequential = false,
@@ -191,7 +215,7 @@ private:
     }
 
     MatmulObject object_{kIsClient,
-                         options_of(config_of(kConfig)),
+                         options_of(kSwitches),
                          matrix_of<A, Callbacks::CopyA1Ptr>(),
                          matrix_of<B, Callbacks::CopyB1Ptr>(),
                          matrix_of<C>(),

@@ -73,6 +73,9 @@ inline constexpr int32_t L1_SIZE = 512 * 1024;
 namespace Detail {
 template <const auto& config, typename... Types>
 struct MatmulPolicy {};
+// It keeps other blocks in L1, which changes no result.
+template <const auto& config, typename... Types>
+struct NBuffer33MatmulPolicy {};
 }  // namespace Detail
 }  // namespace Impl
 
@@ -139,7 +142,15 @@ constexpr MatmulOptions options_of(const MatmulConfig& config) {
             config.enableRelu,
             config.scheduleType == ScheduleType::OUTER_PRODUCT,
             config.isPartialOutput,
-            config.intraBlockPartSum};
+            config.intraBlockPartSum,
+            config.doBasicBlock || config.doSpecialBasicBlock,
+            config.enableEnd,
+            config.enableGetTensorC,
+            config.iterateMode,
+            config.doMTE2Preload,
+            config.basicM,
+            config.basicN,
+            config.basicK};
 }
 
 template <auto copy>

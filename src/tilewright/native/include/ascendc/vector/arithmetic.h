@@ -110,6 +110,13 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const auto
           element<T>(scalarValue));
 }
 
+template <typename T, typename U, bool isSetMask = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const auto& scalarValue,
+                tilewright::LaneMask mask, int64_t repeatTime, const UnaryRepeatParams& params, bool roundEn,
+                TILEWRIGHT_SITE) {
+    ShiftRight<T, isSetMask>(dst, src, scalarValue, mask, repeatTime, params, roundEn, site);
+}
+
 }  // namespace AscendC
 
 #undef TILEWRIGHT_UNARY

@@ -41,6 +41,18 @@ void asc_reduce(T* dst, const T* src, const std::type_identity_t<T>* bits, int64
                     operand(dst), {operand(src), srcBlk, srcRep});
 }
 
+// The reference does not say where the kept lanes go in later repeats, or with gaps between blocks.
+template <typename T>
+void asc_squeeze(T* dst, const T* src, const T* bits, int64_t repeat, int64_t dstBlk, int64_t srcBlk, int64_t,
+                 int64_t, int64_t, int64_t, TILEWRIGHT_SITE) {
+    using namespace tilewright;
+    const Call call{"asc_squeeze", site};
+    if (repeat > 1 || dstBlk != 1) unsupported(call, "asc_squeeze of several repeats, or with gaps in dst");
+    const Strided pattern{operand(bits)};
+    core_registers().kept_count =
+        gather_mask(call, {&pattern, 0, false, 0, repeat}, operand(dst), {operand(src), srcBlk});
+}
+
 inline int64_t asc_get_rsvd_count() { return tilewright::core_registers().kept_count; }
 
 TILEWRIGHT_WITH_SYNC(asc_transpose, (auto* dst, const auto* src),

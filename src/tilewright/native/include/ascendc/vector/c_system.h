@@ -14,15 +14,18 @@ inline int64_t asc_get_block_num() { return AscendC::GetBlockNum(); }
 inline int64_t asc_get_sub_block_id() { return AscendC::GetSubBlockIdx(); }
 inline int64_t asc_get_sub_block_num() { return AscendC::GetSubBlockNum(); }
 inline int64_t asc_get_system_cycle(TILEWRIGHT_SITE) { return AscendC::GetSystemCycle(site); }
+inline int64_t asc_get_core_id() { return tilewright::physical_core_index(); }
+inline int64_t asc_get_program_counter(TILEWRIGHT_SITE) { return AscendC::GetProgramCounter(site); }
+inline void asc_get_arch_ver(uint32_t& version) { AscendC::GetArchVersion(version); }
 
 inline void asc_sync(TILEWRIGHT_SITE) { pipe_barrier(PIPE_ALL, site); }
 inline void asc_sync_vec(TILEWRIGHT_SITE) { asc_sync(site); }
 inline void asc_sync_data_barrier(mem_dsb_t memory, TILEWRIGHT_SITE) { dsb(memory, site); }
 inline void asc_sync_pipe(pipe_t pipe, TILEWRIGHT_SITE) { pipe_barrier(pipe, site); }
-inline void asc_sync_notify(pipe_t from, pipe_t to, event_t id, TILEWRIGHT_SITE) {
+inline void asc_sync_notify(pipe_t from, pipe_t to, int64_t id, TILEWRIGHT_SITE) {
     set_flag(from, to, id, site);
 }
-inline void asc_sync_wait(pipe_t from, pipe_t to, event_t id, TILEWRIGHT_SITE) {
+inline void asc_sync_wait(pipe_t from, pipe_t to, int64_t id, TILEWRIGHT_SITE) {
     wait_flag(from, to, id, site);
 }
 

@@ -40,6 +40,10 @@ struct BrcbRepeatParams {
 
     int64_t dstBlkStride = DEFAULT_BLK_STRIDE;
     int64_t dstRepStride = DEFAULT_REPEAT_STRIDE;
+    // These are reserved, and have no effect.
+    int64_t blockNumber = DEFAULT_BLK_NUM;
+    int64_t src0BlkStride = 0, src1BlkStride = 0, src0RepStride = 0, src1RepStride = 0;
+    bool repeatStrideMode = false, strideSizeMode = false;
 };
 
 template <typename T>

@@ -83,21 +83,25 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
 TILEWRIGHT_EXTREME(ReduceMax, max)
 TILEWRIGHT_EXTREME(ReduceMin, min)
 
-#define TILEWRIGHT_ACCUMULATORS(GetSum, GetExtreme)                                                 \
-    template <typename T>                                                                           \
-    T GetSum(TILEWRIGHT_SITE) {                                                                     \
-        return tilewright::from_bits<T>(tilewright::read_accumulator({#GetSum, site}, true).value); \
-    }                                                                                               \
-    template <typename T>                                                                           \
-    void GetExtreme(T& maxMinValue, T& maxMinIndex, TILEWRIGHT_SITE) {                              \
-        const auto found = tilewright::read_accumulator({#GetExtreme, site}, false);                \
-        maxMinValue = tilewright::from_bits<T>(found.value);                                        \
-        maxMinIndex = tilewright::from_bits<T>(found.index);                                        \
-    }                                                                                               \
-    template <typename T>                                                                           \
-    void GetExtreme(T& maxMinValue, TILEWRIGHT_SITE) {                                              \
-        T index;                                                                                    \
-        GetExtreme(maxMinValue, index, site);                                                       \
+#define TILEWRIGHT_ACCUMULATORS(GetSum, GetExtreme)                                                      \
+    template <typename T>                                                                                \
+    T GetSum(TILEWRIGHT_SITE) {                                                                          \
+        using namespace tilewright;                                                                      \
+        return from_bits<T>(read_accumulator({#GetSum, site}, Accumulated::sum, kTypeOf<T>).value);      \
+    }                                                                                                    \
+    template <typename T>                                                                                \
+    void GetExtreme(T& maxMinValue, T& maxMinIndex, TILEWRIGHT_SITE) {                                   \
+        using namespace tilewright;                                                                      \
+        const auto found =                                                                               \
+            read_accumulator({#GetExtreme, site}, Accumulated::extreme_and_index, kTypeOf<T>);           \
+        maxMinValue = from_bits<T>(found.value);                                                         \
+        maxMinIndex = from_bits<T>(found.index);                                                         \
+    }                                                                                                    \
+    template <typename T>                                                                                \
+    void GetExtreme(T& maxMinValue, TILEWRIGHT_SITE) {                                                   \
+        using namespace tilewright;                                                                      \
+        maxMinValue =                                                                                    \
+            from_bits<T>(read_accumulator({#GetExtreme, site}, Accumulated::extreme, kTypeOf<T>).value); \
     }
 TILEWRIGHT_ACCUMULATORS(GetReduceRepeatSumSpr, GetReduceRepeatMaxMinSpr)
 TILEWRIGHT_ACCUMULATORS(GetAccVal, GetReduceMaxMinCount)

@@ -81,15 +81,21 @@ inline void GetAscendDequantTmpBufferFactorSize(const ge::Shape&, uint32_t& maxL
 }
 
 // A transposed source needs the scales and offsets of one group side by side.
-#define TILEWRIGHT_RESTORING                                                                       \
-    bytes_for_lanes({kConversionRate.lane_bytes, isTranspose ? 4 * srcShape.GetDim(0) + 1024 : 0}, \
-                    srcShape.GetShapeSize())
+#define TILEWRIGHT_RESTORING_RATE \
+    WorkRate{kConversionRate.lane_bytes, isTranspose ? 4 * srcShape.GetDim(0) + 1024 : 0}
+#define TILEWRIGHT_RESTORING bytes_for_lanes(TILEWRIGHT_RESTORING_RATE, srcShape.GetShapeSize())
 inline bool GetAscendAntiQuantMaxMinTmpSize(const ge::Shape& srcShape, const ge::Shape&, bool isTranspose,
                                             ge::DataType, ge::DataType, TILEWRIGHT_SIZES) {
     TILEWRIGHT_ANSWER(TILEWRIGHT_RESTORING);
 }
 TILEWRIGHT_MAX_AND_MIN(AscendAntiQuant, TILEWRIGHT_RESTORING, const ge::Shape& srcShape, const ge::Shape&,
                        bool isTranspose, ge::DataType, ge::DataType)
+inline void GetAscendAntiQuantTmpBufferFactorSize(const ge::Shape& srcShape, const ge::Shape&,
+                                                  bool isTranspose, ge::DataType, ge::DataType,
+                                                  uint32_t& maxLiveNodeCount, uint32_t& extraBuf) {
+    using namespace tilewright::library;
+    answer(TILEWRIGHT_RESTORING_RATE, sizeof(int8_t), maxLiveNodeCount, extraBuf);
+}
 
 // `srcShape` is that of the mask, since either source may be a scalar.
 #define TILEWRIGHT_SELECT_SIZES(Name)                                                                   \

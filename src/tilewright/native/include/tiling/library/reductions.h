@@ -26,6 +26,11 @@ inline bool GetMeanMaxMinTmpSize(uint32_t n, uint32_t srcTypeSize, uint32_t accT
                                                 : bytes_for_totals({1, n}, srcTypeSize));
 }
 
+inline void GetMeanTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuffer) {
+    using namespace tilewright::library;
+    answer({sizeof(float), bytes_for_rows({1, 1}, 1).least}, typeSize, maxLiveNodeCount, extraBuffer);
+}
+
 #define TILEWRIGHT_PATTERN_SIZES(Name, total)                                                               \
     inline bool Get##Name##MaxMinTmpSize(const ge::Shape& srcShape, ge::DataType dataType,                  \
                                          ReducePattern pattern, bool /*isSrcInnerPad*/, bool isReuseSource, \

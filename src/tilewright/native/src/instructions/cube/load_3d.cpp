@@ -1,6 +1,7 @@
 // LoadData for convolutions: part of the matrix of windows is gathered, then laid out for Mmad.
 #include "instructions/cube/cube_step.h"
 #include "link/settings.h"
+#include "tilewright/rules.h"
 
 namespace tilewright {
 namespace {
@@ -32,6 +33,13 @@ public:
           strips_per_repeat_(ceil_div(load.columns, line_)) {}
 
     bool fits_map() const { return across_ > 0 && down_ > 0; }
+    // Whether the part covers some of the matrix's last fractals.
+    bool reaches_last_row() const {
+        return round_up(load_.first_row + load_.rows, kFractalLines) >= across_ * down_;
+    }
+    bool reaches_last_column() const {
+        return round_up(load_.first_column + load_.columns, line_) >= load_.channels * taps_;
+    }
     // A strip is a column of lines.
     int64_t strips() const { return strips_per_repeat_ * (repeat_.along_columns ? repeat_.count : 1); }
     int64_t rows() const { return (row_repeats() - 1) * rows_per_repeat_ + load_.rows; }
@@ -167,7 +175,7 @@ struct Arrangement {
 
 bool require_axis(Step& step, const WindowAxis& axis, const char* size, const char* stride,
                   const char* dilation) {
-    return step.require_range(size, axis.size, 0, 511) && step.require_range(stride, axis.stride, 1, 63) &&
+    return step.require_range(size, axis.size, 0, 511) && step.require_range(stride, axis.stride, 0, 63) &&
            step.require_range(dilation, axis.dilation, 0, 255);
 }
 
@@ -243,10 +251,17 @@ void load_windows(const Call& call, const Operand& dst, const Operand& src, cons
                                  load.across.size, load.down.size, set.repeat.count}) {
         if (extent == 0) return;
     }
+    if (!load.across.stride || !load.down.stride) unsupported(call, "LoadData of windows with a stride of 0");
     const Unfolding unfolding(load, map, set.repeat, src.type);
     if (!step.require(unfolding.fits_map(), "filterW", load.across.size,
                       "within the padded map, as must filterH"))
         return;
+    recommend(call, load.columns % line_length(src.type) == 0 || unfolding.reaches_last_column(),
+              "kExtension", load.columns, "whole blocks of 32 B, unless it reaches the last column");
+    recommend(call, load.rows % kFractalLines == 0 || bits_of(src.type) == 32 || unfolding.reaches_last_row(),
+              "mExtension", load.rows, "a multiple of 16, unless it reaches the last row");
+    recommend(call, set.boundary_bytes == 0 || set.boundary_bytes >= 1024, "the value of SetLoadDataBoundary",
+              set.boundary_bytes, "0, or at least 1,024");
     const Arrangement arrangement(unfolding, src.type, dst.ref.space == Space::L0B, load.transposes);
     step.writes(dst, "dst", {arrangement.fractals * kFractalBytes});
     unfolding.declare_reads(step, src);

@@ -24,11 +24,15 @@ struct Result {
 struct Held {
     Result result = {.origin = origin_of(Cause::never_written, 0)};
     Type type = Type::f32;
+    SiteId site = 0;
+    bool is_promised = true;  // by the reference, after this form of reduction
 };
 
 struct Accumulators {
     Held sum;
     Held extreme;
+    bool has_index =
+        true;  // the last round of ReduceMax or ReduceMin leaves an index among its partial results
 };
 
 class Reducer {
@@ -131,6 +135,10 @@ private:
     alignas(64) float levels_[kMaskLanes];
 };
 
+bool is_dense(const Strided& src, const Lanes& lanes) {
+    return src.block_stride == 1 && (lanes.repeats == 1 || src.repeat_stride == kRepeatBlocks);
+}
+
 int result_bits(Type type, ResultOrder order) {
     if (order == ResultOrder::index) return 32;
     return order == ResultOrder::value ? bits_of(type) : 2 * bits_of(type);
@@ -149,7 +157,7 @@ void store(Shadow& shadow, uint8_t* to, Type type, ResultOrder order, const Resu
 }
 
 void reduce_repeats(VectorStep& step, Reducer& reducer, Reduction reduction, const Lanes& lanes,
-                    const Stream& dst, ResultOrder order) {
+                    const Stream& dst, ResultOrder order, bool source_is_dense) {
     const Type type = dst.operand.type;
     Result overall;
     for (int64_t repeat = 0; repeat < lanes.repeats; ++repeat) {
@@ -158,7 +166,10 @@ void reduce_repeats(VectorStep& step, Reducer& reducer, Reduction reduction, con
         result.index += repeat * lanes.width;
         overall = repeat == 0 ? result : reducer.combine(overall, result);
     }
-    if (reduction != Reduction::sum) step.core.state<Accumulators>().extreme = {overall, type};
+    if (reduction == Reduction::sum) return;
+    auto& held = step.core.state<Accumulators>();
+    held.extreme = {overall, type, step.site, source_is_dense && !is_in_counter_mode()};
+    held.has_index = true;
 }
 
 void reduce_parts(VectorStep& step, Reducer& reducer, int64_t group, const Lanes& groups, const Stream& dst) {
@@ -224,7 +235,8 @@ void reduce_groups(const Call& call, Reduction reduction, Group group, const Ext
     if (!step.admit(lanes.repeats)) return;
     check_overlap(step, result, groups, source, lanes, OverlapRule::condenses);
     Reducer reducer(step, reduction, lanes, source);
-    if (group == Group::repeat) return reduce_repeats(step, reducer, reduction, lanes, result, order);
+    if (group == Group::repeat)
+        return reduce_repeats(step, reducer, reduction, lanes, result, order, is_dense(src, lanes));
     reduce_parts(step, reducer, size, groups, result);
 }
 
@@ -262,15 +274,22 @@ void reduce_all(const Call& call, Reduction reduction, const Extent& extent, con
     step.leave_scratch(scratch.ref.address, used);
     store(step.core.shadow, dst.ref.address, type, order, overall);
     auto& held = step.core.state<Accumulators>();
-    (sums ? held.sum : held.extreme) = {overall, type};
+    (sums ? held.sum : held.extreme) = {overall, type, step.site, sums ? in_sequence : is_dense(src, lanes)};
+    if (!sums) held.has_index = false;
 }
 
-Accumulator read_accumulator(const Call& call, bool of_sum) {
+Accumulator read_accumulator(const Call& call, Accumulated wanted, Type type) {
     Step step(call, Pipe::S, "getacc");
     const auto& accumulators = step.core.state<Accumulators>();
-    const Held& held = of_sum ? accumulators.sum : accumulators.extreme;
+    const Held& held = wanted == Accumulated::sum ? accumulators.sum : accumulators.extreme;
     require_computed_values(step.core, step.site);
     if (held.result.origin) step.fault("vector.undefined-result", provenance_of(held.result.origin).site);
+    if (!held.is_promised || (wanted == Accumulated::extreme_and_index && !accumulators.has_index))
+        step.fault("reference.result-register", held.site);
+    if (JsonObject* facts = held.site && are_different_floats(type, held.type)
+                                ? step.fault("reference.result-type", held.site)
+                                : nullptr)
+        facts->with("type", name_of(type)).with("held", name_of(held.type));
     alignas(uint32_t) uint8_t bits[sizeof(uint32_t)] = {};
     store_reals(held.type, bits, &held.result.value, 1);
     return {read_as<uint32_t>(bits), static_cast<uint32_t>(held.result.index)};

@@ -52,7 +52,14 @@ void take_turn(const MatmulObject& object, bool waits) {
     Unended& last = core.state<Unended>();
     if (last.object && last.object != &object)
         core.fault("reference.matmul-not-ended", core.library_site, last.site);
-    last = {waits ? &object : nullptr, core.library_site};
+    last = {waits && object.options.needs_end ? &object : nullptr, core.library_site};
+}
+
+// With the values of IterateMode.
+enum Iteration : uint8_t { kByTiles = 1, kAllTiles = 2, kBatch = 4, kManyBatches = 8 };
+
+void check_iteration(const Call& call, const MatmulObject& object, Iteration kind) {
+    if (!(object.options.iterations & kind)) report_left_out(call, "iterateMode");
 }
 
 void check_transposition(const Call& call, const Matrix& matrix) {
@@ -202,6 +209,12 @@ T take_when_there(std::deque<T>& queue) {
 
 }  // namespace
 
+void report_left_out(const Call& call, const char* field) {
+    Core& core = current_core();
+    if (JsonObject* facts = core.fault("reference.matmul-left-out", core.site_of(call)))
+        facts->with("field", field);
+}
+
 void matmul_init(MatmulObject& object, const TCubeTiling& tiling) {
     object.tiling = tiling;
     object.single = {tiling.singleCoreM, tiling.singleCoreN, tiling.singleCoreK};
@@ -245,6 +258,7 @@ bool matmul_iterate(const Call& call, MatmulObject& object, bool waits, bool acc
     Session& session = session_of(object);
     const Core& caller = current_core();
     const bool starts = std::exchange(object.starts_over, false);
+    if (starts) check_iteration(call, object, kByTiles);
     if (starts) take_turn(object, waits);
     if (starts) start(call, session, with_a_first_tile(object), caller.sub_block_index);
     update_settings(session.engine, object);
@@ -266,6 +280,7 @@ void matmul_get_tile(const Call& call, MatmulObject& object, const Delivery& del
     const LibraryCall library(call);
     Session& session = session_of(object);
     Engine& engine = session.engine;
+    if (!object.options.allows_tiles) report_left_out(call, "enableGetTensorC");
     const bool to_ub = delivery.to.ref.space == Space::UB;
     if (session.runs_ahead && !to_ub)
         unsupported(call, "GetTensorC to GM after an Iterate into the workspace");
@@ -319,6 +334,7 @@ void matmul_iterate_all(const Call& call, MatmulObject& object, const Delivery& 
     Core& caller = current_core();
     Session& session = session_of(object);
     object.starts_over = true;
+    check_iteration(call, object, kAllTiles);
     take_turn(object, completion == Completion::awaited);
     start(call, session, object, caller.sub_block_index);
     Engine& engine = session.engine;
@@ -364,6 +380,7 @@ void matmul_iterate_batch(const Call& call, MatmulObject& object, const Delivery
     Session& session = session_of(object);
     take_turn(object, completion == Completion::awaited);
     check_batch(call, object);
+    check_iteration(call, object, std::string_view(call.name) == "IterateNBatch" ? kManyBatches : kBatch);
     const int64_t lane = current_core().sub_block_index;
     const bool to_ub = is_staged(delivery);
     const bool is_fetched_later =

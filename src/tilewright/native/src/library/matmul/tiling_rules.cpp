@@ -28,9 +28,34 @@ bool recommend_caching(const Call& call, const MatmulObject& object, const Cachi
                      side.outer_name, side.outer_steps, "1 in the MDL template, unless L1 holds all of K");
 }
 
+// The vendor's code takes these from the MatmulConfig when it is compiled, whatever the tiling says.
+void recommend_as_configured(const Call& call, const MatmulObject& object) {
+    const TCubeTiling& t = object.tiling;
+    const MatmulOptions& options = object.options;
+    recommend(call, !options.base_m || t.baseM == int64_t{options.base_m}, "baseM", t.baseM,
+              "the basicM of the MatmulConfig");
+    recommend(call, !options.base_n || t.baseN == int64_t{options.base_n}, "baseN", t.baseN,
+              "the basicN of the MatmulConfig");
+    recommend(call, !options.base_k || t.baseK == int64_t{options.base_k}, "baseK", t.baseK,
+              "the basicK of the MatmulConfig");
+    if (options.has_whole_tiles) {
+        recommend(call, object.single.m % t.baseM == 0, "singleCoreM", object.single.m,
+                  "a multiple of baseM in the BasicBlock template");
+        recommend(call, object.single.n % t.baseN == 0, "singleCoreN", object.single.n,
+                  "a multiple of baseN in the BasicBlock template");
+        recommend(call, is_real(object.a.type), "the bits in an element", bits_of(object.a.type),
+                  "those of half, bfloat16_t or float in the BasicBlock template");
+    }
+    if (!options.loads_panels || !options.preload) return;
+    const int64_t steps = options.preload == 1 ? t.stepKa : t.stepKb;
+    recommend(call, t.singleCoreK / t.baseK <= steps, options.preload == 1 ? "stepKa" : "stepKb", steps,
+              "at least singleCoreK / baseK with doMTE2Preload");
+}
+
 }  // namespace
 
 void recommend_sound_tiling(const Call& call, const MatmulObject& object) {
+    recommend_as_configured(call, object);
     const TCubeTiling& t = object.tiling;
     const auto is_buffering = [&](const char* name, int64_t count) {
         return recommend(call, count == 1 || count == 2, name, count, "1 or 2");
