@@ -25,6 +25,7 @@ from tilewright.source.model import Cores, Entry, Kernel, Parameter, Reading
 from tilewright.source.sources import read_sources
 
 _NEEDS_PARAMETERS = re.compile(rb"aclrtlaunch_|ACLRT_LAUNCH_KERNEL|aclrtBinaryGetFunction")
+_INCLUDED_LAUNCH = re.compile(rb"\baclrtlaunch_(\w+)\.h")
 _DEVICE_TYPES = ("half", "bfloat16_t")
 _LAUNCH_HEADER = """\
 #pragma once
@@ -145,13 +146,14 @@ def _followed_by(source: Path, definitions: Sequence[str]) -> Path | Generated:
 
 
 def launch_headers(
-    project: ProgramProject, options: BuildOptions, others: Sequence[Generated]
+    sources: Sequence[Path], options: BuildOptions, others: Sequence[Generated] = ()
 ) -> list[Generated]:
-    """Those of all its kernels, without a build."""
-    entries = {each.file for each in project.entries}
-    sources = (x for x in project.sources if entries & read_with_includes([x], options.include_dirs).keys())
-    kernels = (kernel for source in sources for kernel in read_device_code(source, options, others).kernels)
-    return [launch_header(each) for each in kernels if not each.entry.is_template]
+    """Those that any of the sources includes, without a build."""
+    texts = {each: b"".join(read_with_includes([each], options.include_dirs).values()) for each in sources}
+    names = {name for text in texts.values() for name in _INCLUDED_LAUNCH.findall(text)}
+    holders = (x for x, text in texts.items() if b"__global__" in text and any(n in text for n in names))
+    kernels = (kernel for source in holders for kernel in read_device_code(source, options, others).kernels)
+    return [launch_header(each) for each in kernels if each.entry.name.encode() in names]
 
 
 def launch_header(kernel: Kernel) -> Generated:

@@ -1,11 +1,13 @@
 """What an editor needs to read the sources of a torch extension."""
 
 import sysconfig
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from tilewright.build.editor import EditorView
 from tilewright.build.options import BuildOptions, Generated
+from tilewright.build.program import launch_headers
 from tilewright.core.errors import InputError
 from tilewright.project.extensions import includes_torch
 from tilewright.project.survey import Source, survey
@@ -30,6 +32,7 @@ def torch_view(path: Path, options: Options) -> EditorView | None:
         Generated(name, (each.read_bytes() if isinstance(each, Path) else each).decode())
         for name, each in extension_headers()
     ]
-    return EditorView(
-        sources, BuildOptions(options.ascend_chip, defines, folders, system_dirs=installed), headers
-    )
+    built = BuildOptions(options.ascend_chip, defines, folders)
+    beside = (x.path for x in found if x.path not in sources and b"__global__" in x.text)
+    headers += launch_headers([*sources, *beside], built)
+    return EditorView(sources, replace(built, system_dirs=installed), headers)

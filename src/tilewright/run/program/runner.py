@@ -62,7 +62,7 @@ class ProgramRunner(Runner):
 
     def editor_view(self) -> EditorView:
         headers = self._aclnn_headers()
-        headers += launch_headers(self.project, self.build_options, headers)
+        headers += launch_headers(self.main_sources, self.build_options, headers)
         return EditorView(self.main_sources, self.build_options, headers)
 
     def run(self, case: Case) -> Result:
