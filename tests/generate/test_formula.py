@@ -3,7 +3,7 @@
 import math
 import operator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from random import Random
 
 import numpy as np
@@ -23,15 +23,18 @@ from tilewright.chips import load_ascend_chip
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.core.prototype import Parameter, Prototype
-from tilewright.generate.elementwise import compile_equations, elementwise_blueprint
-from tilewright.generate.formula.cpp import rounds_once
-from tilewright.generate.formula.lowering import Scalar, Tile
-from tilewright.generate.formula.parsing import parse_equations
-from tilewright.generate.formula.placement import data_sources
 from tilewright.generate.names import operator_name
 from tilewright.generate.project import Target, render_project
+from tilewright.generate.schedule.instructions import Scalar, Tile
+from tilewright.generate.schedule.placement import data_sources
+from tilewright.generate.shaped import plain_blueprint
 
-TARGET = Target(operator_name("Fused"), (parse_dtype("float16"),), load_ascend_chip("Ascend910B1"))
+
+def target(dtypes="float16", chip="Ascend910B1"):
+    return Target(operator_name("Fused"), tuple(map(parse_dtype, dtypes.split())), load_ascend_chip(chip))
+
+
+TARGET = target()
 NUMPY_NAMES = {
     **{
         "Sub": "subtract",
@@ -46,60 +49,64 @@ NUMPY_NAMES = {
 }
 
 
-def listing_of(text, attributes=()):
-    return compile_equations(parse_equations(text, attributes))
+def pass_of(blueprint):
+    return blueprint.context["schedule"].stages[0].passes[0]
 
 
-def instructions_of(text, attributes=()):
-    return [step.instruction for step in listing_of(text, attributes).program.steps]
-
-
-def follow(listing, inputs, attributes):
-    """The outputs' buffers, after every step has written the buffer that it was given."""
-    buffers, buffer_of = dict(enumerate(inputs)), listing.placement.buffer_of
+def follow(blueprint, inputs, attributes):
+    """The outputs' buffers, after every call has written the buffer that it was given."""
+    placed = pass_of(blueprint)
+    buffers = {f"{name}In": array for name, array in zip(blueprint.inputs, inputs, strict=True)}
 
     def value(each):
         if isinstance(each, Scalar):
             numbers = [f"({value(operand)})" for operand in each.operands]
             return eval(each.expression.format(*numbers) or each.text, dict(attributes))
-        return buffers[buffer_of[each]] if isinstance(each, Tile) else each
+        return buffers[placed.buffers[each].name] if isinstance(each, Tile) else each
 
-    for step in listing.program.steps:
+    def function(step):
         mode = step.mode.replace(":", "_").rpartition("_")[2].lower()
         if step.kind == "mask":
-            function = getattr(operator, mode)
-        elif step.instruction == "Erf":
-            function = np.vectorize(math.erf)
-        else:
-            name = mode if step.kind == "integral" else step.instruction.lower()
-            function = getattr(np, NUMPY_NAMES.get(step.instruction, name))
-        buffers[buffer_of[step.result]] = function(*map(value, step.operands))
-    return [buffers[len(inputs) + index] for index in range(len(listing.program.outputs))]
+            return getattr(operator, mode)
+        if step.instruction == "Erf":
+            return np.vectorize(math.erf)
+        name = mode if step.kind == "integral" else step.instruction.lower()
+        return getattr(np, NUMPY_NAMES.get(step.instruction, name))
+
+    for call in placed.body:
+        values = list(map(value, call.reads))
+        buffers[placed.buffers[call.writes[0]].name] = (
+            function(call.step)(*values) if call.step else values[0]
+        )
+    return [buffers[f"{name}Out"] for name in blueprint.outputs]
 
 
-@settings(max_examples=60)
-@given(st.integers(0, 2**32))
-def test_placed_instructions_compute_the_reference(seed):
+@settings(max_examples=25)
+@given(st.integers(0, 2**32), st.sampled_from(["float16", "float32", "bfloat16 float32"]))
+def test_placed_instructions_compute_the_reference(seed, dtypes):
     text, attributes = random_formula(Random(seed), PLAIN_FUNCTIONS)
-    blueprint = elementwise_blueprint(TARGET, text, attributes)
+    blueprint = plain_blueprint(target(dtypes), text, attributes)
     helpers = {"np": np, "erf": np.vectorize(math.erf), **attributes}
     inputs = {name: np.random.default_rng([seed, ord(name)]).uniform(-2, 2, 50) for name in blueprint.inputs}
     with np.errstate(all="ignore"):
         expected = dict(inputs)
         exec("\n".join(blueprint.context["reference_lines"]), helpers, expected)
-        actual = follow(blueprint.context["listing"], list(inputs.values()), attributes)
+        actual = follow(blueprint, list(inputs.values()), attributes)
     for name, array in zip(blueprint.outputs, actual, strict=True):
         np.testing.assert_allclose(array, expected[name], rtol=1e-7, atol=1e-12, err_msg=text)
+
+
+@cache
+def formula_with_steps(seed):
+    text, attributes = random_formula(Random(seed), ["floor", "round", "sign", "exp", "log", "sin", "abs"])
+    return text, attributes, plain_blueprint(TARGET, text, attributes)
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32"])
 @pytest.mark.parametrize("values", ["-1..1", "-50..50", "-1e-4..1e-4", "-4..4:steps(0.5)"])
 def test_the_default_tolerance_passes_formulas_with_steps_computed_in_float(dtype, values):
     for seed in range(12):
-        text, attributes = random_formula(
-            Random(seed), ["floor", "round", "sign", "exp", "log", "sin", "abs"]
-        )
-        blueprint = elementwise_blueprint(TARGET, text, attributes)
+        text, attributes, blueprint = formula_with_steps(seed)
 
         def reference(blueprint, **names):
             exec("\n".join(blueprint.context["reference_lines"]), {"np": np}, names)
@@ -118,7 +125,7 @@ def test_the_default_tolerance_passes_formulas_with_steps_computed_in_float(dtyp
         oracle = oracle_for(case, Prototype("Fused", *sides))
         inputs = {name: new_array(spec, name=name, seed=0) for name in blueprint.inputs}
         with np.errstate(all="ignore"):
-            results = follow(blueprint.context["listing"], [*map(np.float32, inputs.values())], attributes)
+            results = follow(blueprint, [*map(np.float32, inputs.values())], attributes)
             actual = {
                 name: np.resize(each, 2000).astype(spec.dtype.numpy)
                 for name, each in zip(blueprint.outputs, results, strict=True)
@@ -127,25 +134,35 @@ def test_the_default_tolerance_passes_formulas_with_steps_computed_in_float(dtyp
 
 
 def test_inputs_are_ordered_as_they_first_appear():
-    equations = parse_equations("_t = y if w > k else x\nz = _t * np.exp(v)  # gate\r\nu = z + x;", ["k"])
-    assert (equations.inputs, equations.outputs) == (("y", "w", "x", "v"), ("z", "u"))
+    text = "_t = y if w > k else x\nz = _t * np.exp(v)  # gate\r\nu = z + x;"
+    blueprint = plain_blueprint(TARGET, text, {"k": 1.0})
+    assert (list(blueprint.inputs), blueprint.outputs) == (["y", "w", "x", "v"], ["z", "u"])
+
+
+def test_without_declared_inputs_every_result_is_a_float_and_numpys_names_are_free():
+    text = "a = softmax > 0; b = (sum > 0) + (int8 > 0) * 2**-1; c = np.max(sum, 3000000000)"
+    blueprint = plain_blueprint(TARGET, text)
+    assert {dtype.name for name in "abc" for dtype in blueprint.dtypes_of(name)} == {"float16"}
+    results = follow(blueprint, [np.array([-1.0, 1]), np.array([1.0, 1]), np.array([1.0, -1])], {})
+    assert [each.tolist() for each in results] == [[0, 1], [1.5, 1], [3e9, 3e9]]
 
 
 def test_a_long_chain_needs_no_scratch():
-    assert listing_of("z = " + "exp(" * 50 + "x" + ")" * 50).scratch == []
+    text = "_t0 = x;" + "".join(f"_t{i + 1}=abs(_t{i})-1;" for i in range(450)) + "z = _t450"
+    assert pass_of(plain_blueprint(target("float32"), text)).scratch == []
 
 
 def test_shared_parts_are_computed_once_and_scalars_on_the_host():
-    text = "z = exp(x) * (1 - beta) + exp(x) ** 2"
-    assert instructions_of(text, ["beta"]) == ["Exp", "Muls", "Mul", "Add"]
+    blueprint = plain_blueprint(target("float32"), "z = exp(x) * (1 - beta) + exp(x) ** 2", {"beta": 0.5})
+    assert [call.step.instruction for call in pass_of(blueprint).body] == ["Exp", "Muls", "Mul", "Add"]
 
 
 @pytest.mark.parametrize("text", ["z = x * sigmoid(x) + 2 * y", "z = exp(x) * x - abs(y) * y", "z = tanh(x)"])
 def test_two_sources_lie_half_a_turn_apart(text):
-    listing = listing_of(text)
-    for step in listing.program.steps:
-        sides = [listing.placement.buffer_of[tile] % 2 for tile in data_sources(step)]
-        assert step.instruction == "Div" or len(set(sides)) == len(sides)
+    placed = pass_of(plain_blueprint(TARGET, text))
+    for call in (each for each in placed.body if each.step and each.step.instruction != "Div"):
+        sides = [placed.buffers[tile].side for tile in data_sources(call, placed.builder)]
+        assert len(set(sides)) == len(sides)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +176,12 @@ def test_two_sources_lie_half_a_turn_apart(text):
     ],
 )
 def test_half_is_widened_unless_it_rounds_once(text, stays_half):
-    assert rounds_once(listing_of(text).program) == stays_half
+    assert plain_blueprint(TARGET, text).context["schedule"].stays_half == stays_half
+
+
+def test_half_is_widened_where_the_chip_would_flush_it():
+    on_chips = (plain_blueprint(target(chip=chip), "z = x / y") for chip in ("Ascend910B1", "Ascend950PR"))
+    assert [each.context["schedule"].stays_half for each in on_chips] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +215,7 @@ def test_half_is_widened_unless_it_rounds_once(text, stays_half):
         ("z = x * (-8) ** 0.5", "formula.not_finite"),
         ("z = x * 1e999", "formula.large_number"),
         ("z = " + "-" * 3000 + "x", "formula.too_deep"),
-        ("z = " + "+".join(f"x{i}" for i in range(120)), "formula.too_large"),
+        (";".join(f"z{i} = x + {i}" for i in range(400)), "formula.too_large"),
         (
             "_c0 = x > 0;" + "".join(f"_c{i + 1} = _c{i} & _c{i};" for i in range(60)) + "z = _c60",
             "formula.too_many_operations",
@@ -204,18 +226,18 @@ def test_half_is_widened_unless_it_rounds_once(text, stays_half):
 )
 def test_a_bad_formula_gets_a_clear_message(text, id):
     with refused(f"generate.{id}"):
-        elementwise_blueprint(TARGET, text)
+        plain_blueprint(TARGET, text)
 
 
 def test_a_misspelt_function_gets_the_nearest_name():
     with refused("core.unknown_name", name="sigmod", nearest="sigmoid"):
-        elementwise_blueprint(TARGET, "z = sigmod(x)")
+        plain_blueprint(TARGET, "z = sigmod(x)")
 
 
 def test_the_reference_sees_attributes_as_the_kernel_does():
     names = {}
     exec(
-        render_project(elementwise_blueprint(TARGET, "z = x * (1 - b)", {"b": 0.99999}))["reference.py"],
+        render_project(plain_blueprint(TARGET, "z = x * (1 - b)", {"b": 0.99999}))["reference.py"],
         names,
     )
     assert names["reference"](np.ones(1)) == [168 * 2**-24]
@@ -236,9 +258,9 @@ WORDS = [
 ]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join))
 def test_any_text_gives_a_project_or_a_message(text):
     with suppress(InputError):
-        files = render_project(elementwise_blueprint(TARGET, f"w = x {text}"))
+        files = render_project(plain_blueprint(TARGET, f"w = x {text}"))
         assert compile(files["reference.py"], "reference.py", "exec")

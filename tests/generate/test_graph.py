@@ -19,7 +19,7 @@ from tilewright.generate.graph.reference import numpy_source
 from tilewright.generate.graph.signature import parse_input
 from tilewright.generate.schedule.scheduler import schedule
 
-UB_BYTES = load_ascend_chip("Ascend910B1").ub_bytes
+CHIP = load_ascend_chip("Ascend910B1")
 HALF = [parse_dtype("float16")]
 
 
@@ -51,7 +51,7 @@ def assert_shapes_are_numpys(formula, dims):
 def test_random_graphs_have_numpys_shapes_and_a_schedule(seed):
     formula = formula_of(*random_graph(Random(seed), 2))
     assert_shapes_are_numpys(formula, {"A": 3, "B": 5, "C": 23})
-    assert schedule(formula.graph, [], UB_BYTES).stages
+    assert schedule(formula.graph, [], CHIP).stages
 
 
 BOUNDS = st.sampled_from(["", "0", "1", "3", "-1", "-2", "N", "N-1", "N//2", "-N"])
@@ -76,16 +76,16 @@ def test_results_take_the_widest_float_unless_they_are_cast():
 
 @pytest.mark.parametrize("name", [name for name in OPERATORS if name != "MeanSquare"])
 def test_everyday_operators_need_no_workspace(name):
-    assert schedule(formula_of(*OPERATORS[name][:2]).graph, [], UB_BYTES).spills == []
+    assert schedule(formula_of(*OPERATORS[name][:2]).graph, [], CHIP).spills == []
 
 
 def test_every_stage_leaves_room_for_the_select_of_any():
     graph = formula_of("x=[M,N] y=[K]", "a = where(x > 0, x, 1); b = y * 2").graph
-    assert [stage.reserved_bytes for stage in schedule(graph, [], UB_BYTES).stages] == [8192, 8192]
+    assert [stage.reserved_bytes for stage in schedule(graph, [], CHIP).stages] == [8192, 8192]
 
 
 def test_the_cores_share_a_full_reduction():
-    first, second = schedule(formula_of(*OPERATORS["MeanSquare"][:2]).graph, [], UB_BYTES).stages
+    first, second = schedule(formula_of(*OPERATORS["MeanSquare"][:2]).graph, [], CHIP).stages
     assert (first.layout.stage.parts is not None, second.synchronises) == (True, True)
 
 
@@ -137,6 +137,4 @@ WORDS = [
 @given(st.lists(st.sampled_from(WORDS), max_size=6).map(" ".join))
 def test_any_text_gives_a_schedule_or_a_message(text):
     with suppress(InputError):
-        assert schedule(
-            formula_of("x=[N,N] n=int32[N]", f"k = x * n; w = x {text}").graph, [], UB_BYTES
-        ).stages
+        assert schedule(formula_of("x=[N,N] n=int32[N]", f"k = x * n; w = x {text}").graph, [], CHIP).stages

@@ -1,6 +1,7 @@
 """Generated projects, compiled and run with auto-sync off, which is the stricter mode."""
 
 import math
+import re
 from random import Random
 
 import ml_dtypes
@@ -9,7 +10,6 @@ import pytest
 from support.formulas import random_formula
 
 import tilewright as tw
-from tilewright.generate.formula.parsing import parse_equations
 
 RNG = np.random.default_rng(0)
 
@@ -46,7 +46,7 @@ def uniform(dtype, *shape, scale=1):
             "z = where(x > y, x, y * 3)",
             "bfloat16",
             "Ascend910B4",
-            {"scratch": ["float32"] * 5, "reserve": 8192},
+            {"scratch": ["float32"] * 4, "reserve": 8192},
         ),
     ],
 )
@@ -93,7 +93,9 @@ def test_random_formulas_match_numpy(generated, seed, dtype):
     text, attributes = random_formula(Random(seed), max_outputs=12)
     operator = generated(dtype, expr=text, attrs=attributes)
     for length in (1, 77, 300_001):
-        run_cleanly(operator, **dict.fromkeys(parse_equations(text, attributes).inputs, f"{dtype}[{length}]"))
+        run_cleanly(
+            operator, **dict.fromkeys(set("abcdef") & set(re.findall(r"\w+", text)), f"{dtype}[{length}]")
+        )
 
 
 @pytest.mark.parametrize(

@@ -14,14 +14,13 @@ from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError, Status
 from tilewright.core.messages import Message, option
 from tilewright.generate.attention import attention_blueprint
-from tilewright.generate.elementwise import elementwise_blueprint
 from tilewright.generate.folder import write_project
 from tilewright.generate.matmul import matmul_blueprint
 from tilewright.generate.module import module_blueprint
 from tilewright.generate.names import operator_name
 from tilewright.generate.project import Blueprint, Target, render_project
 from tilewright.generate.rows import reduce_sum_blueprint, rmsnorm_blueprint, softmax_blueprint
-from tilewright.generate.shaped import shaped_blueprint
+from tilewright.generate.shaped import plain_blueprint, shaped_blueprint
 from tilewright.plan.limits import listed, one_of
 from tilewright.plan.result import Plan
 from tilewright.plan.vector import VectorPlan
@@ -110,7 +109,7 @@ def new(
             raise InputError("generate.module.usage")
         blueprint = module_blueprint(target, path)
     elif kind is None:
-        maker = partial(shaped_blueprint if inputs else elementwise_blueprint, formula="\n;".join(formulas))
+        maker = partial(shaped_blueprint if inputs else plain_blueprint, formula="\n;".join(formulas))
         blueprint = _make(maker, None, target, options)
     else:
         kind = one_of(Message("api.quantity.kind"), str(kind).replace("_", "-"), list(KINDS))

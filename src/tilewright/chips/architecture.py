@@ -12,7 +12,7 @@ ARCHITECTURE_FOLDER = Path(__file__).with_name("architectures")
 
 Table = dict[str, Any]
 CoreKind = Literal["vector", "cube"]
-Trait = Literal["moves", "selects", "unbanked"]
+Trait = Literal["moves", "selects", "flushes", "unbanked"]
 
 
 class Architecture:

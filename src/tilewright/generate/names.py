@@ -25,8 +25,8 @@ _CPP_KEYWORDS = """
 _TAKEN = """
     aicore errno half linux main std stderr stdin stdout unix ge gert ops optiling oncube rowwise
     attrs executor math np op pipe reference tiling tilingdata workspace workspacesize
-    buffercount bypassl2 corelength longcores minusinfinity notanumber plusinfinity tilelength totallength
-    unitlength
+    buffercount bypassl2 corelength longcores minusinfinity notanumber plusinfinity tilecolumns tilelength
+    tilerows unitlength
 """
 
 

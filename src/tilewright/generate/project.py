@@ -12,6 +12,7 @@ from tilewright.chips.builtin import builtin_chips
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message, Reader, worded_for
+from tilewright.generate.lines import fit_lines
 from tilewright.generate.names import OperatorName, identifier
 from tilewright.plan.result import Plan
 from tilewright.plan.vector import VectorPlan
@@ -64,12 +65,29 @@ class Blueprint:
         return self.tensor_dtypes.get(tensor, self.target.dtypes)
 
 
+class _CompiledTemplates:
+    """Compiling takes longer than all else, and a project is rendered more than once."""
+
+    def __init__(self) -> None:
+        self._codes: dict[str, bytes] = {}
+
+    def get(self, key: str) -> bytes:
+        return self._codes.get(key, b"")
+
+    def set(self, key: str, value: bytes, timeout: int | None = None) -> None:
+        self._codes[key] = value
+
+
+_COMPILED = _CompiledTemplates()
+
+
 def render_project(blueprint: Blueprint) -> dict[str, str]:
     """The text of each file, by its path in the project."""
     import jinja2
 
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tilewright.generate"),
+        bytecode_cache=jinja2.MemcachedBytecodeCache(_COMPILED),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -77,6 +95,7 @@ def render_project(blueprint: Blueprint) -> dict[str, str]:
     )
     environment.filters |= {"id": identifier, "each": _each, "wrap": _wrap, "comment": _comment}
     environment.filters |= blueprint.filters
+    environment.tests["naming"] = lambda code, name: bool(re.search(rf"\b{name}\b", re.sub("//.*", "", code)))
     target, kind, stem = blueprint.target, blueprint.kind, blueprint.target.name.kernel
     headers = ["sizes.h", *blueprint.headers] if blueprint.headers else []
     templates = {
@@ -107,6 +126,7 @@ def render_project(blueprint: Blueprint) -> dict[str, str]:
             uses = set(re.findall(r"\w+(?=[(<])", re.sub("//.*", "", files.get(f"op_kernel/{stem}.cpp", ""))))
             text = environment.get_template(f"{template}.j2")
             files[path] = text.render(context, file=PurePosixPath(path).name, uses=uses)
+    files |= {path: fit_lines(text) for path, text in files.items() if path.startswith("op_")}
     return files | {
         **blueprint.other_files,
         f"{stem}.json": _operator_json(blueprint),

@@ -1,27 +1,71 @@
-"""An operator from a formula over inputs with shapes and dtypes."""
+"""An operator from a formula: its graph, its schedule and its test cases."""
 
-from collections.abc import Mapping, Sequence
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
-from tilewright.generate.graph.nodes import Graph
-from tilewright.generate.graph.reading import read_formula
+from tilewright.generate.graph.nodes import Graph, Tensor
+from tilewright.generate.graph.plain import PlainFormula
+from tilewright.generate.graph.reading import Formula, read_equations, read_formula
 from tilewright.generate.graph.reference import numpy_source
 from tilewright.generate.graph.samples import (
     MAX_CASE_ELEMENTS,
+    Trial,
     case_name,
-    finite_bounds,
     sample_sizes,
     spec_of,
 )
 from tilewright.generate.graph.signature import parse_input, solve, symbols_of
-from tilewright.generate.graph.sizes import LEADING, ZERO, Size, product, shape_text, total
+from tilewright.generate.graph.sizes import LEADING, ZERO, Size, product, shape_text, size
+from tilewright.generate.graph.syntax import split_equations, tree_of
 from tilewright.generate.project import Blueprint, Target, render_project
 from tilewright.generate.schedule import addresses
+from tilewright.generate.schedule.estimate import flat_plan
 from tilewright.generate.schedule.scheduler import Schedule, schedule
-from tilewright.plan import vector_rule
+from tilewright.generate.translation import Translation, literal, translate
+from tilewright.plan import rows_rule, vector_rule
+from tilewright.plan.limits import LONGEST_VECTOR, whole_number
+
+DEFAULT_LENGTH = 2**24
+
+
+def plain_blueprint(
+    target: Target, formula: str, attr: Mapping[str, float] | None = None, length: int = DEFAULT_LENGTH
+) -> Blueprint:
+    """With no declared inputs, all tensors have one shape and dtype. The plan is for `length` elements."""
+    target.require_dtypes(Message("generate.kind.formula"))
+    length = whole_number(Message("generate.quantity.length"), length, most=LONGEST_VECTOR)
+    plain, lines = PlainFormula(attr or {}), []
+    with _nesting_limit():
+        for name, source in split_equations(formula):
+            plain.add(name, tree := tree_of(source))
+            lines.append(f"{name} = {ast.unparse(tree)}")
+        inputs = {name: Tensor(name, (size(LEADING),), target.dtypes) for name in plain.inputs}
+        read = read_equations(plain.equations, inputs, attr or {})
+        for tensor in read.graph.outputs:
+            if not tensor.shape:
+                raise InputError("generate.formula.no_shape", name=tensor.name)
+        blueprint = _blueprint(target, read, {}, attr or {})
+    (stage,) = cast(Schedule, blueprint.context["schedule"]).stages
+    plans = [flat_plan(stage, index, length, target.chip) for index in range(len(target.dtypes))]
+    tensors = len(inputs) + len(blueprint.outputs)
+    cases = {
+        "tail": {"dims": {"N": min(1_000_003, 8_000_003 // tensors)}},
+        "one element": blueprint.cases["smallest"],
+        "any length": {"dims": {"N": f"1..{2**24 // tensors}"}},
+    }
+    return replace(
+        blueprint,
+        summary=lines,
+        cases=cases,
+        context={**blueprint.context, "plans": plans},
+        plan=plans[0],
+        planned_for=Message("generate.shape.elementwise", length=length, dtype=target.dtypes[0]),
+    )
 
 
 def shaped_blueprint(
@@ -35,36 +79,36 @@ def limited_blueprint(
     target: Target, formula: str, inputs: Mapping[str, str], attr: Mapping[str, float], limits: Sequence[Size]
 ) -> Blueprint:
     """The operator refuses sizes that make one of `limits` negative."""
+    target.require_dtypes(Message("generate.kind.undeclared"))
+    is_generic = any(spec.strip().startswith("[") for spec in inputs.values())
+    dtypes = target.dtypes[: None if is_generic else 1]
+    with _nesting_limit():
+        declared = {name: parse_input(name, spec, dtypes) for name, spec in inputs.items()}
+        tensors = {name: tensor for name, (tensor, _) in declared.items()}
+        read = read_formula(formula, tensors, attr)
+        for limit in limits:
+            read.graph.require(limit)
+        return _blueprint(target, read, {name: text for name, (_, text) in declared.items() if text}, attr)
+
+
+@contextmanager
+def _nesting_limit() -> Iterator[None]:
     try:
-        return _blueprint(target, formula, inputs, attr, limits)
+        yield
     except RecursionError:
         raise InputError("generate.formula.too_deep") from None
 
 
 def _blueprint(
-    target: Target,
-    text: str,
-    specs: Mapping[str, str],
-    attributes: Mapping[str, float],
-    limits: Sequence[Size],
+    target: Target, formula: Formula, given_bounds: Mapping[str, str], attributes: Mapping[str, float]
 ) -> Blueprint:
-    target.require_dtypes(Message("generate.kind.undeclared"))
-    is_generic = any(spec.strip().startswith("[") for spec in specs.values())
-    declared = {
-        name: parse_input(name, spec, target.dtypes[: None if is_generic else 1])
-        for name, spec in specs.items()
-    }
-    inputs = {name: tensor for name, (tensor, _) in declared.items()}
-    solutions = solve(inputs)
-    formula = read_formula(text, inputs, attributes)
-    graph, symbols = formula.graph, symbols_of(inputs.values())
-    for limit in limits:
-        graph.require(limit)
-    plan = schedule(graph, list(attributes), target.chip.ub_bytes)
+    graph, inputs = formula.graph, formula.graph.inputs
+    symbols = symbols_of(inputs.values())
+    plan = schedule(graph, list(attributes), target.chip)
     tensors = [*inputs.values(), *graph.outputs]
     reference_lines, helpers = numpy_source(formula)
     samples = sample_sizes(graph, plan.element_counts)
-    cases: dict[str, Mapping[str, object]] = {
+    cases: dict[str, dict[str, object]] = {
         name: {"dims": {case_name(symbol, symbols): length for symbol, length in dims.items()}}
         for name, dims in samples.items()
     }
@@ -88,19 +132,20 @@ def _blueprint(
         outputs=[each.name for each in graph.outputs],
         cases=cases,
         attributes=attributes,
-        headers=["tiles.h", "walk.h", "copies.h", "vectors.h"],
+        headers=["tiles.h", *["walk.h"] * (not plan.is_flat), "copies.h", "vectors.h"],
         tensor_dtypes={each.name: each.dtypes for each in tensors},
         filters={
             "size": lambda size: size.text(addresses.size_name, "/"),
             "size_name": addresses.size_name,
             "stem": addresses.stem,
+            "literal": literal,
         },
         context={
             "graph": graph,
             "tensors": tensors,
             "schedule": plan,
             "symbols": symbols,
-            "solutions": solutions,
+            "solutions": solve(inputs),
             # A size may be 0 if that leaves nothing to compute.
             "may_be_empty": [
                 name
@@ -111,24 +156,36 @@ def _blueprint(
             "product": product,
             "reads_scalars": True,
             "leading_symbols": {LEADING},
-            "total_bytes": total(
-                product(each.shape) * min(dtype.size for dtype in each.dtypes) for each in tensors
-            ),
+            "is_uniform": all(each.shape == (size(LEADING),) for each in tensors),
+            "plans": [],
+            "planner": _planner(plan),
             "rule": vector_rule,
             "helpers": helpers,
             "reference_lines": reference_lines,
         },
     )
-    bounds = _index_bounds(graph, plan) | {name: text for name, (_, text) in declared.items() if text}
+    bounds = _index_bounds(graph, plan) | dict(given_bounds)
     # The reference is written from the checked syntax tree: of the user's text it has only names and numbers.
     module: dict[str, Any] = {}
     exec(render_project(blueprint)["reference.py"], module)
-    usual = finite_bounds(graph, module["reference"], samples["odd sizes"], bounds)
+    trial = Trial(graph, module["reference"], bounds)
+    usual = trial.finite_bounds(samples["odd sizes"])
+    if "smallest" in samples and (seed := trial.finite_seed(samples["smallest"], usual)):
+        cases["smallest"]["seed"] = seed
     drawn = {
         name: spec_of(each, symbols) + bounds.get(name, usual * (each.dtypes[0].kind == "float"))
         for name, each in inputs.items()
     }
     return replace(blueprint, inputs=drawn)
+
+
+def _planner(plan: Schedule) -> Translation:
+    """The rules that the tiling function calls, in C++."""
+    is_flat = [stage.layout.is_flat for stage in plan.stages]
+    flat = (vector_rule.choose_shares, vector_rule.choose_buffers, vector_rule.choose_tile)
+    return translate(
+        vector_rule.choose_block_dim, *flat * any(is_flat), *[rows_rule.choose_row_tile] * (not all(is_flat))
+    )
 
 
 def _index_bounds(graph: Graph, plan: Schedule) -> dict[str, str]:

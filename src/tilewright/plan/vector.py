@@ -10,7 +10,15 @@ from tilewright.core.messages import Message
 from tilewright.core.units import ceil_div, round_up
 from tilewright.plan import vector_rule as rule
 from tilewright.plan.limits import does_not_fit
-from tilewright.plan.vector_rule import Footprint, Span
+from tilewright.plan.vector_rule import Footprint, Shares
+
+
+@dataclass(frozen=True)
+class Span:
+    """One core's elements."""
+
+    offset: int
+    length: int
 
 
 @dataclass(frozen=True)
@@ -31,8 +39,10 @@ class Elementwise:
 
     @property
     def footprint(self) -> Footprint:
-        queues = tuple(dtype.size for dtype in self.inputs + self.outputs)
-        return Footprint(queues, tuple(dtype.size for dtype in self.scratch), self.reserved_bytes)
+        queued = [dtype.size for dtype in self.inputs + self.outputs]
+        scratch = [dtype.size for dtype in self.scratch]
+        gap_bytes = rule.BANK_GAP_BYTES * (len(queued + scratch) - 1)
+        return Footprint(sum(queued), sum(scratch), self.reserved_bytes + gap_bytes, min(queued + scratch))
 
     @property
     def read_bytes(self) -> int:
@@ -157,10 +167,10 @@ def tile_elementwise(
     block = BLOCK_BYTES // footprint.narrowest
     _check_choices(work.length, block, block_dim, tile_length)
 
-    block_dim = block_dim or rule.choose_block_dim(work.length, footprint, cores=chip.vector_cores)
-    unit = rule.choose_unit(work.length, footprint, block_dim=block_dim, line_bytes=line_bytes)
-    cores = rule.split_across_cores(work.length, block_dim=block_dim, unit=unit)
-    share = max(span.length for span in cores)
+    widest = max(dtype.size for dtype in work.inputs + work.outputs)
+    block_dim = block_dim or rule.choose_block_dim(work.length, widest, chip.vector_cores)
+    shares = rule.choose_shares(work.length, footprint, block_dim, line_bytes)
+    share = shares.busiest_length
 
     room = {"ub_bytes": chip.ub_bytes, "line_bytes": line_bytes}
     if buffers is None and tile_length is not None:
@@ -182,7 +192,16 @@ def tile_elementwise(
         )
         raise does_not_fit(what, layout[-1].end + work.reserved_bytes, "UB", chip.ub_bytes)
     given = frozenset(name for name, value in choices.items() if value)
-    return VectorPlan(work, chip, tuple(cores), unit, tile_length, buffers, layout, given)
+    cores = _spans(work.length, shares, block_dim)
+    return VectorPlan(work, chip, cores, shares.unit_length, tile_length, buffers, layout, given)
+
+
+def _spans(length: int, shares: Shares, block_dim: int) -> tuple[Span, ...]:
+    starts = [
+        core * shares.core_length + min(core, shares.long_cores) * shares.unit_length
+        for core in range(block_dim)
+    ]
+    return tuple(Span(start, end - start) for start, end in zip(starts, [*starts[1:], length], strict=True))
 
 
 def _check_choices(length: int, block: int, block_dim: int | None, tile_length: int | None) -> None:

@@ -1,6 +1,7 @@
 """The integer rule that tiles an elementwise operator.
 
-A generated tiling function repeats it in C++ at run time, so it is closed-form and knows nothing of time.
+`new` translates it into the C++ of a tiling function, so it is closed-form, knows nothing of time, and keeps
+to the little Python that generate/translation.py reads.
 """
 
 from dataclasses import dataclass
@@ -19,64 +20,51 @@ BANK_GAP_BYTES = REPEAT_BYTES
 
 @dataclass(frozen=True)
 class Footprint:
-    """Bytes per element of each queue (inputs, then outputs) and of each scratch buffer."""
+    """What a tile takes of UB, in bytes."""
 
-    queues: tuple[int, ...]
-    scratch: tuple[int, ...] = ()
-    reserved_bytes: int = 0
-
-    @property
-    def narrowest(self) -> int:
-        """Alignment in elements follows the narrowest type, and then holds for all."""
-        return min(self.queues + self.scratch)
-
-    @property
-    def gap_bytes(self) -> int:
-        return BANK_GAP_BYTES * (len(self.queues) + len(self.scratch) - 1)
-
-    def bytes_per_element(self, buffers: int) -> int:
-        return buffers * sum(self.queues) + sum(self.scratch)
+    queued: int  # for each element, in one buffer of every queue
+    scratch: int  # for each element
+    fixed: int
+    narrowest: int  # type, whose alignment then holds for all
 
 
 @dataclass(frozen=True)
-class Span:
-    """One core's elements."""
-
-    offset: int
-    length: int
-
-
-def choose_block_dim(length: int, footprint: Footprint, *, cores: int) -> int:
-    return max(1, min(cores, length * max(footprint.queues) // MIN_BYTES_PER_CORE))
-
-
-def choose_unit(length: int, footprint: Footprint, *, block_dim: int, line_bytes: int) -> int:
-    """The elements that are dealt to cores at a time: a GM line if that is free, else a 32 B block."""
-    block, line = BLOCK_BYTES // footprint.narrowest, line_bytes // footprint.narrowest
-    share = round_up(ceil_div(length, block_dim), block)
-    return line if round_up(share, line) - share <= share // LINE_SLACK_DIVISOR else block
-
-
-def split_across_cores(length: int, *, block_dim: int, unit: int) -> list[Span]:
+class Shares:
     """The first cores take the spare units, and the last takes what is less than a unit."""
-    each, spare = divmod(length // unit, block_dim)
-    offsets = [(core * each + min(core, spare)) * unit for core in range(block_dim)]
-    return [Span(start, end - start) for start, end in zip(offsets, [*offsets[1:], length], strict=True)]
+
+    unit_length: int
+    core_length: int  # what every core gets
+    long_cores: int  # which get one unit more
+    busiest_length: int
 
 
-def largest_tile(footprint: Footprint, *, buffers: int, ub_bytes: int, line_bytes: int) -> int:
-    """The most elements, in whole lines, for which every buffer and gap fits. 0 if none does."""
-    room_bytes = max(0, ub_bytes - footprint.reserved_bytes - footprint.gap_bytes)
-    fitting = room_bytes // footprint.bytes_per_element(buffers)
+def choose_block_dim(length: int, element_bytes: int, cores: int) -> int:
+    return max(1, min(cores, length * element_bytes // MIN_BYTES_PER_CORE))
+
+
+def choose_shares(length: int, footprint: Footprint, block_dim: int, line_bytes: int) -> Shares:
+    """Elements are dealt to cores a GM line at a time if that is free, else a 32 B block."""
+    block = BLOCK_BYTES // footprint.narrowest
+    line = line_bytes // footprint.narrowest
+    even = round_up(ceil_div(length, block_dim), block)
+    unit = line if round_up(even, line) - even <= even // LINE_SLACK_DIVISOR else block
+    each = length // unit // block_dim * unit
+    spare = length // unit % block_dim
+    return Shares(unit, each, spare, each + (unit if spare > 0 else length % unit))
+
+
+def largest_tile(footprint: Footprint, buffers: int, ub_bytes: int, line_bytes: int) -> int:
+    """The most elements, in whole lines, for which every buffer fits. 0 if none does."""
+    fitting = max(0, ub_bytes - footprint.fixed) // (buffers * footprint.queued + footprint.scratch)
     return round_down(fitting, line_bytes // footprint.narrowest)
 
 
-def choose_buffers(share: int, footprint: Footprint, *, ub_bytes: int, line_bytes: int) -> int:
-    """Two, unless the busiest core's `share` is a single tile or there is no room."""
-    doubled = largest_tile(footprint, buffers=2, ub_bytes=ub_bytes, line_bytes=line_bytes)
-    return 2 if 0 < doubled < share else 1
+def choose_buffers(share: int, footprint: Footprint, ub_bytes: int, line_bytes: int) -> int:
+    """Two let copies overlap the arithmetic, unless the busiest core has one tile or there is no room."""
+    doubled = largest_tile(footprint, 2, ub_bytes, line_bytes)
+    return 2 if doubled > 0 and doubled < share else 1
 
 
-def choose_tile(share: int, footprint: Footprint, *, buffers: int, ub_bytes: int, line_bytes: int) -> int:
-    largest = largest_tile(footprint, buffers=buffers, ub_bytes=ub_bytes, line_bytes=line_bytes)
-    return min(largest, round_up(share, BLOCK_BYTES // footprint.narrowest))
+def choose_tile(share: int, footprint: Footprint, buffers: int, ub_bytes: int, line_bytes: int) -> int:
+    needed = round_up(max(share, 1), BLOCK_BYTES // footprint.narrowest)
+    return min(needed, largest_tile(footprint, buffers, ub_bytes, line_bytes))

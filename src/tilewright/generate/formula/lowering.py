@@ -138,7 +138,7 @@ class Builder:
             and isinstance(value, float)
             and not math.isfinite(value)
         ):
-            raise InputError("generate.formula.not_finite", text=term.text)
+            raise InputError("generate.formula.not_finite")
         if is_users and self.steps and self.steps[-1].result == value:
             self.steps[-1] = replace(self.steps[-1], text=term.text)
         return value

@@ -69,9 +69,9 @@ def _softmax(is_log: bool, graph: Graph, x: object, axis: object) -> Node:
     shifted = apply(graph, "-", node, reduction(graph, "max", node, axes, keepdims=True))
     powers = apply(graph, "exp", shifted)
     total = reduction(graph, "sum", powers, axes, keepdims=True)
-    return (
-        apply(graph, "-", shifted, apply(graph, "log", total)) if is_log else apply(graph, "/", powers, total)
-    )
+    if is_log:
+        return apply(graph, "-", shifted, apply(graph, "log", total))
+    return apply(graph, "*", powers, apply(graph, "/", 1.0, total))
 
 
 def _astype(graph: Graph, x: object, dtype: object) -> Node:

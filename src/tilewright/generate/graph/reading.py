@@ -1,7 +1,8 @@
 """Reading a formula over declared inputs into a graph. The text is parsed, and never executed."""
 
 import ast
-from collections.abc import Collection, Mapping
+import operator
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from inspect import signature
@@ -13,7 +14,7 @@ from tilewright.generate.graph.arithmetic import apply, as_condition
 from tilewright.generate.graph.calls import CALLS, WrongArgumentError, operand, whole
 from tilewright.generate.graph.functions import ALIASES, FUNCTION_NAMES, OPERAND_COUNTS
 from tilewright.generate.graph.nodes import Graph, Kind, Node, Tensor
-from tilewright.generate.graph.signature import DTYPES, MAX_AXES_IN_GM, symbols_of, tensor_dtype
+from tilewright.generate.graph.signature import MAX_AXES_IN_GM, symbols_of, tensor_dtype
 from tilewright.generate.graph.sizes import LEADING, Size, size
 from tilewright.generate.graph.syntax import (
     CONSTANTS,
@@ -28,6 +29,13 @@ from tilewright.generate.names import check_names
 
 SYMBOLS = {**OPERATORS, ast.FloorDiv: "//", ast.Mod: "%", ast.LShift: "<<", ast.RShift: ">>"}
 _CALL_ALIASES = {"amax": "max", "amin": "min", "concat": "concatenate"}
+_ON_NUMBERS = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": operator.pow,
+}
 _MODULES = ("np", "np.lib.stride_tricks")
 _FLOAT, _INT, _BOOL = map(parse_dtype, ("float32", "int32", "bool"))
 
@@ -56,6 +64,13 @@ class Formula:
 
 
 def read_formula(text: str, inputs: Mapping[str, Tensor], attributes: Collection[str] = ()) -> Formula:
+    trees = ((name, tree_of(source)) for name, source in split_equations(text))
+    return read_equations(trees, inputs, attributes)
+
+
+def read_equations(
+    trees: Iterable[tuple[str, ast.expr]], inputs: Mapping[str, Tensor], attributes: Collection[str]
+) -> Formula:
     graph = Graph(dict(inputs))
     dims = [name for name in symbols_of(inputs.values()) if name != LEADING]
     scope: dict[str, object] = {name: size(name) for name in dims}
@@ -67,17 +82,19 @@ def read_formula(text: str, inputs: Mapping[str, Tensor], attributes: Collection
         )
     reader = _Reader(Formula(graph), scope)
     equations = reader.formula.equations
-    for name, source in split_equations(text):
+    for name, tree in trees:
         if name in equations:
             raise InputError("generate.formula.assigned_twice", target=name)
         if name in scope:
             raise InputError("generate.formula.has_value", target=name)
-        equations[name] = tree_of(source)
-        scope[name] = reader.value(equations[name])
+        equations[name] = tree
+        scope[name] = reader.value(tree)
         if not isinstance(scope[name], Node | Size | float):
-            raise InputError("generate.graph.not_allowed", text=quoted(source))
+            raise InputError("generate.graph.not_allowed", text=quoted(ast.unparse(tree)))
     outputs = [name for name in equations if not name.startswith("_")]
     _check_names(scope, [*inputs, *attributes, *outputs], dims)
+    for name in reader.called & set(scope):
+        raise InputError("generate.formula.function_as_name", name=name)
     for name in (*inputs, *attributes, *equations):
         if name not in reader.read and name not in outputs:
             raise InputError("generate.formula.unused", name=quoted(name))
@@ -115,7 +132,7 @@ def _check_names(scope: Collection[str], parameters: list[str], dims: list[str])
     for name in scope:
         if name.startswith("__") or not (name.isascii() and name.isidentifier()):
             check_names([name])
-        if name in (*CONSTANTS, *DTYPES, "softmax", "log_softmax"):
+        if name in (*CONSTANTS, "newaxis"):
             raise InputError("generate.name.taken", name=name, what=Message("generate.name.any"))
 
 
@@ -142,6 +159,19 @@ def _output(name: str, node: Node, inputs: Collection[Tensor]) -> Tensor:
     return Tensor(name, node.shape, tuple(map(dtype, zip(*(each.dtypes for each in inputs), strict=True))))
 
 
+def _numbers(values: Iterable[object]) -> list[float]:
+    known = (each.constant if isinstance(each, Size) else each for each in values)
+    return [float(each) for each in known if isinstance(each, int | float)]
+
+
+def _folded(function: str, left: float, right: float) -> float:
+    """The reference has Python's own numbers here, which raise where NumPy's give infinity."""
+    try:
+        return float(_ON_NUMBERS[function](left, right))
+    except (ArithmeticError, TypeError):
+        raise InputError("generate.formula.not_finite") from None
+
+
 @dataclass
 class _Reader:
     """A value is a Node, a Size for a whole number, a float, a dtype, a tuple, True, False or None."""
@@ -149,6 +179,7 @@ class _Reader:
     formula: Formula
     scope: dict[str, object]
     read: set[str] = field(default_factory=set)
+    called: set[str] = field(default_factory=set)
 
     @property
     def graph(self) -> Graph:
@@ -242,6 +273,10 @@ class _Reader:
                 self.graph.require(left)
                 self.graph.require(right - 1)
                 return left // right
+            case "**", Size() as left, Size() as right if right.is_never_negative:
+                pass
+            case "+" | "-" | "*" | "/" | "**", _, _ if len(numbers := _numbers(values)) == 2:
+                return _folded(function, *numbers)
             case "**", Size() | float() as left, Size() as right if not right.is_never_negative:
                 values = (left, apply(self.graph, "*", right, 1.0))
         return apply(self.graph, function, *(operand(self.graph, each) for each in values))
@@ -251,11 +286,11 @@ class _Reader:
             known = sorted({*FUNCTION_NAMES, *CALLS})
             raise unknown_name(Message("generate.quantity.function"), call.name[:60], known)
         arguments = list(map(self.value, call.arguments))
+        if call.name.endswith("softmax") or (call.is_pointwise and call.name not in ("max", "min")):
+            self.called |= {call.name, ALIASES.get(call.name, call.name)}
         if call.is_pointwise:
             if call.keywords:
                 raise WrongArgumentError
-            if call.name in self.scope and call.name not in ("max", "min"):
-                raise InputError("generate.formula.function_as_name", name=call.name)
             return self._apply(function_named(call.name, len(arguments)), *arguments)
         keywords = {str(each.arg): self.value(each.value) for each in call.keywords}
         try:

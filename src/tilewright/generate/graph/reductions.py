@@ -68,7 +68,7 @@ def _keeping_axes(graph: Graph, name: str, node: Node, axes: tuple[int, ...], dd
             places = reshape(graph, graph.add("arange", (), (count,), "int"), lengths)
             is_best = apply(graph, "==", node, along(name.removeprefix("arg"), node))
             if node.kind == "float":  # NumPy gives the first NaN.
-                is_best = apply(graph, "or", is_best, apply(graph, "!=", node, node))
+                is_best = apply(graph, "or", apply(graph, "!=", node, node), is_best)
             first = along("min", apply(graph, "where", is_best, places, math.inf))
             return graph.add("to_int", (first,), first.shape, "int", dtype=parse_dtype("int64"))
     return _reduce(graph, OPERATORS[name], _as_number(graph, node), axes)

@@ -1,7 +1,8 @@
 """Test cases for a graph: sizes that its pattern allows, and values for which its results are finite."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from random import Random
 from typing import Any
 
@@ -17,14 +18,17 @@ from tilewright.generate.graph.sizes import LEADING, Size, product, size
 MAX_CASE_ELEMENTS = 2**20
 _TRIES = 300
 _PRIMES = (2, 3, 5, 7, 11, 13, 19, 37, 77, 131, 263, 523, 1031, 4099, 10_007, 40_009)
-_BOUNDS = ("", ":0.01..1", ":1..10")
+_BOUNDS = ("", ":0.01..1", ":1..10", ":-10..10", ":-1000..1000")
+_SEEDS = 32
 
 Dims = dict[str, int]
 
 
-def case_name(symbol: str, symbols: Iterable[str]) -> str:
+def case_name(symbol: str, symbols: Sequence[str]) -> str:
     """Leading axes are one axis in a case."""
-    return symbol if symbol != LEADING else "ROWS" + "_" * ("ROWS" in symbols)
+    if symbol != LEADING:
+        return symbol
+    return "ROWS" + "_" * ("ROWS" in symbols) if symbols[1:] else "N"
 
 
 def spec_of(tensor: Tensor, symbols: Sequence[str]) -> str:
@@ -73,25 +77,51 @@ def sample_sizes(graph: Graph, work: Sequence[Size]) -> dict[str, Dims]:
     }
 
 
-def finite_bounds(graph: Graph, reference: Callable[..., Any], dims: Dims, given: Mapping[str, str]) -> str:
-    """For the floats that have none: the first with which the reference gives no NaN."""
-    numbers = {name: size(length) for name, length in dims.items()}
-    if max(product(each.shape).value(dims) for each in graph.inputs.values()) > MAX_CASE_ELEMENTS:
-        return ""
+@dataclass(frozen=True)
+class Trial:
+    """Tries a reference on drawn inputs, since a case with no finite result verifies nothing.
 
-    def draw(tensor: Tensor, bounds: str) -> Any:
-        shape = ",".join(str(each.substitute(numbers)) for each in tensor.shape)
-        is_float = tensor.dtypes[0].kind == "float"
-        spec = parse_spec(f"{tensor.dtypes[0]}[{shape}]{given.get(tensor.name) or bounds * is_float}")
-        array = new_array(spec.sized(dims), name=tensor.name, seed=0)
-        return array.astype(np.float64) if is_float else array
+    `given` has the bounds that some inputs already have.
+    """
 
-    for bounds in _BOUNDS:
+    graph: Graph
+    reference: Callable[..., Any]
+    given: Mapping[str, str]
+
+    def finite_bounds(self, dims: Dims) -> str:
+        """For the other floats: the first with no NaN, or else with any finite result."""
+        if max(product(each.shape).value(dims) for each in self.graph.inputs.values()) > MAX_CASE_ELEMENTS:
+            return ""
+        partly = []
+        for bounds in _BOUNDS:
+            results = self._results(dims, bounds, 0)
+            if any(np.isfinite(each).any() for each in results):
+                if not any(np.isnan(each).any() for each in results):
+                    return bounds
+                partly.append(bounds)
+        return next(iter(partly), "")
+
+    def finite_seed(self, dims: Dims, bounds: str) -> int:
+        """For a case of very few elements."""
+        if max(product(each.shape).value(dims) for each in self.graph.inputs.values()) > _SEEDS:
+            return 0
+        draws = ((seed, self._results(dims, bounds, seed)) for seed in range(_SEEDS))
+        return next((seed for seed, results in draws if any(np.isfinite(each).any() for each in results)), 0)
+
+    def _results(self, dims: Dims, bounds: str, seed: int) -> tuple[Any, ...]:
+        numbers = {name: size(length) for name, length in dims.items()}
+
+        def draw(tensor: Tensor) -> Any:
+            shape = ",".join(str(each.substitute(numbers)) for each in tensor.shape)
+            is_float = tensor.dtypes[0].kind == "float"
+            spec = parse_spec(
+                f"{tensor.dtypes[0]}[{shape}]{self.given.get(tensor.name) or bounds * is_float}"
+            )
+            array = new_array(spec.sized(dims), name=tensor.name, seed=seed)
+            return array.astype(np.float64) if is_float else array
+
         # Python's own numbers raise where NumPy's give infinity.
         with np.errstate(all="ignore"), suppress(ArithmeticError, IndexError):
-            results = reference(*(draw(each, bounds) for each in graph.inputs.values()))
-            if not any(
-                np.isnan(each).any() for each in (results if isinstance(results, tuple) else [results])
-            ):
-                return bounds
-    return ""
+            results = self.reference(*map(draw, self.graph.inputs.values()))
+            return results if isinstance(results, tuple) else (results,)
+        return ()

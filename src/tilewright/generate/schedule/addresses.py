@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tilewright.generate.graph.nodes import Tensor
 from tilewright.generate.graph.reductions import PARTS
-from tilewright.generate.graph.sizes import LEADING, ONE, Size, product
+from tilewright.generate.graph.sizes import LEADING, Size
 from tilewright.generate.names import identifier
 from tilewright.generate.schedule.fusion import PART, Access
 from tilewright.generate.schedule.layout import Layout, Level, Route
@@ -15,7 +15,7 @@ _EXTENTS = {Level.TILE: "tile", Level.ROW: "tile.OnePerRow()", Level.COLUMN: "ti
 def size_name(symbol: str) -> str:
     """No name that is made from a user's tensor or attribute has an underscore, so these meet none."""
     return (
-        "dim_0"
+        "flat_length"
         if symbol == LEADING
         else symbol.replace(PARTS, "parts_")
         if PARTS in symbol
@@ -43,6 +43,9 @@ class Addresses:
     def text(self, size: Size) -> str:
         return size.text(size_name, "/")
 
+    def count(self, level: Level) -> str:
+        return "count" if self.layout.is_flat else level.value
+
     def at_start(self, address: Size, moved: dict[str | None, str] | None = None) -> str:
         """That of the tile's first element, or of the one that is `moved` along some axes from it."""
         layout = self.layout
@@ -53,7 +56,7 @@ class Addresses:
                 value = f"{stem(places.tensor)}Gm.GetValue({self.at_start(places.address, moved)})"
                 return f"Within({value}, {self.text(length)})"
             if symbol in (layout.row, layout.column):
-                start = "at.row" if symbol == layout.row else "at.column"
+                start = "start" if layout.is_flat else "at.row" if symbol == layout.row else "at.column"
                 return f"({start} + {moved[symbol]})" if moved and symbol in moved else start
             return (
                 "at.part"
@@ -73,12 +76,14 @@ class Addresses:
     def picking(self, route: Route) -> str:
         extent = _EXTENTS[route.level]
         step = f", {route.step}" * (route.way == "spanned")
-        return f"Pick{route.way.title()}({{}}, {{}}, {{}}, {extent}{step})"
+        return f"Pick{route.way.title()}({'{}, ' * (2 if route.way == 'transposed' else 3)}{extent}{step})"
 
     def load(self, slot: str, access: Access, route: Route) -> list[str]:
         gm, extent = f"{stem(access.tensor)}Gm", _EXTENTS[route.level]
         looked_up = self.layout.looked_up(access.address)
         if not looked_up & {route.along, route.across}:
+            if run := self._run(route):
+                return [f"Load({slot}, {gm}, {self.at_start(access.address)}, {run});"]
             steps = [route.pitch] if route.way == "direct" else [route.pitch, route.step]
             name = "Load" if route.way == "direct" else f"Load{route.way.title()}"
             steps = [route.step] if route.way == "transposed" else steps
@@ -87,17 +92,19 @@ class Addresses:
         rows = f"for (int64_t i = 0; i < {extent}.rows; ++i) {{"
         if route.way == "direct":
             address = self.at_start(access.address, {route.across: "i"})
-            return [rows, f"    Load({slot}[i * tile.pitch], {gm}, {address}, 0, tile.OnePerColumn());", "}"]
+            return [rows, f"    Load({slot}[i * tile.pitch], {gm}, {address}, tile.columns);", "}"]
         address = self.at_start(access.address, {route.across: "i", route.along: "j"})
         return [
             rows,
             f"    for (int64_t j = 0; j < {extent}.columns; ++j) {{",
-            f"        Load({slot}[(i * {extent}.pitch + j) * ALIGN], {gm}, {address}, 0, Tile(1, 1));",
+            f"        Load({slot}[(i * {extent}.pitch + j) * ALIGN], {gm}, {address}, 1);",
             "    }",
             "}",
         ]
 
     def store(self, slot: str, access: Access, route: Route) -> str:
+        if run := self._run(route):
+            return f"Store({stem(access.tensor)}Gm, {self.at_start(access.address)}, {slot}, {run});"
         name, steps = (
             ("Store", [route.pitch]) if route.way == "direct" else ("StoreSingle", [route.pitch, route.step])
         )
@@ -106,11 +113,17 @@ class Addresses:
         )
         return f"{name}({place}, {slot}, {_EXTENTS[route.level]});"
 
+    def _run(self, route: Route) -> str:
+        """The count, if the elements are a single run in GM."""
+        if route.way != "direct" or route.across:
+            return ""
+        return (
+            "tile.columns"
+            if route.level is Level.TILE and not self.layout.is_flat
+            else self.count(route.level)
+        )
+
     def _looped(self, axis: str) -> str:
         is_kept = axis in self.layout.kept
         axes = self.layout.looped(self.layout.kept if is_kept else self.layout.reduced)
-        place = list(axes).index(axis)
-        text, inside = "at.outer" if is_kept else "at.inner", product(list(axes.values())[place + 1 :])
-        text += f" / {inside.factor(size_name, '/')}" * (inside != ONE)
-        text += f" % {axes[axis].factor(size_name, '/')}" * (place > 0)
-        return f"({text})" if " " in text else text
+        return f"at.{'outer' if is_kept else 'inner'}[{list(axes).index(axis)}]"

@@ -263,11 +263,25 @@ class _Fuser:
         )
 
     def _at(self, stage: Stage, node: Node, index: Shape) -> Expression:
-        if (node, index) not in stage.expressions:
-            if len(stage.expressions) > MAX_EXPRESSIONS:
+        """A chain of arithmetic may be thousands long, so it is followed without recursion."""
+        waiting = [(node, index)]
+        while waiting:
+            item = waiting[-1]
+            if item in stage.expressions:
+                waiting.pop()
+            elif missing := [each for each in self._operands(*item) if each not in stage.expressions]:
+                waiting.append(missing[0])
+            elif len(stage.expressions) > MAX_EXPRESSIONS:
                 raise InputError("generate.formula.too_many_operations", limit=MAX_EXPRESSIONS)
-            stage.expressions[node, index] = self._new(stage, node, index)
+            else:
+                stage.expressions[item] = self._new(stage, *item)
         return stage.expressions[node, index]
+
+    def _operands(self, node: Node, index: Shape) -> list[tuple[Node, Shape]]:
+        """Those of a view, or of a node that works element by element."""
+        if node in self.spills or (node.operation != "view" and node.operation in STRUCTURES):
+            return []
+        return [(each, _operand_index(node, each, index)) for each in node.operands]
 
     def _new(self, stage: Stage, node: Node, index: Shape) -> Expression:
         operation, text = node.operation, self.graph.texts.get(node, "")
@@ -284,7 +298,7 @@ class _Fuser:
             return self._lookup(stage, node, index)
         if operation in ("reduce", "partial", "scan"):
             return self._reduction(stage, node, index) or self._load(stage, node, index)
-        operands = tuple(self._at(stage, each, _operand_index(node, each, index)) for each in node.operands)
+        operands = tuple(stage.expressions[each] for each in self._operands(node, index))
         if operation in ("view", "same"):
             return operands[0]
         depth = max(each.depth for each in operands)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -31,7 +32,7 @@ class Route:
 
     direct      side by side, so one copy moves them
     spanned     a few apart, or backwards: all between them is loaded, and Gather picks them out
-    transposed  side by side down the rows: the transposed tile is loaded, and Gather turns it
+    transposed  side by side down the rows: the transposed tile is loaded, and turned in UB
     single      anywhere: each is copied to or from a block of its own
     """
 
@@ -54,6 +55,19 @@ class Layout:
     row: str | None
     column: str | None
 
+    @cached_property
+    def is_flat(self) -> bool:
+        """Whether all its tensors are one run of elements, so that a tile needs no rows."""
+        if self.column is None or self.row or self.reduced or self.stage.lookups or self.looped(self.kept):
+            return False
+        accesses = [*self.stage.loads, *(access for access, _ in self.stage.stores)]
+        return all(each.address.coefficient(self.column) == ONE for each in accesses)
+
+    @property
+    def keeps_columns(self) -> bool:
+        """Whether tiles follow each other down the rows, so that values of columns can stay in UB."""
+        return self.row in self.kept
+
     @property
     def result_level(self) -> Level:
         """That of a reduction's result."""
@@ -68,6 +82,8 @@ class Layout:
     @property
     def scalar_level(self) -> Level:
         """That of a value which is the same all over a tile."""
+        if self.is_flat:
+            return Level.TILE
         return Level.COLUMN if self.result_level is Level.COLUMN else Level.ROW
 
     def looped(self, axes: dict[str, Size]) -> dict[str, Size]:

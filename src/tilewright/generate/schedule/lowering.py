@@ -7,61 +7,35 @@ from typing import Any
 import numpy as np
 
 from tilewright.core.dtypes import DType
-from tilewright.generate.formula.lowering import Builder, Condition, Scalar, Step, Tile, Value
-from tilewright.generate.graph.nodes import Tensor
 from tilewright.generate.graph.sizes import ZERO
 from tilewright.generate.graph.syntax import RELATIONS
-from tilewright.generate.schedule.addresses import Addresses, cpp_type, size_name, stem
+from tilewright.generate.schedule.addresses import Addresses, cpp_type, size_name
+from tilewright.generate.schedule.buffers import Fixed, Room, Slot
 from tilewright.generate.schedule.fusion import Access, Expression
-from tilewright.generate.schedule.layout import Layout, Level, Route
+from tilewright.generate.schedule.instructions import Builder, Condition, Scalar, Step, Tile, Value
+from tilewright.generate.schedule.layout import Layout, Level
 
 _OPS = {"+": "ADD", "*": "MUL", "max": "MAX", "min": "MIN"}
 _SWEPT = ("Add", "Sub", "Mul", "Div", "Max", "Min")
 _MODES = {"round": "RINT", "floor": "FLOOR", "ceil": "CEIL", "trunc": "TRUNC"}
 _INT = "int32_t"
-
-
-@dataclass(frozen=True)
-class Room:
-    """A value takes `scale` elements of UB for each one of its level."""
-
-    level: Level
-    scale: int = 1
+_READ_OWN_OPERANDS = ("reduce", "scan", "to_float", "to_int", "round_to")
 
 
 @dataclass(frozen=True)
 class Call:
-    """`template` has a `{}` for each of `writes` and then of `reads`. Further writes are scratch."""
+    """`template` has a `{}` for each of `writes` and then of `reads`. Further writes are scratch.
+
+    `step` is set for a single instruction of the formula. `slot` is set for a conversion to or from it.
+    """
 
     template: str
     writes: tuple[Tile, ...]
     reads: tuple[Value, ...]
     in_place: bool = False
+    step: Step | None = None
+    slot: Slot | None = None
     comment: str = ""
-
-
-@dataclass(frozen=True)
-class Slot:
-    """A part of a queue's buffer. Its `number` decides its half of the banks.
-
-    A `resident` one is filled only when the columns change.
-    """
-
-    name: str
-    access: Access
-    route: Route
-    room: Room
-    number: int
-    resident: bool = False
-
-
-@dataclass
-class Fixed:
-    """What all passes of a stage share: its slots, and the buffers that outlive a tile."""
-
-    loads: dict[Access, Slot] = field(default_factory=dict)
-    stores: dict[Access, Slot] = field(default_factory=dict)
-    lasting: dict[object, tuple[str, Room]] = field(default_factory=dict)
 
 
 @dataclass(kw_only=True)
@@ -85,10 +59,19 @@ class PassBuilder(Builder):
     _values: dict[object, Any] = field(default_factory=dict)
 
     def value(self, expression: Expression) -> Value | Condition:
-        if expression not in self._values:
-            self._values[expression] = value = self._new_value(expression)
-            if self.calls and self.calls[-1].writes[0] == value and expression.text:
-                self.calls[-1] = replace(self.calls[-1], comment=expression.text)
+        """A chain of arithmetic may be thousands long, so it is followed without recursion."""
+        waiting = [expression]
+        while waiting:
+            last = waiting[-1]
+            operands = () if last.operation in _READ_OWN_OPERANDS else last.operands
+            if last in self._values:
+                waiting.pop()
+            elif missing := [each for each in operands if each not in self._values]:
+                waiting.append(missing[0])
+            else:
+                self._values[last] = value = self._new_value(last)
+                if self.calls and self.calls[-1].writes[0] == value and last.text and not self.calls[-1].slot:
+                    self.calls[-1] = replace(self.calls[-1], comment=last.text)
         found: Value | Condition = self._values[expression]
         return found
 
@@ -99,31 +82,44 @@ class PassBuilder(Builder):
             expression = expression.operands[0]
         elif expression.operation == "to_int" and expression.dtype == dtype and dtype.bits < 32:
             expression, mode = _rounded(expression.operands[0])
+        room, count = (
+            Room(route.level, self.addresses.align if route.way == "single" else 1),
+            self._size(route.level),
+        )
+        slot = self.fixed.store_slot(access, route, room)
+        self.stores.append(slot)
+        if expression.operation == "load" and self._is_plain_copy(
+            source := self._slot(expression.detail), slot
+        ):
+            self._convert(self._own_tile(slot), self._own_tile(source), count, slot)
+            return
         is_float = bool(mode) or expression.kind != "int"
         tile = self._at_level(
             self.number_of(self.value(expression)), route.level, "float" if is_float else _INT
         )
-        room, count = Room(route.level), route.level.value
         if route.way == "single":
-            room, count = Room(route.level, self.addresses.align), f"{count} * ALIGN"
+            count = f"{count} * ALIGN"
             tile = self._emit(
                 f"Stretch({{}}, {{}}, {{}}, {count})", room, self.types[tile], [tile], scratch=[room]
             )
-        slot = self._slot(self.fixed.stores, access, route, room, "Out")
-        self.stores.append(slot)
         if is_float and dtype.bits == 8:
             # Rounding to odd keeps which side of a half or a whole number the value lies on.
             tile = self._cast(tile, "half", count, "ODD")
             template = f"Cast({{}}, {{}}, RoundMode::CAST_{mode or 'RINT'}, {count})"
-            self._emit(template, self._named(slot.name, room, cpp_type(tensor)), "", [tile])
+            self._emit(template, self._own_tile(slot), "", [tile])
             return
         if dtype.kind != "float" and (is_float or dtype.bits == 8):
             way = [_INT] if dtype.bits >= 32 else ["int16_t", "half"][: 1 + (dtype.bits == 8)]
             for cpp in way:
                 tile = self._cast(tile, cpp, count, mode or "RINT")
-        self._emit(
-            f"Convert({{}}, {{}}, {count})", self._named(slot.name, room, cpp_type(tensor)), "", [tile]
-        )
+        own = self._own_tile(slot)
+        if tile in self.names or not (slot.work_name or self.types[tile] == self.types[own]):
+            self._convert(own, tile, count, slot)
+            return
+        # The instruction that computes the result writes it where it is needed.
+        self.names[tile] = slot.work_name or slot.name
+        if slot.work_name:
+            self._emit(f"ConvertIfNeeded({{}}, {{}}, {count})", own, "", [tile], slot=slot)
 
     def reduce(self, expression: Expression) -> Tile:
         """Takes this tile in."""
@@ -198,7 +194,7 @@ class PassBuilder(Builder):
             template = f"Sweep<{op}>({{}}, {', '.join(walks)}, tile)"
             return self._emit(template, Room(level), cpp, reads, in_place=True)
         operands = [self._at_level(each, level) if isinstance(each, Tile) else each for each in step.operands]
-        count = f"WholeRepeats({level.value})" if step.kind == "mask" else level.value
+        count = f"WholeRepeats({self._size(level)})" if step.kind == "mask" else self._size(level)
         arguments = ["{}"] * (1 + len(operands)) + [step.mode] * bool(step.mode) + [count]
         return self._emit(
             f"{step.instruction}({', '.join(arguments)})",
@@ -206,6 +202,7 @@ class PassBuilder(Builder):
             "uint8_t" if step.kind == "mask" else cpp,
             operands,
             in_place=step.kind not in ("library", "mask"),
+            step=step,
         )
 
     def _new_value(self, expression: Expression) -> Value | Condition:
@@ -231,7 +228,7 @@ class PassBuilder(Builder):
                 return self._converted(expression)
             case ">>":
                 tile = self._placed(self.number(operands[0]), _INT)
-                return self.append(Step("ShiftRight", tile, (tile, self.number(operands[1]))))
+                return self.append(Step("ShiftRight", (tile, self.number(operands[1]))))
             case "and" | "or" | "not":
                 return Condition(
                     operation, parts=tuple(self.condition_of(self.value(each)) for each in operands)
@@ -254,16 +251,16 @@ class PassBuilder(Builder):
         value = self.number(source)
         if dtype and dtype.bits < 32:
             tile = self._placed(value, "float")
-            count = self.rooms[tile].level.value
+            count = self._size(self.rooms[tile].level)
             return self._cast(self._cast(tile, dtype.cpp, count, "RINT"), "float", count)
         if isinstance(value, Tile) and self.types[value] == _INT:
-            return self._cast(value, "float", self.rooms[value].level.value)
+            return self._cast(value, "float", self._size(self.rooms[value].level))
         return value
 
     def _to_int(self, source: Expression, dtype: DType | None) -> Value:
         source, mode = _rounded(source)
         tile = self._placed(self.number(source), "float")
-        value: Value = self._cast(tile, _INT, self.rooms[tile].level.value, mode)
+        value: Value = self._cast(tile, _INT, self._size(self.rooms[tile].level), mode)
         if dtype and dtype.bits < 32:
             limits = np.iinfo(dtype.numpy)
             value = self.call("min", self.call("max", value, float(limits.min)), float(limits.max))
@@ -280,71 +277,77 @@ class PassBuilder(Builder):
         template = f"Cast({{}}, {{}}, RoundMode::CAST_{mode}, {count})"
         return self._emit(template, self.rooms[tile], cpp, [tile], in_place=is_same_size)
 
-    def _load(self, access: Access, cpp: str) -> Tile:
-        if (access, cpp) in self._values:
-            found: Tile = self._values[access, cpp]
-            return found
-        route = self.layout.load_route(access.address)
-        scale = {"spanned": max(abs(route.step.constant or 0), 1), "single": self.addresses.align}.get(
-            route.way, 1
-        )
-        slot = self._slot(self.fixed.loads, access, route, Room(route.level, scale), "In")
-        self.loads += [slot] * (slot not in self.loads)
-        tile = self._named(slot.name, slot.room, cpp_type(access.tensor))
-        if slot.resident:
-            kept = self._lasting(access, f"{slot.name}Float", slot.room, cpp)
-            tile = self._emit("if (at.hasNewColumns) Convert({}, {}, tile.columns)", kept, "", [tile])
-        else:
-            count = (
-                route.level.value if route.way == "direct" else f"{self.addresses.loaded_tile(route)}.Size()"
-            )
-            tile = self._widened(tile, access.tensor, cpp, count)
-        if route.way != "direct":
-            offsets = Room(Level.ROW if route.level is Level.ROW else Level.COLUMN)
-            template = self.addresses.picking(route)
-            tile = self._emit(template, Room(route.level), cpp, [tile], scratch=[offsets])
-        self._values[access, cpp] = tile
-        return tile
+    def _size(self, level: Level) -> str:
+        return self.addresses.count(level)
 
-    def _widened(self, tile: Tile, tensor: Tensor, cpp: str, count: str) -> Tile:
-        dtype = tensor.dtypes[0]
+    def _slot(self, access: Access) -> Slot:
+        route = self.layout.load_route(access.address)
+        scales = {"spanned": max(abs(route.step.constant or 0), 1), "single": self.addresses.align}
+        is_resident = route.level is Level.COLUMN and self.layout.keeps_columns
+        slot = self.fixed.load_slot(access, route, Room(route.level, scales.get(route.way, 1)), is_resident)
+        self.loads += [slot] * (slot not in self.loads)
+        return slot
+
+    def _own_tile(self, slot: Slot) -> Tile:
+        tensor = slot.access.tensor
+        return self._named(
+            slot.name, slot.room, "float" if all(self.fixed.is_number(tensor)) else cpp_type(tensor)
+        )
+
+    def _is_plain_copy(self, source: Slot, target: Slot) -> bool:
+        """Of a 16-bit type, which then need not be widened."""
+        dtypes = source.access.tensor.dtypes
+        is_alike = (source.room, dtypes) == (target.room, target.access.tensor.dtypes)
+        is_narrow = {each.size for each in dtypes} == {2} and not source.work_name
+        return is_alike and is_narrow and source.route.way == "direct"
+
+    def _convert(self, target: Room | Tile, tile: Tile, count: str, slot: Slot, cpp: str = "") -> Tile:
+        return self._emit(f"Convert({{}}, {{}}, {count})", target, cpp, [tile], slot=slot)
+
+    def _load(self, access: Access, cpp: str) -> Tile:
+        if (access, cpp) not in self._values:
+            slot = self._slot(access)
+            route = slot.route
+            is_direct = route.way == "direct"
+            count = self._size(route.level) if is_direct else f"{self.addresses.loaded_tile(route)}.Size()"
+            tile = self._widened(slot, cpp, count)
+            if not is_direct:
+                offsets = [Room(Level.ROW if route.level is Level.ROW else Level.COLUMN)]
+                scratch = offsets * (route.way != "transposed")
+                tile = self._emit(
+                    self.addresses.picking(route), Room(route.level), cpp, [tile], scratch=scratch
+                )
+            elif slot.resident and tile in self.names:  # The queue's other buffer does not have it.
+                tile = self._convert(slot.room, tile, count, slot, cpp)
+            self._values[access, cpp] = tile
+        found: Tile = self._values[access, cpp]
+        return found
+
+    def _widened(self, slot: Slot, cpp: str, count: str) -> Tile:
+        tile, dtype = self._own_tile(slot), slot.access.tensor.dtypes[0]
+        if slot.work_name:
+            work = self._named(slot.work_name, slot.room, cpp)
+            return self._emit(f"ConvertIfNeeded({{}}, {{}}, {count})", work, "", [tile], slot=slot)
         if dtype.kind == "float":
-            is_float = self.types[tile] == "float"
-            return (
-                tile
-                if is_float
-                else self._emit(f"Convert({{}}, {{}}, {count})", self.rooms[tile], cpp, [tile])
-            )
+            return tile if self.types[tile] == "float" else self._convert(slot.room, tile, count, slot, cpp)
         for step in ({8: "half", 16: "float"}.get(dtype.bits, _INT), cpp):
             if step != self.types[tile]:
                 tile = self._cast(tile, step, count, "RINT" if step == _INT else "NONE")
         return tile
 
-    def _slot(self, slots: dict[Access, Slot], access: Access, route: Route, room: Room, role: str) -> Slot:
-        if access not in slots:
-            count = sum(each.tensor == access.tensor for each in slots)
-            name = f"{stem(access.tensor)}{role}{count + 1 if count else ''}"
-            layout = self.layout
-            resident = (
-                role == "In"
-                and (route.level, route.way, access.tensor.dtypes[0].kind)
-                == (Level.COLUMN, "direct", "float")
-                and layout.row in layout.kept
-            )
-            slots[access] = Slot(name, access, route, room, len(slots), resident)
-        return slots[access]
-
     def _count(self, expression: Expression) -> Value:
-        """The part along the columns, which holds the start too, plus the part down the rows."""
+        """The part down the rows, which holds the start too, plus the part along the columns."""
         layout, address = self.layout, expression.detail
         level, first = layout.level_of(address), self.addresses.at_start(address)
         parts = [(level, layout.row if level is Level.ROW else layout.column)]
         if level is Level.TILE:
-            parts = [(Level.COLUMN, layout.column), (Level.ROW, layout.row)] if layout.row else parts
+            parts = [(Level.ROW, layout.row), (Level.COLUMN, layout.column)] if layout.row else parts
         tiles = []
         for each, axis in parts:
             step = self.addresses.text(address.coefficient(axis) if axis else ZERO)
-            tiles.append(self._emit(f"Count({{}}, {first}, {step}, {each.value})", Room(each), _INT, []))
+            tiles.append(
+                self._emit(f"Count({{}}, {first}, {step}, {self._size(each)})", Room(each), _INT, [])
+            )
             first = "0"
         return self.call("+", *tiles) if tiles[1:] else tiles[0]
 
@@ -367,7 +370,7 @@ class PassBuilder(Builder):
 
     def _lasting(self, key: object, name: str, room: Room, cpp: str) -> Tile:
         name, _ = self.fixed.lasting.setdefault(key, (name, room))
-        return self._named(name if cpp == "float" else f"As<{cpp}>({name})", room, cpp)
+        return self._named(name, room, cpp)
 
     def _level_of(self, values: Iterable[Value]) -> Level:
         levels = {
@@ -381,7 +384,8 @@ class PassBuilder(Builder):
     def _at_level(self, value: Value, level: Level, cpp: str = "float") -> Tile:
         value = self._unplaced.get(value, value) if isinstance(value, Tile) else value
         if not isinstance(value, Tile):
-            return self._emit(f"Duplicate({{}}, {{}}, {level.value})", Room(level), cpp, [value])
+            template = f"Duplicate({{}}, {{}}, {self._size(level)})"
+            return self._emit(template, Room(level), cpp, [value], step=Step("Duplicate", (value,)))
         if self.rooms[value].level is level:
             return value
         assert level is Level.TILE
@@ -418,11 +422,13 @@ class PassBuilder(Builder):
         *,
         scratch: Iterable[Room | Tile] = (),
         in_place: bool = False,
+        step: Step | None = None,
+        slot: Slot | None = None,
     ) -> Tile:
         writes = tuple(
             self._new_tile(each, cpp) if isinstance(each, Room) else each for each in (target, *scratch)
         )
-        self.calls.append(Call(template, writes, tuple(reads), in_place))
+        self.calls.append(Call(template, writes, tuple(reads), in_place, step, slot))
         return writes[0]
 
 

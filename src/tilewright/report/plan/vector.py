@@ -162,7 +162,8 @@ def _why_tile(plan: VectorPlan) -> str:
     if plan.tile_length >= plan.busiest_length:
         return say("plan_report.why_tile.whole_share", length=length)
     slots = sum(buffer.count for buffer in plan.ub_layout)
-    per_element = plan.workload.footprint.bytes_per_element(plan.buffers)
+    footprint = plan.workload.footprint
+    per_element = plan.buffers * footprint.queued + footprint.scratch
     return say(
         "plan_report.why_tile.largest",
         line=plan.chip.gm_line_bytes,
