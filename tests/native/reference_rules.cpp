@@ -1,6 +1,7 @@
 // Kernels for test_reference_rules.py. Those with `broken` break one rule when it is true.
 #include "c_api/asc_simd.h"
 #include "lib/matmul_intf.h"
+#include "tiling/matmul_tiling.h"
 using namespace AscendC;
 
 template <typename T>
@@ -129,6 +130,28 @@ __global__ __cube__ void configured_matmul(GM_ADDR x, GM_ADDR y, int32_t mistake
         while (mistake == 4 && object.Iterate()) object.GetTensorC(Global<float>(y));
         PipeBarrier<PIPE_ALL>();
     }
+}
+
+// Host code, which is run as a kernel only to share this compile.
+__global__ __cube__ void chosen_tiling(int32_t baseM, bool splitsK) {
+    matmul_tiling::MultiCoreMatmulTiling chooser;
+    TCubeTiling tiling;
+    chooser.SetOrgShape(20, 64, 64);
+    chooser.SetFixSplit(baseM, 64);
+    chooser.EnableBias(true);
+    chooser.EnableMultiCoreSplitK(splitsK);
+    chooser.GetTiling(tiling);
+}
+
+__global__ __mix__(0, 1) void pair_flag_with_no_pair(GM_ADDR x, bool broken) {
+    broken ? CrossCoreSetFlag<1, PIPE_MTE3>(8) : CrossCoreSetFlag<0, PIPE_MTE3>(8);
+    CrossCoreWaitFlag(8);
+}
+
+__global__ __cube__ void wide_elements_to_nz(GM_ADDR x, bool broken) {
+    const Nd2NzParams shape(1, 16, 8, 0, 8, 16, 1, 0);
+    if (broken) DataCopy(LocalTensor<int64_t>(TPosition::A1, 0, 128), Global<int64_t>(x), shape);
+    if (!broken) DataCopy(LocalTensor<int32_t>(TPosition::A1, 0, 128), Global<int32_t>(x), shape);
 }
 
 __global__ __vector__ void software_sync(GM_ADDR x, int32_t count) {

@@ -176,6 +176,8 @@ def kinds_of(kernels, name, *arguments, **options):
         ("c_api_without_barrier", "pipe.race"),
         ("callee_not_inlined", "reference.not-inlined"),
         ("order_not_prepared", RULE),
+        ("pair_flag_with_no_pair", RULE),
+        ("wide_elements_to_nz", RULE),
         ("order_with_a_small_workspace", RULE),
         ("slice_beyond_its_row", RULE),
         ("part_of_a_fractal_of_windows", RULE),
@@ -210,6 +212,14 @@ def test_rules_of_the_matmul_object(kernels, mistake, kind):
 def test_a_matmul_must_keep_to_its_config(kernels, mistake, kind):
     x, product = np.ones(1024, "f4"), np.zeros(1024, "f4")
     assert kinds_of(kernels, "configured_matmul", x, product, mistake) == kind.split()
+
+
+@pytest.mark.parametrize(
+    ("base_m", "splits_k", "kinds"),
+    [(32, False, []), (48, False, ["reference.fixed-split"]), (32, True, ["reference.bias-with-split-k"])],
+)
+def test_what_the_vendors_tiling_class_refuses(kernels, base_m, splits_k, kinds):
+    assert kinds_of(kernels, "chosen_tiling", base_m, splits_k) == kinds
 
 
 def test_the_software_sync_needs_a_block_of_ub_for_each_block(kernels):

@@ -38,14 +38,15 @@ __global__ __cube__ void image(GM_ADDR pixels, GM_ADDR out, int32_t type, int32_
     if (type == 2) Load<half>(pixels, out, asked);
 }
 
-__global__ __cube__ void grey_row_in_c(GM_ADDR pixels, __gm__ int8_t* out, bool is_set) {
+__global__ __cube__ void grey_row(GM_ADDR pixels, GM_ADDR out, bool is_set) {
     AippParams<int8_t> config;
     config.singleLineParams.isSingleLineCopy = true;
     config.cPaddingParams.cPaddingMode = 1;
     if (is_set) SetAippFunctions(Global<uint8_t>(pixels), AippInputFormat::YUV400_U8, config);
-    __cbuf__ int8_t l1[32];
-    asc_load_image_to_cbuf_sync(l1, 8, 5, 0, 1, 8, 0, 0, 0, 0);
-    if (is_set) asc_copy_l12gm(out, l1, 1, 1, 0, 0);
+    LocalTensor<int8_t> l1(TPosition::A1, 0, 32);
+    LoadImageToLocal(l1, {8, 5, 0, 1, 8, 0, 0, 0, 0});
+    PipeBarrier<PIPE_ALL>();
+    if (is_set) DataCopy(Global<int8_t>(out), l1, 32);
 }
 
 __global__ __cube__ void thinned(__gm__ uint8_t* x, __gm__ uint8_t* y) {

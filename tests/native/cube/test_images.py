@@ -66,11 +66,11 @@ def test_borders_that_cannot_be_made(kernels, border, top, kind):
     assert kinds_of(kernels, "image", BYTES, np.zeros(4096, "u1"), 0, RGB, border, 0, 0, top, 0)[0] == kind
 
 
-def test_the_c_api_loads_one_row_of_an_image_that_was_set(kernels):
+def test_one_row_is_loaded_from_an_image_that_was_set(kernels):
     out = unwritten("int8", 8, 4)
-    assert kinds_of(kernels, "grey_row_in_c", BYTES, out, True) == []
+    assert kinds_of(kernels, "grey_row", BYTES, out, True) == []
     np.testing.assert_array_equal(out.array, np.pad(BYTES[8:16, None].clip(0, 127), [(0, 0), (0, 3)]))
-    assert kinds_of(kernels, "grey_row_in_c", BYTES, out.array.copy(), False) == ["reference.no-image"]
+    assert kinds_of(kernels, "grey_row", BYTES, out.array.copy(), False) == ["reference.no-image"]
 
 
 def test_copies_that_drop_padding(kernels):

@@ -337,7 +337,8 @@ def test_a_batch_of_attention_heads(kernels, system, variant, result_axes, group
 
 def chosen(kernels, m, n, k, cores, base=(-1, -1), name="float16", **options):
     fields = np.zeros(len(TILING_FIELDS), np.int32)
-    assert not kinds(kernels.launch("choose", fields, GE_TYPES[name], m, n, k, cores, *base, job(**options)))
+    ran = kernels.launch("choose", fields, GE_TYPES[name], m, n, k, cores, *base, job(**options))
+    assert set(kinds(ran)) <= {"reference.bias-with-split-k", "reference.fixed-split"}
     return dict(zip(TILING_FIELDS, fields.tolist(), strict=True))
 
 

@@ -1,5 +1,6 @@
 """The checks between host and kernel that need no compiler."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from support.readings import read
 from tilewright.run.operator.contract import decisions
 from tilewright.run.operator.contract.arguments import TILING, WORKSPACE, places_of
 from tilewright.run.operator.contract.data import DataContract
+from tilewright.run.operator.contract.prototype import attribute_faults
 from tilewright.run.operator.definition import Operand
 from tilewright.run.operator.tiling import Tiling, field_values
 from tilewright.source.lexing import code_of
@@ -117,3 +119,20 @@ def test_reads_of_the_data_are_compared_with_the_hosts_fields(index, kind):
 
 def test_data_of_an_unknown_layout_is_shown_as_words():
     assert field_values(None, bytes([1, 0, 0, 0, 0, 1, 0, 0])) == {"words": [1, 256]}
+
+
+@pytest.mark.parametrize(("needs_atomic", "kinds"), [(False, ["prototype.initial_value_off"]), (True, [])])
+def test_an_initial_value_needs_set_need_atomic(needs_atomic, kinds):
+    tiling = Tiling(
+        b"", 0, None, 1, 0, 0, False, {"SetBlockDim": None}, None, (), (), needs_atomic=needs_atomic
+    )
+    definition = SimpleNamespace(outputs=[X, replace(Y, initial_values=(0.0,))])
+    assert [fault.kind for fault in decisions.launch_faults(tiling, definition, None)] == kinds
+
+
+def test_an_attribute_may_not_be_named_like_a_keyword_of_python(tmp_path):
+    (tmp_path / "host.cpp").write_text('Attr("lambd");\nAttr("lambda");')
+    attributes = [SimpleNamespace(name=name) for name in ("lambd", "lambda")]
+    definition = SimpleNamespace(prototype=SimpleNamespace(attributes=attributes))
+    (fault,) = attribute_faults(definition, Sources((), {tmp_path / "host.cpp": b""}))
+    assert (fault.kind, fault.facts, fault.site.line) == ("prototype.keyword", {"name": "lambda"}, 2)

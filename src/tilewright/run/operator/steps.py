@@ -27,7 +27,7 @@ from tilewright.run.operator.contract.decisions import (
     tested_keys,
 )
 from tilewright.run.operator.contract.dtypes import dtype_faults
-from tilewright.run.operator.contract.prototype import list_faults
+from tilewright.run.operator.contract.prototype import attribute_faults, list_faults
 from tilewright.run.operator.definition import Definition
 from tilewright.run.operator.host_call import HostCall, ask_host
 from tilewright.run.operator.launch import launch_request
@@ -86,7 +86,7 @@ class OperatorSteps:
         self._variants = KernelVariants(project, options, definition)
         self._contracts: dict[BuiltKernel, _Contract] = {}
         self._host_struct = cache(partial(find_host_struct, sources=host, options=options))
-        self._list_faults = tuple(list_faults(definition, host))
+        self._prototype_faults = (*list_faults(definition, host), *attribute_faults(definition, host))
         self._function = find_tiling_function(host)
 
     def build(self, call: HostCall) -> Sequence[Fault]:
@@ -114,7 +114,7 @@ class OperatorSteps:
         tiling = tiling_of(ask_host(child, call, "tile"), self._host, self._struct_of_host)
 
         site = function.site if function else None
-        faults = [*self._list_faults, *launch_faults(tiling, definition, site)]
+        faults = [*self._prototype_faults, *launch_faults(tiling, definition, site)]
         if function and not definition.has_tiling:
             facts = {"name": function.text(1), "op": definition.name}
             faults.append(Fault("contract.not_registered", site, facts=facts))

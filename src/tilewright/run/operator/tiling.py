@@ -41,6 +41,7 @@ class Tiling:
     late_sets: tuple[CallSite, ...]
     device_reads: tuple[tuple[int, CallSite | None], ...]
     batch_mode: bool = False
+    needs_atomic: bool = False
 
     @property
     def data(self) -> bytes:
@@ -73,6 +74,7 @@ def tiling_of(
         block_dim=answer["block_dim"] if "SetBlockDim" in sites else 1,
         key=answer["tiling_key"],
         batch_mode=answer["schedule_mode"] == 1,
+        needs_atomic=answer["need_atomic"],
         workspace_bytes=answer["workspace_bytes"],
         counts_system_workspace=is_included and answer["workspace_bytes"] >= SYSTEM_WORKSPACE_BYTES,
         sites=sites,

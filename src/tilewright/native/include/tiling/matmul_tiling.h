@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel_tiling/cube_tiling.h"
+#include "tilewright/operand.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace matmul_tiling {
@@ -159,7 +160,7 @@ public:
         return 0;
     }
 
-    int64_t GetTiling(TCubeTiling& tiling);
+    int64_t GetTiling(TCubeTiling& tiling, TILEWRIGHT_SITE);
     int32_t GetBaseM() const { return chosen_.baseM; }
     int32_t GetBaseN() const { return chosen_.baseN; }
     int32_t GetBaseK() const { return chosen_.baseK; }

@@ -140,7 +140,7 @@ bool succeeds(ge::graphStatus (*function)(Context*), const char* role, HostCall&
     try {
         const ge::graphStatus status = function == nullptr ? ge::GRAPH_SUCCESS : function(&context);
         if constexpr (std::is_same_v<Context, gert::TilingContext>)
-            answer.with("schedule_mode", context.GetScheduleMode());
+            answer.with("schedule_mode", context.GetScheduleMode()).with("need_atomic", context.NeedAtomic());
         if (status == ge::GRAPH_SUCCESS) return true;
         answer.with("status", status);
     } catch (const std::exception& exception) {

@@ -66,6 +66,7 @@ void copy_nd_to_nz(const Call& call, const Operand& dst, const Operand& src, con
                        step.require_range("nValue", shape.rows, 0, 16384) &&
                        step.require_range("dValue", shape.columns, 0, 65535);
     if (!valid || !shape.matrices || !shape.rows || !shape.columns) return;
+    recommend(call, src.element_bytes <= 4, "the size of an element", src.element_bytes, "at most 4 B");
     if (shape.rows > 1) recommend(call, shape.source_row_stride != 0, "srcDValue", 0, "from 1 to 65,535");
     // For int4b_t the parameters count bytes.
     const auto src_bytes = [&](int64_t elements) { return elements * src.element_bytes; };

@@ -201,6 +201,8 @@ void set_cross_core_flag(const Call& call, int64_t mode, Pipe pipe, int64_t id) 
     require(call, id < kFlagCount, "flagId", id, "from 0 to 15");
     id %= kFlagCount;
     if (launch.launch.kind == KernelKind::vector_only) core.fault("reference.flags-unscheduled", site);
+    if (launch.launch.kind != KernelKind::vector_only && launch.cores_per_block == 1)
+        recommend(call, mode != 1, "modeId", mode, "0 in a kernel with one kind of core");
     FlagUse& use = core.state<FlagUse>();
     if (JsonObject* facts =
             id < use.matmul_flags ? core.fault("reference.matmul-flag", site, use.matmuls_at) : nullptr)

@@ -56,6 +56,9 @@ def launch_faults(tiling: Tiling, definition: Definition, function: CallSite | N
     if tiling.workspace_bytes and not tiling.counts_system_workspace:
         facts = {"bytes": tiling.workspace_bytes}
         yield Fault("contract.system_workspace", tiling.sites.get("GetWorkspaceSizes"), facts=facts)
+    for output in definition.outputs:
+        if output.initial_values and not tiling.needs_atomic:
+            yield Fault("prototype.initial_value_off", function, facts={"name": output.name})
     for index, site in tiling.device_reads:
         if index < len(definition.inputs):
             yield Fault("contract.value_not_declared", site, facts={"name": definition.inputs[index].name})

@@ -1,5 +1,6 @@
 """An operator's prototype and inference functions against each other, and against the reference."""
 
+import keyword
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -38,6 +39,13 @@ def list_faults(definition: Definition, host: Sources) -> Iterator[Fault]:
             facts = {"name": operand.name, "list": call, "length": length}
             facts |= {"first": first.name, "first_list": first_call, "wanted": wanted}
             yield Fault("prototype.lists_differ", _declaration_of(operand.name, host), facts=facts)
+
+
+def attribute_faults(definition: Definition, host: Sources) -> Iterator[Fault]:
+    for attribute in definition.prototype.attributes:
+        if keyword.iskeyword(attribute.name):
+            site = _declaration_of(attribute.name, host)
+            yield Fault("prototype.keyword", site, facts={"name": attribute.name})
 
 
 def inference_faults(
@@ -93,7 +101,7 @@ def _site_of(pattern: re.Pattern[bytes], host: Sources) -> CallSite | None:
 
 def _declaration_of(name: str, host: Sources) -> CallSite | None:
     """The last one, which is the one in the #else where there are two."""
-    pattern = re.compile(rb'\b(?:In|Out)put\s*\(\s*"%s"' % re.escape(name.encode(errors="replace")))
+    pattern = re.compile(rb'\b(?:Input|Output|Attr)\s*\(\s*"%s"' % re.escape(name.encode(errors="replace")))
     texts = {path: read_source(path) for path in host.code}
     sites = [
         CallSite(str(path), line_at(text, match.start()))

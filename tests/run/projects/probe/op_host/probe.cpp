@@ -19,6 +19,7 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
     const std::string mode = attrs.GetStr(0);
     OP_CHECK_IF(mode == "decline", OP_LOGE(context, "rank %d will not do", 7), return ge::GRAPH_FAILED);
     Misbehave(mode, context);
+    context->SetNeedAtomic(true);
     const auto platform = platform_ascendc::PlatformAscendC(context->GetPlatformInfo());
     if (mode == "describe") {
         uint64_t ub = 0;

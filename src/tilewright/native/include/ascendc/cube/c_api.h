@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ascendc/vector/c_system.h"
-#include "tilewright/image.h"
 
 #define TILEWRIGHT_C_BURSTS(name)                                                                       \
     TILEWRIGHT_WITH_SYNC(                                                                               \
@@ -27,12 +26,6 @@ TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1, (void* dst, const void* src, int64_t bytes)
 TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad6, 4)
 TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad7, 8)
 TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad8, 16)
-
-TILEWRIGHT_WITH_SYNC(asc_load_image_to_cbuf,
-                     (auto* dst, int64_t width, int64_t height, int64_t column, int64_t row,
-                      int64_t src_width, int64_t top, int64_t bottom, int64_t left, int64_t right),
-                     load_image(call, operand(dst),
-                                {width, height, column, row, src_width, top, bottom, left, right}))
 
 TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1_nd2nz,
                      (auto* dst, const auto* src, int64_t matrices, int64_t rows, int64_t columns,

@@ -74,7 +74,7 @@ public:
         return static_cast<T*>(tiling_data_as(__PRETTY_FUNCTION__, sizeof(T), site));
     }
 
-    // InitValue is applied whether or not this is set.
+    // InitValue is applied whether or not this is set, with a warning if it is not.
     ge::graphStatus SetNeedAtomic(bool need) { return keep(need_atomic_, need); }
     bool NeedAtomic() const { return need_atomic_; }
     // Whether all cores start together, as they always do here.

@@ -1,5 +1,6 @@
 // The host's tiling classes, which only collect wishes.
 #include "common/types.h"
+#include "link/faults.h"
 #include "tiling/matmul_tiling.h"
 
 namespace matmul_tiling {
@@ -24,6 +25,16 @@ int32_t set_all(std::initializer_list<int32_t*> fields, std::initializer_list<in
     const int32_t* value = values.begin();
     for (int32_t* field : fields) *field = *value++;
     return 0;
+}
+
+// Only against the lengths that the user gave: the vendor's split across cores need not be ours.
+void check_fixed_split(const tilewright::Call& call, const char* name, const Axis& axis, int64_t whole,
+                       int64_t granule) {
+    const int64_t length = axis.single > 0 ? axis.single : axis.length > 0 ? axis.length : whole;
+    if (axis.base <= tilewright::round_up(length, granule)) return;
+    tilewright::report_now(
+        "reference.fixed-split", call,
+        tilewright::JsonObject().with("parameter", name).with("value", axis.base).with("length", length));
 }
 
 }  // namespace
@@ -124,8 +135,16 @@ int32_t MatmulApiTilingBase::SetTraverse(MatrixTraverse traverse) {
                : set<int32_t>(wish_.given.iterateOrder, traverse == MatrixTraverse::FIRSTN);
 }
 
-int64_t MatmulApiTilingBase::GetTiling(TCubeTiling& tiling) {
-    return tilewright::choose_tiling(wish_, chosen_) ? set(tiling, chosen_) : -1;
+int64_t MatmulApiTilingBase::GetTiling(TCubeTiling& tiling, tilewright::Site site) {
+    if (!tilewright::choose_tiling(wish_, chosen_)) return -1;
+    const tilewright::Call call{"GetTiling", site};
+    check_fixed_split(call, "baseM", wish_.m, chosen_.M, 16);
+    check_fixed_split(call, "baseN", wish_.n, chosen_.N,
+                      wish_.a.type == DataType::DT_INT4   ? 64
+                      : wish_.a.type == DataType::DT_INT8 ? 32
+                                                          : 16);
+    if (wish_.splits_k && chosen_.isBias) tilewright::report_now("reference.bias-with-split-k", call, {});
+    return set(tiling, chosen_);
 }
 
 int32_t MultiCoreMatmulTiling::SetDim(int32_t cores) { return set(wish_.cores, cores); }
