@@ -5,23 +5,12 @@
 
 namespace tilewright {
 
-// As may_conflict() for many pages. With no decision between them, it runs on whole clocks at a time.
-bool AccessHistory::any_may_conflict(int64_t begin, int64_t end, bool writes, const Clock& finished) const {
-    Clock negative_if_any{};
-    for (int kind = writes ? kRead : kWrite; kind <= kWrite; ++kind) {
-        for (int64_t page = begin / kPageBytes; page * kPageBytes < end; ++page) {
-            for (size_t i = 0; i < finished.size(); ++i)
-                negative_if_any[i] |= finished[i] - pages_[page].newest[kind][i];
-        }
-    }
-    return std::ranges::min(negative_if_any) < 0;
-}
-
 std::optional<AccessHistory::Conflict> AccessHistory::find_in_page(int64_t begin, int64_t end, int pipe,
                                                                    bool wrote, Stamp finished) const {
-    const Page& page = pages_[begin / kPageBytes];
-    if (page.newest[wrote][pipe] <= finished) return std::nullopt;
-    const Stamp whole = page.whole[wrote][pipe];
+    const Stamps& page = pages_[begin / kPageBytes];
+    const Stamp whole =
+        std::max(page.whole[wrote][pipe], stretches_[begin / kStretchBytes].whole[wrote][pipe]);
+    if (std::max(page.newest[wrote][pipe], whole) <= finished) return std::nullopt;
     for (int64_t at = begin, next; at < end; at = next) {
         next = std::min((at | (kBlockBytes - 1)) + 1, end);
         const Block& block = blocks_of(pipe, wrote)[at / kBlockBytes];
@@ -39,8 +28,7 @@ std::optional<AccessHistory::Conflict> AccessHistory::find(int64_t begin, int64_
                                                            unsigned ignored_pipes) const {
     for (int64_t at = begin, next; at < end; at = next) {
         next = std::min((at | (kStretchBytes - 1)) + 1, end);
-        const bool starts_stretch = (at == begin || at % kStretchBytes == 0) && next - at > kPageBytes;
-        if (starts_stretch && !any_may_conflict(at, next, writes, finished)) continue;
+        if (!any_after(stretches_[at / kStretchBytes].newest, writes, finished)) continue;
         next = std::min((at | (kPageBytes - 1)) + 1, end);
         if (!may_conflict(at, writes, finished)) continue;
         for (int pipe = 0; pipe < kPipeCount; ++pipe) {
@@ -55,8 +43,13 @@ std::optional<AccessHistory::Conflict> AccessHistory::find(int64_t begin, int64_
 
 void AccessHistory::record(int64_t begin, int64_t end, Pipe pipe, bool writes, Stamp stamp) {
     while (begin < end) {
-        if (begin % kPageBytes == 0 && end - begin >= kPageBytes) {
-            Page& page = pages_[begin / kPageBytes];
+        Stamps& stretch = stretches_[begin / kStretchBytes];
+        stretch.newest[writes][index_of(pipe)] = stamp;
+        if (begin % kStretchBytes == 0 && end - begin >= kStretchBytes) {
+            stretch.whole[writes][index_of(pipe)] = stamp;
+            begin += kStretchBytes;
+        } else if (begin % kPageBytes == 0 && end - begin >= kPageBytes) {
+            Stamps& page = pages_[begin / kPageBytes];
             page.newest[writes][index_of(pipe)] = page.whole[writes][index_of(pipe)] = stamp;
             begin += kPageBytes;
         } else if (begin % kBlockBytes == 0 && end - begin >= kBlockBytes) {

@@ -35,6 +35,11 @@ void ByteSet::change_bits(int64_t begin, int64_t end, bool member) {
 void ByteSet::add(int64_t begin, int64_t end) {
     if (begin < end && empty()) used_.store(true, kRelaxed);
     while (begin < end) {
+        if (auto* group = group_at(begin, end); group && group->load(kRelaxed) == kNone * kEachChunk) {
+            group->store(kAll * kEachChunk, kRelaxed);
+            begin += kGroupBytes;
+            continue;
+        }
         const int64_t stop = std::min((begin | (kChunkBytes - 1)) + 1, end);
         std::atomic<uint8_t>& state = chunks_[begin / kChunkBytes];
         uint8_t before = state.load(kRelaxed);
@@ -50,6 +55,11 @@ void ByteSet::add(int64_t begin, int64_t end) {
 
 void ByteSet::remove(int64_t begin, int64_t end) {
     while (begin < end) {
+        if (auto* group = group_at(begin, end); group && !(group->load(kRelaxed) & kSome * kEachChunk)) {
+            group->store(kNone * kEachChunk, kRelaxed);
+            begin += kGroupBytes;
+            continue;
+        }
         const int64_t first = begin & -kChunkBytes, stop = std::min(first + kChunkBytes, end);
         std::atomic<uint8_t>& state = chunks_[begin / kChunkBytes];
         const uint8_t before = state.load(kRelaxed);
@@ -67,7 +77,12 @@ void ByteSet::clear() {
 
 int64_t ByteSet::find(int64_t begin, int64_t end, bool member) const {
     if (empty()) return member ? end : std::min(begin, end);
+    const uint64_t without_any = (member ? kNone : kAll) * kEachChunk;
     while (begin < end) {
+        if (const auto* group = group_at(begin, end); group && group->load(kRelaxed) == without_any) {
+            begin += kGroupBytes;
+            continue;
+        }
         const uint8_t state = chunks_[begin / kChunkBytes].load(kRelaxed);
         if (state != kSome) {
             if ((state == kAll) == member) return begin;

@@ -27,15 +27,19 @@ public:
     int64_t find(int64_t begin, int64_t end, bool member) const;
 
     // The quick way for one scalar: adds the bytes if they are all new, and says whether it did.
+    // Without a lock, only if no other thread adds to the same 64 B at once.
+    template <bool locks = true>
     bool add_if_new(int64_t begin, int64_t bytes) {
-        if (begin % 64 + bytes > 63 ||
+        if (bytes > 63 || begin % 64 + bytes > 64 ||
             chunks_[begin / kChunkBytes].load(std::memory_order_acquire) != kSome) {
             return false;
         }
         const uint64_t bits = ((1ull << bytes) - 1) << (begin % 64);
         std::atomic<uint64_t>& word = word_of(begin);
-        if (word.load(std::memory_order_relaxed) & bits) return false;
-        word.fetch_or(bits, std::memory_order_relaxed);
+        const uint64_t before = word.load(std::memory_order_relaxed);
+        if (before & bits) return false;
+        if (locks) word.fetch_or(bits, std::memory_order_relaxed);
+        if (!locks) word.store(before | bits, std::memory_order_relaxed);
         return true;
     }
 
@@ -52,11 +56,18 @@ public:
 private:
     static constexpr int64_t kChunkBytes = 512;
     static constexpr int64_t kChunkWords = kChunkBytes / 64;
+    static constexpr int64_t kGroupBytes = 8 * kChunkBytes;
     enum State : uint8_t { kNone, kSome, kAll };
+    static constexpr uint64_t kEachChunk = 0x0101'0101'0101'0101;
 
     std::atomic<uint64_t>& word_of(int64_t byte) const {
         const int64_t place = places_[byte / kChunkBytes].load(std::memory_order_relaxed);
         return words_[place * kChunkWords + byte / 64 % kChunkWords];
+    }
+    // Long runs are gone through eight chunks at a time. Null unless the range starts with such a group.
+    std::atomic<uint64_t>* group_at(int64_t begin, int64_t end) const {
+        if (begin % kGroupBytes || end - begin < kGroupBytes) return nullptr;
+        return reinterpret_cast<std::atomic<uint64_t>*>(&chunks_[begin / kChunkBytes]);
     }
     void give_place(int64_t chunk);
     void change_bits(int64_t begin, int64_t end, bool member);
