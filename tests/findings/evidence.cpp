@@ -22,6 +22,30 @@ __global__ __vector__ void follows(GM_ADDR y, int reset) {
     DataCopy(yGm, tile, 128);
 }
 
+// Sets each register if `sets`, to its default or not. Then uses it.
+__global__ __vector__ void saturates(bool sets, bool changes) {
+    TPipe pipe;
+    if (sets) SetSaturationFlag<SaturationMode::FLOAT>(changes);
+    LocalTensor<half> tile(TPosition::VECCALC, 0, 128);
+    Duplicate(tile, half(1), 128);
+    Add(tile, tile, tile, 128);
+}
+
+__global__ __cube__ void rounds_factors(bool sets, bool changes) {
+    TPipe pipe;
+    if (sets) SetHF32Mode(changes);
+    Mmad(LocalTensor<float>(TPosition::CO1, 0, 256), LocalTensor<float>(TPosition::A2, 0, 128),
+         LocalTensor<float>(TPosition::B2, 0, 128), {16, 16, 8, 0, false, true});
+}
+
+__global__ __cube__ void pads(bool sets, bool changes) {
+    static constexpr IsResetLoad3dConfig kOwnPadding{true, false};
+    if (sets) SetLoadDataPaddingValue(half(changes));
+    const uint8_t sides[4] = {1, 1, 1, 1};
+    const LoadData3DParamsV2<half> windows(sides, 2, 2, 16, 16, 16, 0, 0, 1, 1, 1, 1, 1, 1, false, false, 0);
+    LoadData<half, kOwnPadding>(LocalTensor<half>(TPosition::A2, 0, 256), LocalTensor<half>(TPosition::A1, 0, 64), windows);
+}
+
 __global__ __mix__(1, 2) void mixed(GM_ADDR y, bool barrier) {
     if (barrier) SyncAll();
     if ASCEND_IS_AIC return;

@@ -3,6 +3,8 @@
 using namespace AscendC;
 
 #define BLOCK 8
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
+#define GIVE(to, from) to = from, (void)(to + 1)
 
 struct Copier {
     __aicore__ inline Copier(uint32_t blocks) : blocks_(blocks) {}  // member
@@ -48,6 +50,20 @@ extern "C" __global__ __aicore__ void copying(GM_ADDR x, GM_ADDR y, int32_t mode
     const uint8_t hash = wide * 2654435761u, bits = wide >> 3, element = wide + 1;
     const uint16_t none = mode - 7;
     const uint8_t table[256] = {};
+    uint32_t in_macro, in_lambda;
+    uint8_t small;
+    if (mode != 8) GIVE(in_macro, wide * 0);
+    if (mode != 9) in_lambda = 0;
+    if (mode != 10) small = 0;
+    offset += SMALLER(in_macro, 0u);                   // macro
+    offset += [&] { return in_lambda; }();             // lambda
+    offset += small;                                   // byte
+    uint16_t sum = 0, parts[2] = {}, given;
+    if (mode == 11) sum += wide;                       // sum
+    if (mode == 12) parts[1] = wide;                   // array
+    GIVE(given, (mode == 13) * wide);                  // given
+    if (mode == 14) for (uint16_t i = 65535; i != wide - 65536; i++) {}  // counter
+    offset += sum + parts[1] + given;
     Copier(blocks).Run(x, y, start + offset + table[hash] + table[bits] + table[none % 256]);  // argument
     if (mode == 7) *(__gm__ uint8_t*)y = element;
 }

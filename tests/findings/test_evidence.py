@@ -44,6 +44,18 @@ def test_a_mode_left_behind_is_an_error_only_in_the_launch_that_it_harms(kernels
         assert kernels.findings("follows", y, NO_RESET) == []
 
 
+@pytest.mark.parametrize(
+    ("kernel", "register"), [("saturates", "saturation"), ("rounds_factors", "hf32"), ("pads", "padding")]
+)
+def test_a_register_left_set_is_named_where_a_later_launch_relies_on_it(kernels, kernel, register):
+    def inherited(sets, changes):
+        return {kind for kind in kinds(kernels.launch(kernel, sets, changes)) if "inherited" in kind}
+
+    assert inherited(True, True) == set()
+    assert inherited(False, False) == {f"register.{register}-inherited"}
+    assert inherited(True, False) == inherited(False, False) == set()
+
+
 def test_more_mixed_blocks_than_cores_need_a_barrier_to_fail(kernels):
     y = np.zeros((60, 16), np.int32)
     assert graded(kernels.findings("mixed", y, False, blocks=30)) == [("warning", "bad-parameter")]

@@ -68,6 +68,16 @@ def test_a_size_is_followed_through_a_member():
     assert copied(3, 65537, reference=None) == [("bad-parameter", "warning", LINES["member"])]
 
 
+@pytest.mark.parametrize(("mode", "line"), [(8, "macro"), (9, "lambda"), (10, "byte")])
+def test_an_unset_local_is_named_wherever_it_is_read(mode, line):
+    assert copied(mode, 0) == [("undefined-value", "warning", LINES[line])]
+
+
+@pytest.mark.parametrize(("mode", "line"), [(11, "sum"), (12, "array"), (13, "given"), (14, "counter")])
+def test_a_size_is_named_however_it_is_narrowed(mode, line):
+    assert copied(mode, 65544, reference=None) == [("bad-parameter", "warning", LINES[line])]
+
+
 @pytest.mark.parametrize("mode", [0, 5, 6])
 def test_conversions_that_harm_nothing_are_quiet(mode):
     assert copied(mode, 3 * 65536) == []

@@ -9,9 +9,23 @@ from tilewright.source.model import Probe
 PROBE = re.compile(rb"TILEWRIGHT_PROBE_")
 # What goes before and after the text. {} is the probe's detail.
 _FORMS = {
+    # A local that may be unset: its name; and at each read, the only constant that it is ever given.
     "declared": ("", " TILEWRIGHT_PROBE_DECLARED({})"),
     "read": (" TILEWRIGHT_PROBE_READ(", ", {})"),
+    # A size that is converted to a narrow type, and one of such a type that grows.
     "narrowed": (" TILEWRIGHT_PROBE_NARROWED<{}>(", ")"),
+    "updated": (" TILEWRIGHT_PROBE_UPDATED(", ")"),
+    # An access through a pointer into UB; and through one that moves, which is declared beforehand.
+    "pointer": (" TILEWRIGHT_PROBE_POINTER({}, ", ")"),
+    "walking": (" TILEWRIGHT_PROBE_WALKING({}, ", ")"),
+    "walking_variable": (" TILEWRIGHT_PROBE_WALKER({}) ", ""),
+    "walking_parameter": ("", " TILEWRIGHT_PROBE_WALKER({}) "),
+    # A loop that waits for another core.
+    "wait": (" TILEWRIGHT_PROBE_WAIT ", ""),
+    # The body of a device function that auto-sync does not cover.
+    "not_inline": ("", " TILEWRIGHT_PROBE_NOT_INLINE "),
+    # The symbol of a host function, which the compiler is told not to instrument.
+    "host": ("", ""),
 }
 
 
@@ -23,8 +37,8 @@ def with_probes(source: bytes, probes: Iterable[Probe]) -> bytes:
         start = line_starts[probe.line] + probe.column - 1
         if source.startswith(probe.text, start):
             before, after = (form.format(probe.detail).encode() for form in _FORMS[probe.kind])
-            # At one place, what closes comes first, from the innermost. A read is inside its conversion.
-            nesting = (len(probe.text), probe.kind != "read")
+            # At one place, what closes comes first, from the innermost. An access is inside its conversion.
+            nesting = (len(probe.text), probe.kind in ("narrowed", "updated"))
             insertions.append((start + len(probe.text), 0, nesting, after))
             insertions.append((start, 1, (-nesting[0], not nesting[1]), before))
     pieces, done = [], 0

@@ -42,7 +42,6 @@ _NOT_FOR_DEVICE = re.compile(
     re.MULTILINE,
 )
 _HOST_ONLY = re.compile(rb"\bmain\s*\(|%s|\A(?:\s*#[ \t]*include.*)+\s*\Z" % LAUNCH_OPENING.pattern)
-NO_INLINE = re.compile(rb"noinline")
 _FUNCTION_HEAD = re.compile(rb"(?<![^;{}])[^;{}]*\)\s*(?:const\s*)?\{")
 _MAX_CONSTRUCT_BYTES = 2048
 # An operator is often named for one of these. The chip has no C library, so there its kernel can be too.
@@ -77,7 +76,6 @@ def rewrite(source: bytes, *, has_threads: bool = False) -> bytes:
         _host_launchers,
         _host_sections,
         _narrow_floats,
-        _functions_not_inlined,
         *((_threads,) if has_threads else ()),
         _vector_functions,
     )
@@ -211,14 +209,6 @@ def _vector_functions(code: bytes) -> Iterator[_Edit]:
     for head in _FUNCTION_HEAD.finditer(without_directives(code)) if b"__simd_vf__" in code else ():
         if b"__simd_vf__" in head[0]:
             yield _Edit(head.end(), head.end(), b"TILEWRIGHT_VECTOR_FUNCTION")
-
-
-def _functions_not_inlined(code: bytes) -> Iterator[_Edit]:
-    """Tells the runtime where such a function begins and ends."""
-    for head in _FUNCTION_HEAD.finditer(without_directives(code)) if NO_INLINE.search(code) else ():
-        words = set(re.findall(rb"[a-z]+", head[0]))
-        if {b"noinline", b"aicore"} <= words and not {b"constexpr", b"global"} & words:
-            yield _Edit(head.end(), head.end(), b"::tilewright::NotInlined tilewright_not_inlined;")
 
 
 def _threads(code: bytes) -> Iterator[_Edit]:

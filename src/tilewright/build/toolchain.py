@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -89,6 +90,13 @@ class Compiler:
             if self.is_clang
             else ["--param=tsan-distinguish-volatile=1"]
         )
+
+    def unwatched_flags(self, symbols: Iterable[str]) -> list[str]:
+        """These functions get no calls. With an attribute, std::vector's code would not be inlined."""
+        if self.is_clang:
+            forced = (f"-force-attribute={each}:disable_sanitizer_instrumentation" for each in symbols)
+            return [word for each in forced for word in ("-mllvm", each)]
+        return [f"-fdisable-tree-tsan1={','.join(symbols)}"]
 
     def _base_flags(self) -> list[str]:
         this_processor = "-mcpu=native" if os.uname().machine == "aarch64" else "-march=native"

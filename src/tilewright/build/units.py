@@ -16,7 +16,7 @@ from tilewright.build.forwarding import forwarding_headers
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.own_maths import own_maths_header
 from tilewright.build.probes import PROBE, with_probes
-from tilewright.build.rewriter import LAUNCH_OPENING, LOCAL_QUALIFIER, NARROW_FLOAT, NO_INLINE, rewrite
+from tilewright.build.rewriter import LAUNCH_OPENING, LOCAL_QUALIFIER, NARROW_FLOAT, rewrite
 from tilewright.build.runtime import headers_key
 from tilewright.build.toolchain import implicit_include_dirs
 from tilewright.chips import AscendChip
@@ -47,7 +47,6 @@ _BUILT_IN_HEADERS = (
     (_KERNEL, "ascendc/types.h"),
     (NARROW_FLOAT, "ascendc/types.h"),
     (LAUNCH_OPENING, "tilewright/launcher.h"),
-    (NO_INLINE, "tilewright/not_inlined.h"),
     (PROBE, "tilewright/probes.h"),
     (_TUPLES, "ascendc/layout.h"),
     (LOCAL_QUALIFIER, "tilewright/local_address.h"),
@@ -72,6 +71,7 @@ class Unit:
     extension: str
     outside: Mapping[Path, bytes]  # What the compiler finds by itself, and reads where it lies.
     system_dirs: tuple[Path, ...]
+    host_symbols: tuple[str, ...]  # Functions that need no checks, though they stand beside device code.
 
     @cached_property
     def key(self) -> str:
@@ -81,6 +81,7 @@ class Unit:
         installed = (f"{folder} {folder.stat().st_mtime_ns}" for folder in self.system_dirs)
         return key_of(
             repr(settings),
+            *self.host_symbols,
             headers_key(self.extension),
             *installed,
             *(part for path, text in files for part in (str(path), text)),
@@ -121,6 +122,7 @@ def read_unit(
         extension=extension,
         outside=read_with_includes([], implicit_include_dirs(), texts=everything),
         system_dirs=options.system_dirs,
+        host_symbols=tuple(x.detail for x in options.probes if x.kind == "host" and x.file in files),
     )
 
 

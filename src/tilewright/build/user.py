@@ -183,6 +183,7 @@ def _compile(compiler: Compiler, torch: TorchHeaders | None, unit: Unit) -> Path
         arguments = [
             *flags,
             *(compiler.volatile_flags() if unit.extension else ()),
+            *(compiler.unwatched_flags(["main", *unit.host_symbols]) if unit.has_device_code else ()),
             *include_in(scratch, standard),
             *(include_precompiled(compiler, flags, torch) if torch else ()),
             *write_unit(unit, scratch, native_flags(unit.extension)),

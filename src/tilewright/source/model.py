@@ -11,7 +11,19 @@ from tilewright.source.structs import Struct
 
 # The names of tilewright::KernelKind in native/include/tilewright/launch.h.
 KernelKind = Literal["vector", "vector_only", "cube", "mixed_1_1", "mixed_1_2"]
-ProbeKind = Literal["declared", "read", "narrowed"]
+ProbeKind = Literal[
+    "declared",
+    "read",
+    "narrowed",
+    "updated",
+    "pointer",
+    "walking",
+    "walking_variable",
+    "walking_parameter",
+    "wait",
+    "not_inline",
+    "host",
+]
 
 
 @dataclass(frozen=True)
@@ -101,9 +113,7 @@ class Kernel:
 
 @dataclass(frozen=True, order=True)
 class Probe:
-    """A piece of the user's `text` to watch as it runs: an unset variable's declaration or read, or a value
-    that is narrowed. `detail` is the variable's name, the only constant that it is given, or the narrow type.
-    """
+    """A piece of the user's `text` to watch as it runs. build/probes.py says what each kind is."""
 
     kind: ProbeKind
     file: Path

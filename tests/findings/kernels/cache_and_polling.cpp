@@ -91,11 +91,11 @@ __global__ __aicore__ void flag_overtakes_the_copy(GM_ADDR x, GM_ADDR y, bool fa
     Rig r(x, y);
     Flags flags(y);
     r.Load();
-    if (r.core == 1) DataCopy(r.y, r.a, 64);  // error[core-race]
+    if (r.core == 1) DataCopy(r.y, r.a, 64);
     if (!faulty) Sync<HardEvent::MTE3_S>();
     if (r.core == 1) return flags.Set(0);
     flags.Wait(0);
-    DataCopy(r.b, r.y, 64);
+    DataCopy(r.b, r.y, 64);  // error[core-race]
 }
 
 // D32 blocks=3
@@ -148,4 +148,90 @@ __global__ __aicore__ void and_with_its_own_complement(GM_ADDR x, GM_ADDR y, boo
     Not(w, v[faulty ? 256 : 0], 256);
     And(v, v, w, 256);
     r.y.SetValue(0, v.GetValue(255));  // error[undefined-value]
+}
+
+// D33 blocks=2
+__global__ __aicore__ void second_round_overwrites_the_first(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Flags flags(y);
+    r.Load();
+    for (int round = 1; round <= 8; ++round) {
+        if (r.core == 0) {
+            if (!faulty || round < 8) flags.Wait(1, round - 1);
+            DataCopy(r.y, r.a[8 * round], 64);
+        } else {
+            flags.Wait(0, round);
+            DataCopy(r.b, r.y, 64);  // error[core-race]
+        }
+        PipeBarrier<PIPE_ALL>();
+        flags.Set(r.core, round);
+    }
+}
+
+// D33 blocks=2
+__global__ __aicore__ void reader_runs_first_in_each_round(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Flags flags(y);
+    r.Load();
+    for (int round = 1; round <= 2; ++round) {
+        if (r.core == 1) {
+            if (!faulty) flags.Wait(0, round - 1);
+            DataCopy(r.y, r.a[8 * round], 64);
+        } else {
+            flags.Wait(1, round);
+            DataCopy(r.b, r.y, 64);  // error[core-race]
+        }
+        PipeBarrier<PIPE_ALL>();
+        flags.Set(r.core, round);
+    }
+}
+
+// D33 blocks=2
+__global__ __aicore__ void wait_finds_its_flag_set(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    if (r.core == 0) {
+        DataCopy(r.y, r.a, 64);
+        PipeBarrier<PIPE_ALL>();
+        r.y.SetValue(2048, 1.0f);  // No integer, so it is not held back.
+        return FlushLine(r.y[2048]);
+    }
+    if (faulty) DataCopy(r.b, r.y, 64);  // error[core-race]
+    for (;;) {
+        FlushLine(r.y[2048]);
+        if (r.y.GetValue(2048) == 1.0f) break;
+    }
+    DataCopy(r.b[64], r.y, 64);
+}
+
+// D32 blocks=2
+__global__ __aicore__ void following_links_is_no_wait(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    if (r.core == 0) {
+        r.y.SetValue(faulty ? 0 : 64, 16.0f);
+        return FlushLine(r.y);
+    }
+    float next = 0;
+    do next = r.y.GetValue(int(next));  // error[core-race]
+    while (next != 0);
+}
+
+// D34
+__global__ __aicore__ void copy_meets_a_store_of_long_ago(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.y.SetValue(0, 1.0f);
+    if (!faulty) FlushLine(r.y);
+    for (int i = 0; i < 200; ++i) r.y.SetValue(16 + i * i % 4001, 1.0f);
+    DataCopy(r.a, r.y, 8);  // error[cache-line-shared]
+}
+
+// D34
+__global__ __aicore__ void more_lines_than_are_followed(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    for (int i = 0; i < 100; ++i) r.b.SetValue(i, r.y.GetValue(16 * i));
+    DataCopy(r.y, r.a, 8);
+    PipeBarrier<PIPE_ALL>();
+    if (!faulty) FlushLine(r.y);
+    r.b.SetValue(0, r.y.GetValue(0));  // note[cache-line-shared]
 }

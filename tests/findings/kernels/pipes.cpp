@@ -351,3 +351,17 @@ __global__ __aicore__ void a_queue_outlives_thousands_of_pools(GM_ADDR x, GM_ADD
     r.in.FreeTensor(tile);
     if (faulty) r.in.FreeTensor(tile);  // error[queue-misuse]
 }
+
+__aicore__ void Double(const LocalTensor<float>& tensor) { Add(tensor, tensor, tensor, 64); }
+
+__aicore__ int Unchanged(int count) { return count; }
+
+// D25
+__global__ __aicore__ void callee_lacks_inline(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    Double(r.a);
+    if (!faulty) PipeBarrier<PIPE_V>();
+    Abs(r.b, r.a, 64);  // warning[pipe-race]
+    Abs(r.b, r.b, Unchanged(64));
+}

@@ -92,3 +92,47 @@ __global__ __aicore__ void cores_store_the_same_value(GM_ADDR x, GM_ADDR y, bool
 __global__ __aicore__ void raw_stores_share_a_line(GM_ADDR x, GM_ADDR y, bool faulty) {
     ((__gm__ float*)y)[GetBlockIdx() * (faulty ? 15 : 16)] = 1;  // error[cache-line-shared]
 }
+
+// Of `a` and `b`, which lie side by side.
+struct Neighbours {
+    __aicore__ explicit Neighbours(Rig& r) {
+        first = (__ubuf__ float*)r.a.GetPhyAddr();
+        second = (__ubuf__ float*)r.b.GetPhyAddr();
+    }
+    __aicore__ void Set(int i) { first[i] = 1; }
+    __ubuf__ float *first, *second;
+};
+
+__aicore__ inline void Fill(__ubuf__ float* to, int count) {
+    while (count--) *to++ = 1;
+}
+
+// D11
+__global__ __aicore__ void index_runs_into_the_next_tensor(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Neighbours both(r);
+    Fill(both.first, 256);
+    Fill(both.second, 256);
+    both.Set(255);
+    auto* end = &both.first[256];
+    *(both.first + 255 + faulty) = end[-1];  // error[local-out-of-bounds]
+}
+
+// D11
+__global__ __aicore__ void index_runs_into_the_tensor_before(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Fill(Neighbours(r).first, 256);
+    auto* sums = (__ubuf__ float*)r.b.GetPhyAddr();
+    sums[0] = 0;
+    for (int i = !faulty; i < 256; ++i) sums[i] = sums[i - 1] + 1;  // error[local-out-of-bounds]
+}
+
+// D11
+__global__ __aicore__ void pointer_walks_into_the_next_tensor(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Neighbours both(r);
+    for (int half = 0; half < 2; ++half) {
+        __ubuf__ float* to = half ? both.second : both.first;
+        for (int i = 0; i < 256 + (faulty && !half); ++i) *to++ = i;  // error[local-out-of-bounds]
+    }
+}

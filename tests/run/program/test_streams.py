@@ -56,13 +56,15 @@ def run(runner_for):
 @pytest.mark.parametrize("case", FAULTS)
 def test_a_fault_names_both_lines(run, case):
     kind, other = FAULTS[case]
-    found = {(each.kind, each.site.line, each.other and each.other.line) for each in run(case).faults}
+    faults = [each for each in run(case).faults if each.kind != "limit.pinned-page"]
+    found = {(each.kind, each.site.line, each.other and each.other.line) for each in faults}
     assert found == {(kind, LINES[case], LINES.get(other))}
 
 
 @pytest.mark.parametrize("case", [*FAULTS, "many"])
 def test_the_corrected_version_is_clean(run, case):
-    assert run(case, "fixed").faults == ()
+    shares_a_page = case in ("read-beside", "halves")
+    assert [each.kind for each in run(case, "fixed").faults] == ["limit.pinned-page"] * shares_a_page
 
 
 @needs_lines

@@ -1,6 +1,6 @@
 """Whose code a node is, and which of it the device compiler would emit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,43 @@ def unwrapped(node: Node) -> Node:
     return node
 
 
+def ancestors(node: Node) -> Iterator[Node]:
+    above = node.parent
+    while above:
+        yield above
+        above = above.parent
+
+
+def emitted(roots: Iterable[Node]) -> list[Node]:
+    """Them and all below, in the order of the source, less what is folded away or only names a type."""
+    found, waiting = [], [each for each in roots if each.is_code][::-1]
+    while waiting:
+        found.append(node := waiting.pop())
+        waiting += reversed(_emitted_children(node))
+    return found
+
+
+def is_change(node: Node) -> bool:
+    """An assignment of any kind, `++` or `--`."""
+    if node.kind in (Kind.UNARY, Kind.BINARY):
+        return node.operator in ("=", "++", "--")
+    return bool(node.kind == Kind.COMPOUND_ASSIGNMENT)
+
+
+def names_of(variable: Node, nodes: Iterable[Node]) -> list[Node]:
+    named = (each for each in nodes if each.kind == Kind.NAME)
+    return [each for each in named if each.referenced and each.referenced.identity == variable.identity]
+
+
+def changes_of(variable: Node, nodes: Iterable[Node]) -> list[Node]:
+    """The expressions that use it for more than its value."""
+    users = (
+        next((each for each in ancestors(name) if each.kind != Kind.PARENTHESES), None)
+        for name in names_of(variable, nodes)
+    )
+    return [each for each in users if each and each.kind != Kind.IMPLICIT]
+
+
 def is_constant(node: Node | None) -> bool:
     """Whether it is folded while compiling, alone or as part of a larger expression."""
     while node and Kind.IMPLICIT <= node.kind < Kind.BLOCK:
@@ -55,11 +92,18 @@ class Function:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        """In the order of the source, less what is folded away or only names a type."""
-        found, waiting = [], [each for each in reversed(self.node.children) if each.is_code]
-        while waiting:
-            found.append(node := waiting.pop())
-            waiting += reversed(_emitted_children(node))
+        return emitted(self.node.children)
+
+    @property
+    def body(self) -> Node | None:
+        return next((each for each in self.node.children if each.kind == Kind.BLOCK), None)
+
+    @cached_property
+    def lambdas(self) -> list[Node]:
+        """The code inside them, which `nodes` leaves out."""
+        found = [each for each in self.nodes if each.kind == Kind.LAMBDA]
+        for node in found:  # Grows by each one's code.
+            found += emitted(node.children[-1:]) if node.kind == Kind.LAMBDA else ()
         return found
 
     @cached_property

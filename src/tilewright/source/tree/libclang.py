@@ -4,6 +4,7 @@ The wheel's own binding is several times slower for each node, and lacks operato
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from ctypes import (
     CDLL,
@@ -38,7 +39,16 @@ class Kind(IntEnum):
     BINARY, COMPOUND_ASSIGNMENT, CONDITIONAL, C_CAST, STATIC_CAST, DYNAMIC_CAST = 114, 115, 116, 117, 124, 125
     REINTERPRET_CAST, FUNCTIONAL_CAST, TYPEID, THROW, NEW, DELETE, SIZEOF = 126, 128, 129, 133, 134, 135, 136
     LAMBDA, BLOCK, IF, TRY, DECLARATIONS, ANNOTATION, STATIC_ASSERT = 144, 202, 205, 223, 231, 406, 602
-    INITIALISED_MEMBER, LIST, SWITCH, WHILE, FOR, RETURN = 47, 119, 206, 207, 209, 214
+    INITIALISED_MEMBER, LIST, SWITCH, WHILE, DO, FOR, RETURN, RANGE_FOR = (
+        47,
+        119,
+        206,
+        207,
+        208,
+        209,
+        214,
+        225,
+    )
 
 
 class TypeKind(IntEnum):
@@ -51,6 +61,7 @@ class TypeKind(IntEnum):
 
 FUNCTIONS = (Kind.FUNCTION, Kind.METHOD, Kind.CONSTRUCTOR, Kind.DESTRUCTOR, Kind.CONVERSION)
 CASTS = (Kind.C_CAST, Kind.STATIC_CAST, Kind.REINTERPRET_CAST, Kind.FUNCTIONAL_CAST)
+LOOPS = (Kind.WHILE, Kind.DO, Kind.FOR, Kind.RANGE_FOR)
 _FIRST_EXPRESSION = 100
 _FOR_SAVING, _SKIP_BODIES, _RECORD_SKIPPED_LINES, _KEEP_GOING = 0x12, 0x40, 0x1, 0x200
 _INTEGER_RESULT, _STRING_RESULT = 1, 4
@@ -260,13 +271,22 @@ class Node(Structure):
 
     @property
     def is_constexpr(self) -> bool:
-        """libclang tells this only by printing the declaration."""
+        return not {"constexpr", "consteval"}.isdisjoint(self._words())
+
+    @property
+    def is_inline(self) -> bool:
+        """In the language's sense, as in a class's body, unless an attribute says otherwise."""
+        words = {word.strip("_") for word in self._words()}
+        return "noinline" not in words and bool(_c.Cursor_isFunctionInlined(self) or "always_inline" in words)
+
+    def _words(self) -> list[str]:
+        """libclang tells some things only by printing the declaration."""
         policy = _c.getCursorPrintingPolicy(self)
         for wanted in (_NO_INITIALISERS, _NO_BODIES):
             _c.PrintingPolicy_setProperty(policy, wanted, 1)
-        words = _text(_c.getCursorPrettyPrinted(self, policy)).split()
+        words = re.findall(r"\w+", _text(_c.getCursorPrettyPrinted(self, policy)))
         _c.PrintingPolicy_dispose(policy)
-        return "constexpr" in words or "consteval" in words
+        return words
 
     @property
     def has_template_arguments(self) -> bool:
@@ -324,15 +344,24 @@ class TranslationUnit:
         return _lines_in(_c.getCursorExtent(node))
 
     def span_of(self, node: Node) -> tuple[int, int, int, int] | None:
-        """Its line, column, first byte and end in the file that was read. None inside a macro's expansion."""
+        """Its line, column, first byte and end in the file that was read. None inside a macro's body."""
         extent = _c.getCursorExtent(node)
-        is_whole_macro = node.kind == Kind.IMPLICIT and node.parent and self.span_of(node.parent)
-        if extent.end & _IN_MACRO or (extent.start & _IN_MACRO and not is_whole_macro):
+        line, column, start, end, macro = c_uint(), c_uint(), c_uint(), c_uint(), c_uint()
+        _c.getFileLocation(_c.getRangeStart(extent), None, byref(line), byref(column), byref(start))
+        _c.getFileLocation(_c.getRangeEnd(extent), None, None, None, byref(end))
+        _c.getExpansionLocation(_c.getRangeStart(extent), None, None, None, byref(macro))
+        if (start.value != macro.value) != self.ends_in_argument(node):
             return None
-        line, column, start, end = c_uint(), c_uint(), c_uint(), c_uint()
-        _c.getExpansionLocation(_c.getRangeStart(extent), None, byref(line), byref(column), byref(start))
-        _c.getExpansionLocation(_c.getRangeEnd(extent), None, None, None, byref(end))
+        if extent.start & _IN_MACRO and not self.ends_in_argument(node):
+            # As with a constant's name, or with `__gm__`.
+            may_start_with_one = node.kind in (Kind.IMPLICIT, Kind.DECLARATIONS)
+            if not (may_start_with_one and node.parent and self.span_of(node.parent)):
+                return None
         return line.value, column.value, start.value, end.value
+
+    def ends_in_argument(self, node: Node) -> bool:
+        """Whether its last token is one of an argument of a macro."""
+        return bool(_c.getCursorExtent(node).end & _IN_MACRO)
 
     def skipped_lines(self, path: str) -> list[range] | None:
         """From each false #if to the directive that ends it. None if the file was never included."""
@@ -404,7 +433,7 @@ _SIGNATURES: tuple[tuple[Any, tuple[Any, ...], str], ...] = (
     (_String, (c_int,), "getUnaryOperatorKindSpelling getBinaryOperatorKindSpelling"),
     (_Location, (_Range,), "getRangeStart getRangeEnd"),
     (None, (_Location, _P, _P, _P), "getPresumedLocation"),
-    (None, (_Location, _P, _P, _P, _P), "getExpansionLocation"),
+    (None, (_Location, _P, _P, _P, _P), "getExpansionLocation getFileLocation"),
     (c_int, (_Location,), "Location_isInSystemHeader"),
     (c_int, (Node, _P, py_object), "visitChildren"),
     (_String, (Node,), "getCursorSpelling Cursor_getMangling"),
@@ -425,6 +454,7 @@ _SIGNATURES: tuple[tuple[Any, tuple[Any, ...], str], ...] = (
         "CXXMethod_isVirtual CXXMethod_isDefaulted isVirtualBase Cursor_hasVarDeclGlobalStorage",
     ),
     (c_int, (Node,), "getCursorUnaryOperatorKind getCursorBinaryOperatorKind isInvalidDeclaration"),
+    (c_int, (Node,), "Cursor_isFunctionInlined"),
     (_String, (Type,), "getTypeSpelling"),
     (
         Type,

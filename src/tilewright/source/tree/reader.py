@@ -12,7 +12,7 @@ from tilewright.source.tree.code import OUR_HEADERS, Function, Functions, is_use
 from tilewright.source.tree.cores import Evidence
 from tilewright.source.tree.language import Judge
 from tilewright.source.tree.libclang import FUNCTIONS, Kind, Node, TranslationUnit, TypeKind
-from tilewright.source.tree.probing import find_probes
+from tilewright.source.tree.probing import Prober
 from tilewright.source.tree.tiling_reads import PointerReads, members_used, uses_of
 from tilewright.source.tree.types import Layouts, scalar_name
 from tilewright.source.tree.variables import variable_faults
@@ -94,7 +94,7 @@ class Reader:
             self._host_faults += judge.host_call(function)
             lines = self._host_lines.setdefault(Path(function.node.site.file), [])
             lines.append(unit.lines_of(function.node))
-        self._probes.update(find_probes(unit, list(on_device.values()), on_host, self._copies))
+        self._probes.update(Prober(unit, functions, self._copies).probes(list(on_device.values()), on_host))
         for found in self._kernels.values():
             found.evidence.declared = found.evidence.declared or outside.declared
         self._add_skipped_lines(unit)

@@ -22,22 +22,66 @@ _MIN_HASH_FACTOR = 2**24
 
 
 def narrowed_sizes(functions: Sequence[Function], on_host: Sequence[Function]) -> list[Node]:
-    """The conversions. A member that host code sets may be tiling data, so it counts as a size."""
+    """The conversions, and the variables that may wrap as they grow.
+
+    A member that host code sets may be tiling data, so it counts as a size.
+    """
     everything = [*functions, *on_host]
-    if not any(_is_narrowing(node) for function in everything for node in function.nodes):
+    growing = [each for function in everything for each in _growing(function)]
+    if not growing and not any(_is_narrowing(node) for function in everything for node in function.nodes):
         return []
     givers: dict[int, list[Node]] = defaultdict(list)
     for function in everything:
         for taker, value in _flows(function, is_on_host=any(function is each for each in on_host)):
             givers[taker].append(value)
-    found, waiting = [], [_SIZE]
+    found, waiting, sizes = [], [_SIZE], set()
     while waiting:
         for node in (term for value in givers.pop(waiting.pop(), ()) for term in _terms(value)):
             if _is_narrowing(node):
                 found.append(node)
-            elif node.kind in (Kind.NAME, Kind.MEMBER, Kind.CALL) and node.referenced:
-                waiting.append(_identity(node.referenced))
-    return found
+            elif identity := _holder(node):
+                waiting.append(identity)
+                sizes.add(identity)
+    return [*found, *(each for each in growing if _holder(each) in sizes)]
+
+
+def _holder(node: Node) -> int | None:
+    """The identity of what the expression names. All elements of an array have the negative of its own."""
+    if (
+        node.kind == Kind.SUBSCRIPT
+        and (array := unwrapped(node.children[0])).type.bare.kind == TypeKind.ARRAY
+    ):
+        return -abs(identity) if (identity := _holder(array)) else None
+    is_named = node.kind in (Kind.NAME, Kind.MEMBER, Kind.CALL)
+    return _identity(node.referenced) if is_named and node.referenced else None
+
+
+def _growing(function: Function) -> Iterator[Node]:
+    """The narrow left sides of `+=` and `*=`; and of `++`, where they are compared with something wider."""
+    for node in function.nodes:
+        if node.kind not in (Kind.UNARY, Kind.COMPOUND_ASSIGNMENT) or node.operator not in ("+=", "*=", "++"):
+            continue
+        target = node.children[0]
+        is_bit_field = target.kind == Kind.MEMBER and target.referenced and target.referenced.is_bit_field
+        if target.type.canonical.kind not in NARROW_TYPES or is_bit_field:
+            continue
+        if (
+            _has_wider_bound(target, function)
+            if node.operator == "++"
+            else not any(map(_mixes_bits, [node, *_terms(node.children[1])]))
+        ):
+            yield target
+
+
+def _has_wider_bound(counter: Node, function: Function) -> bool:
+    largest = 2 ** (8 * counter.type.nbytes - (counter.type.canonical.kind >= TypeKind.CHAR)) - 1
+    for node in function.nodes:
+        if node.kind == Kind.BINARY and node.operator in ("<", "<=", "!="):
+            left, bound = map(unwrapped, node.children)
+            fits = isinstance(bound.value, int) and bound.value + (node.operator == "<=") <= largest
+            if _holder(left) == _holder(counter) and bound.type.nbytes > counter.type.nbytes and not fits:
+                return True
+    return False
 
 
 def _is_narrowing(node: Node) -> bool:
@@ -54,9 +98,9 @@ def _is_narrowing(node: Node) -> bool:
 
 def _mixes_bits(node: Node) -> bool:
     """As a mask or a hash does."""
-    if node.kind not in (Kind.UNARY, Kind.BINARY):
+    if node.kind not in (Kind.UNARY, Kind.BINARY, Kind.COMPOUND_ASSIGNMENT):
         return False
-    factors = (each.value for each in node.children if node.operator == "*")
+    factors = (each.value for each in node.children if node.operator in ("*", "*="))
     return node.operator in _ON_BITS or any(
         isinstance(x, int) and abs(x) >= _MIN_HASH_FACTOR for x in factors
     )
@@ -92,6 +136,8 @@ def _flows(function: Function, *, is_on_host: bool) -> Iterator[tuple[int, Node]
     for node in function.nodes:
         if node.kind == Kind.VARIABLE and (initialiser := node.initialiser):
             yield _identity(node), initialiser
+            if initialiser.kind == Kind.LIST and node.type.bare.kind == TypeKind.ARRAY:
+                yield from ((-_identity(node), each) for each in initialiser.children)
         elif node.kind == Kind.RETURN and node.children:
             yield _identity(function.node), node.children[0]
         elif node.kind == Kind.SUBSCRIPT:
@@ -115,6 +161,8 @@ def _operation(node: Node, *, is_on_host: bool) -> Iterator[tuple[int, Node]]:
             yield _SIZE, right
         elif left.kind in (Kind.NAME, Kind.MEMBER) and left.referenced:
             yield from _given([left.referenced], [right])
+        elif left.kind == Kind.SUBSCRIPT and (elements := _holder(left)):
+            yield elements, right
 
 
 def _call(call: Node, callee: Node, *, is_on_host: bool) -> Iterator[tuple[int, Node]]:

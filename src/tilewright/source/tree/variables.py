@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tilewright.core.faults import CallSite, Fault
-from tilewright.source.tree.code import Function
+from tilewright.source.tree.code import Function, changes_of, names_of
 from tilewright.source.tree.libclang import Kind, Node, TranslationUnit, TypeKind
 
 _UNSET = re.compile(r"(?:variable|field) '(\w+)' is uninitialized when used")
 _MAYBE_UNSET = re.compile(r"variable '(\w+)' (?:is used|may be) uninitialized")
+_PAINT = (0xFD, 0xFD - 256)  # As in native/src/checks/probed_values.cpp.
 _NARROWED = re.compile(r"implicit conversion .* changes value from (-?\d+) to (-?\d+)$")
 
 
@@ -26,12 +27,18 @@ def doubtful_variables(
 ) -> Iterator[tuple[Node, list[Node], str]]:
     """The locals that only a run can show to be set, each with its reads and its only value, if any."""
     for patterns, group in (([_MAYBE_UNSET], functions), ([_MAYBE_UNSET, _UNSET], on_host)):
+        # clang takes a variable for set once a lambda has captured it.
+        doubts = [(x, {each.name for each in x.lambdas if each.kind == Kind.NAME}) for x in group]
         for function, _, text in _warnings_in(unit, group):
-            names = {match[1] for pattern in patterns if (match := pattern.match(text))}
+            doubts.append((function, {match[1] for pattern in patterns if (match := pattern.match(text))}))
+        for function, names in doubts:
+            nodes = [*function.nodes, *function.lambdas] if names else []
             for node in function.nodes if names else ():
-                if node.kind == Kind.VARIABLE and node.name in names and _can_be_painted(node):
-                    uses = [each for each in function.nodes if _is_use_of(each, node)]
-                    yield node, list(filter(_is_read, uses)), _only_value(uses)
+                if node.kind == Kind.VARIABLE and node.name in names:
+                    values = _values_given(changes_of(node, nodes))
+                    if _can_be_painted(node, values):
+                        only_value = str(*values) if len(values) == 1 and None not in values else ""
+                        yield node, _reads(unit, names_of(node, nodes)), only_value
 
 
 def _warnings_in(
@@ -43,22 +50,27 @@ def _warnings_in(
                 yield function, site, text
 
 
-def _can_be_painted(variable: Node) -> bool:
-    """A statement can follow its declaration. Any value of a one-byte integer may be a real one."""
+def _can_be_painted(variable: Node, values: set[int | None]) -> bool:
+    """A statement can follow its declaration, and the paint is not a value that it may really have."""
+    kind = variable.type.canonical.kind
+    if not (TypeKind.BOOL <= kind <= TypeKind.POINTER or kind == TypeKind.ENUM):
+        return False
     block = variable.parent.parent if variable.parent else None
-    is_telling = variable.type.nbytes > 1 or variable.type.canonical.kind == TypeKind.BOOL
+    is_telling = variable.type.nbytes > 1 or kind == TypeKind.BOOL or values.isdisjoint((None, *_PAINT))
     is_unset = not (variable.initialiser or variable.is_static)
     return bool(block and block.kind == Kind.BLOCK and is_telling and is_unset)
 
 
-def _is_use_of(node: Node, variable: Node) -> bool:
-    return bool(node.kind == Kind.NAME and node.referenced and node.referenced.identity == variable.identity)
+def _values_given(changes: Sequence[Node]) -> set[int | None]:
+    """None stands for all but integer constants."""
+    values = (x.children[-1].value if x.kind == Kind.BINARY and x.operator == "=" else None for x in changes)
+    return {each if isinstance(each, int) else None for each in values}
 
 
-def _only_value(uses: Sequence[Node]) -> str:
-    changes = [use.parent for use in uses if use.parent and use.parent.kind != Kind.IMPLICIT]
-    values = {x.children[-1].value if x.kind == Kind.BINARY and x.operator == "=" else None for x in changes}
-    return str(value) if len(values) == 1 and isinstance(value := values.pop(), int) else ""
+def _reads(unit: TranslationUnit, uses: Sequence[Node]) -> list[Node]:
+    """A macro may both read and set its argument."""
+    others = {unit.span_of(each) for each in uses if not _is_read(each)}
+    return [each for each in uses if unit.span_of(each) not in others]
 
 
 def _is_read(node: Node) -> bool:

@@ -6,9 +6,17 @@
 #include "ascendc/system.h"
 #include "ascendc/vector/mask.h"
 
+namespace tilewright {
+
+// Forgets what earlier launches left in the registers that InitSocState sets.
+void reset_left_modes();
+
+}  // namespace tilewright
+
 namespace AscendC {
 
 inline void InitSocState(TILEWRIGHT_SITE) {
+    tilewright::reset_left_modes();
     SetAtomicNone(site);
     if ASCEND_IS_AIV {
         SetMaskNorm(site);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 #include <set>
+#include <utility>
 
 #include "acl/status.h"
 #include "machine/events.h"
@@ -99,9 +100,21 @@ void end_finished_watches(const HostWaited&) {
     });
 }
 
+// Once for the process. Later races on the rest of the page will not be seen.
+void name_page_limit(const MemoryUse& use) {
+    static bool is_named = false;
+    const int64_t begin = use.rows.offset / page_bytes() * page_bytes();
+    const Rows pages{begin, round_up(use.rows.end(), page_bytes()) - begin};
+    for_each_unfinished_use(use.base, [&](const Rows& rows, Effect effect) {
+        const bool may_race = effect != Effect::read || use.effect != Effect::read;
+        if (may_race && rows.overlap(pages) && !std::exchange(is_named, true))
+            report_now("limit.pinned-page", 0, 0, JsonObject().with("bytes", page_bytes()));
+    });
+}
+
 // Whether it races or only shares a page with a copy, the access then goes ahead.
 void check_and_allow(const MemoryUse& use, const std::vector<JsonObject>& frames) {
-    check_host_access(use, frames);
+    if (!check_host_access(use, frames)) name_page_limit(use);
     PinnedBlock& block = *block_at(use.base);
     block.allow(use.rows, use.effect == Effect::read ? kReadOnly : kAnyAccess);
     block.protect(use.rows);

@@ -79,7 +79,8 @@ public:
             std::erase_if(touches_, [](const Touch* touch) { return touch->is_left_out(); }) == 0;
 
         std::stable_sort(touches_.begin(), touches_.end(), [&](const Touch* a, const Touch* b) {
-            return knowledge(*a).time < knowledge(*b).time;
+            const int64_t rounds = polls_.has_polls() ? a->round - b->round : 0;
+            return std::pair(knowledge(*a).time, rounds) < std::pair(knowledge(*b).time, int64_t{0});
         });
         const bool bytes_done = bytes_apart || (compare_bytes() && all_kept);
         return (!scalar_stores || (compare_lines() && all_kept)) && bytes_done;
@@ -135,7 +136,8 @@ private:
 
     enum class Relation { ordered, unflushed, unordered };
 
-    // Polls take no part in the sorting by time, so this may find that the two must change places.
+    // The sorting tells only roughly what came before a poll, so this may find that the two must change
+    // places.
     Relation relate(const Touch*& earlier, const Touch*& later, int64_t begin, int64_t end) {
         if (ordered(*earlier, *later)) {
             const Stamp until = knowledge(*later).of(earlier->core)[index_of(Pipe::S)];

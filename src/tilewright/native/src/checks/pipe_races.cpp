@@ -6,7 +6,7 @@
 #include "link/settings.h"
 #include "machine/events.h"
 #include "machine/launch_state.h"
-#include "tilewright/not_inlined.h"
+#include "tilewright/probes.h"
 
 namespace tilewright {
 namespace {
@@ -80,9 +80,11 @@ private:
     bool gave_up_ = false;
 };
 
-// What had been issued when the kernel last entered or left a function that is not inlined.
+// What had been issued when the kernel last entered or left a function that is not inline.
 struct CallBoundary {
-    Clock issued = {};
+    Stamp issued = 0;
+    int depth = 0;
+    bool is_reported = false;  // once for each stretch is enough, as one word is the fix for all of it
 };
 
 bool compiler_orders(const Core& core, SiteId site, const Hazard& hazard) {
@@ -102,13 +104,20 @@ bool library_orders(const Core& core, SiteId site, const Hazard& hazard) {
     return hazard.pipe != Pipe::V && (before_vector || hazard.earlier_pipe == Pipe::V);
 }
 
+// The compiler adds no sync inside such a function, or between it and its caller.
+void check_inline(Core& core, SiteId site, const Hazard& hazard) {
+    CallBoundary& boundary = core.state<CallBoundary>();
+    if (!boundary.depth && hazard.earlier > boundary.issued) return;
+    if (!std::exchange(boundary.is_reported, true))
+        core.fault("reference.not-inlined", site, site_of(hazard.earlier));
+}
+
 // False if nothing would order it.
 bool add_implicit_sync(Core& core, SiteId site, const Hazard& hazard) {
     const bool same_pipe = hazard.earlier_pipe == hazard.pipe;
     const bool by_library = library_orders(core, site, hazard);
     if (!by_library && !(settings().auto_sync && compiler_orders(core, site, hazard))) return false;
-    if (!by_library && hazard.earlier <= core.state<CallBoundary>().issued[index_of(hazard.earlier_pipe)])
-        core.fault("reference.not-inlined", site, site_of(hazard.earlier));
+    if (!by_library) check_inline(core, site, hazard);
     if (same_pipe && hazard.pipe == Pipe::V) {
         core.order.barrier(Pipe::V, site, by_library ? Reason::library : Reason::auto_sync);
     } else if (by_library) {
@@ -264,10 +273,12 @@ Subscription overwrite_check{check_overwrite, Hint::uses_gm};
 
 }  // namespace
 
-void cross_call_boundary() {
+void note_function_not_inline(int step) {
     if (!running_core) return;
-    for (int pipe = 0; pipe < kPipeCount; ++pipe)
-        running_core->state<CallBoundary>().issued[pipe] = running_core->order.after(Pipe(pipe))[pipe];
+    CallBoundary& boundary = running_core->state<CallBoundary>();
+    boundary.depth += step;
+    boundary.is_reported = false;
+    boundary.issued = (running_core->trace.next_number() << kStampSiteBits) - 1;
 }
 
 }  // namespace tilewright

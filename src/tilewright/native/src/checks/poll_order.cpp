@@ -3,41 +3,54 @@
 namespace tilewright {
 
 PollOrder::PollOrder(const LaunchState& launch) : launch_(launch) {
-    const auto touches_where = [&](auto&& holds) {
-        std::vector<const Touch*> found;
-        for (const GlobalLog& log : launch.logs) {
-            for (const Touch& touch : log.touches) {
-                if (holds(touch)) found.push_back(&touch);
-            }
-        }
-        return found;
-    };
-    link(touches_where([](const Touch& touch) { return touch.polled; }));
+    link([](const PollOrder&, const Touch& touch) { return touch.polled; });
     if (edges_.empty()) return;
+    for (const Edge& edge : edges_) {
+        sites_.insert(site_of(edge.poll->stamp));
+        // A loop may take its first look before it begins.
+        const Touch* before = edge.poll - (edge.poll != launch.logs[edge.poll->core].touches.data());
+        if (before->effect == Effect::read && before->allocation == edge.poll->allocation &&
+            before->rows.offset == edge.poll->rows.offset && before->rows.end() == edge.poll->rows.end())
+            sites_.insert(site_of(before->stamp));
+    }
     // At the same lines, other cores and other rounds may have found their flag set at once.
-    for (const Edge& edge : edges_) sites_.insert(site_of(edge.poll->stamp));
-    link(touches_where([&](const Touch& touch) { return !touch.polled && is_poll(touch); }));
+    edges_.clear();
+    link([](const PollOrder& order, const Touch& touch) { return order.is_poll(touch); });
 }
 
-void PollOrder::link(std::span<const Touch* const> polls) {
-    if (polls.empty()) return;
-    std::map<uint32_t, Rows> polled;  // by allocation
-    for (const Touch* poll : polls) {
-        Rows& range = polled.try_emplace(poll->allocation, poll->rows).first->second;
-        range = range.spanning(poll->rows);
+void PollOrder::link(bool (*is_wanted)(const PollOrder&, const Touch&)) {
+    struct Polls {
+        Rows range;
+        std::map<uint32_t, std::vector<const Touch*>> by_core;
+    };
+    std::map<uint32_t, Polls> by_allocation;
+    for (const GlobalLog& log : launch_.logs) {
+        for (const Touch& poll : log.touches) {
+            if (!is_wanted(*this, poll)) continue;
+            Polls& polls = by_allocation.try_emplace(poll.allocation, Polls{poll.rows, {}}).first->second;
+            polls.range = polls.range.spanning(poll.rows);
+            polls.by_core[poll.core].push_back(&poll);
+        }
     }
+    if (by_allocation.empty()) return;
     for (const GlobalLog& log : launch_.logs) {
         for (const Touch& store : log.touches) {
-            const auto range = polled.find(store.allocation);
-            if (store.effect == Effect::read || range == polled.end() || !range->second.overlap(store.rows))
+            const auto found = by_allocation.find(store.allocation);
+            if (store.effect == Effect::read || found == by_allocation.end() ||
+                !found->second.range.overlap(store.rows))
                 continue;
-            steps_ += std::ssize(edges_) > kMaxEdges ? kMaxSteps : std::ssize(polls);
-            if (gave_up()) return;
-            for (const Touch* poll : polls) {
-                if (poll->allocation == store.allocation && poll->core != store.core &&
-                    poll->rows.overlap(store.rows))
-                    edges_.push_back({&store, poll});
+            // The stores of SIMT threads are logged only when they have all ended.
+            const int64_t round = store.pipe == Pipe::V ? 0 : store.round;
+            const auto sees_it = [&](const Touch* poll) {
+                return poll->round >= round && poll->rows.overlap(store.rows);
+            };
+            for (const auto& [core, polls] : found->second.by_core) {
+                if (core == store.core) continue;
+                const auto first = std::ranges::find_if(polls, sees_it);
+                if (first != polls.end()) edges_.push_back({&store, *first});
+                steps_ += std::ssize(edges_) > kMaxEdges ? kMaxSteps : first - polls.begin() + 1;
             }
+            if (gave_up()) return;
         }
     }
 }

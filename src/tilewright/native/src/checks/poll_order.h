@@ -3,14 +3,13 @@
 
 #include <map>
 #include <set>
-#include <span>
 
 #include "machine/launch_state.h"
 
 namespace tilewright {
 
-// What a core did before it stored a flag comes before what another does after polling that flag. The logs
-// do not tell which store ended which poll, so every store to the flag counts for every poll of it.
+// What a core did before it stored a flag comes before what another does after polling that flag. A store
+// counts for the polls of its own round of the scheduler, and of later ones.
 class PollOrder {
 public:
     explicit PollOrder(const LaunchState& launch);
@@ -19,6 +18,7 @@ public:
     bool is_poll(const Touch& touch) const {
         return touch.effect == Effect::read && sites_.contains(site_of(touch.stamp));
     }
+    bool has_polls() const { return !edges_.empty(); }
     bool orders(const Touch& earlier, const Touch& later);
     // If so, it has taken some accesses for ordered without looking.
     bool gave_up() const { return steps_ > kMaxSteps; }
@@ -33,7 +33,7 @@ private:
     // For each core that has one, the number of its first instruction that comes after some access.
     using Frontier = std::map<uint32_t, int64_t>;
 
-    void link(std::span<const Touch* const> polls);
+    void link(bool (*is_wanted)(const PollOrder&, const Touch&));
     const Knowledge& knowledge(const Touch& touch) const {
         return launch_.logs[touch.core].epochs[touch.epoch];
     }

@@ -1,5 +1,6 @@
 // Scalar accesses to GM go through the core's own cache, which copies and other cores bypass.
 #include "machine/events.h"
+#include "machine/launch_state.h"
 
 namespace tilewright {
 namespace {
@@ -35,19 +36,51 @@ std::optional<int64_t> first_unflushed(const Touch& store, const GlobalAccess& c
     return std::nullopt;
 }
 
+// Bounds the time that a block spends on looking through its older stores.
+struct FarSearch {
+    static constexpr int64_t kAlwaysSearched = 64, kMaxSteps = 1 << 22;
+
+    void finish(Core& core) const {
+        if (steps > kMaxSteps) core.fault("limit.cache-stores", core.launch->site);
+    }
+    int64_t steps = 0;
+};
+
 void check_copy_against_cache(const GlobalAccess& copy) {
-    bool reported = false;
-    copy.core.global.for_each_unflushed([&](const Touch& store) {
-        const auto offset = reported ? std::nullopt : first_unflushed(store, copy);
-        if (!offset) return;
-        reported = true;
+    const std::vector<int64_t>& stores = copy.core.global.unflushed();
+    for (int64_t age = 1; age <= std::ssize(stores); ++age) {
+        if (age > FarSearch::kAlwaysSearched && ++copy.core.state<FarSearch>().steps > FarSearch::kMaxSteps)
+            return;
+        const Touch& store = copy.core.global.log.touches[stores.end()[-age]];
+        const auto offset = first_unflushed(store, copy);
+        if (!offset) continue;
         if (JsonObject* facts = copy.core.fault("cache.unflushed", copy.site, site_of(store.stamp))) {
             facts->with("allocation", copy.allocation.describe()).with("offset", *offset);
             facts->with("verb", copy.effect == Effect::read ? "reads" : "writes");
         }
-    });
+        return;
+    }
 }
 
+void note_end_of_wait(const CoreResumes& event) {
+    if (event.core.status == Core::Status::waiting) event.core.cache.note_other_cores();
+}
+
+void name_cache_limits(const CoreEnds& event) {
+    Core& core = event.core;
+    if (core.global.log.write_backs.is_full()) core.fault("limit.cache-flushes", core.launch->site);
+    for (const auto& [line, site] : std::exchange(core.cache.unfollowed, {})) {
+        const Allocation& allocation = *allocation_at(line);
+        const int64_t begin = allocation.offset_of(line);
+        if (!allocation.stored_in_launch(begin, std::min(begin + kCacheLineBytes, allocation.usable_bytes)))
+            continue;
+        core.fault("limit.cache-lines", site);
+        return;
+    }
+}
+
+Subscription wait_ends{note_end_of_wait};
+Subscription cache_limits{name_cache_limits};
 Subscription stale_read_check{check_read_against_cache, Hint::changed_since_cached};
 Subscription stale_store_check{check_store_against_cache};
 Subscription unflushed_store_check{check_copy_against_cache, Hint::by_copy};

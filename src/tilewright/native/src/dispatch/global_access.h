@@ -1,6 +1,7 @@
 // What copies and scalars have in common when they touch GM.
 #pragma once
 
+#include "dispatch/polling.h"
 #include "link/settings.h"
 #include "machine/allocation.h"
 #include "machine/core.h"
@@ -29,29 +30,28 @@ inline void stop_at_instruction_limit(Core& core, SiteId site) {
 
 // A wait whose flag is set already looks like a plain read, and so like a race. So a core's first few stores
 // that may be flags wait for the next round, by when the cores that poll them have begun to.
-inline void hold_back_possible_flag(Core& core, Type type, int64_t bytes, SiteId site) {
+inline void hold_back_possible_flag(Core& core, const Allocation& allocation, const Rows& rows, Type type,
+                                    SiteId site) {
     constexpr int kMaxHeldBack = 4;
-    if (core.possible_flags >= kMaxHeldBack || bytes > kCacheLineBytes || !is_integer(type)) [[likely]] {
+    const bool is_first_few = core.possible_flags < kMaxHeldBack && is_integer(type);
+    if ((!is_first_few && !core.global.is_beside_polls()) || rows.end() - rows.offset > kCacheLineBytes)
+        [[likely]] {
         return;
     }
-    ++core.possible_flags;
-    if (core.launch->core_count() > 1 && core.launch->resident() && !(site & kInsideLibrary))
-        yield_fiber(Core::Status::ready);
+    core.possible_flags += is_first_few;
+    hold_back_flag(core, allocation, rows.offset, is_first_few, site);
 }
+
+inline constexpr int64_t kRepeatsPerLook = 512;
 
 // Logs the access. A core that keeps reading the same few bytes may be waiting for another, so it yields.
 inline void log_global(Core& core, const Allocation& allocation, const Rows& rows, Pipe pipe, Effect effect,
                        Stamp stamp) {
-    constexpr int64_t kRepeatsPerLook = 512, kMaxBytesPolled = 4096;
     const int64_t repeats = core.global.add(allocation.id, rows, pipe, effect, stamp, core.order);
-    if (repeats == 0 || repeats % kRepeatsPerLook != 0) [[likely]] {
-        return;
+    if (effect != Effect::read) return;
+    if (repeats ? repeats % kRepeatsPerLook == 0 : core.global.waiting_loops) [[unlikely]] {
+        note_possible_poll(core, allocation, rows, site_of(stamp), repeats);
     }
-    if (effect != Effect::read || rows.end() - rows.offset > kMaxBytesPolled) return;
-    if (core.launch->core_count() == 1 || (site_of(stamp) & kInsideLibrary)) return;
-    core.global.note_repeating(site_of(stamp));
-    // It takes two looks to tell a poll.
-    if (repeats % (2 * kRepeatsPerLook) == 0) yield_fiber(Core::Status::ready);
 }
 
 }  // namespace tilewright

@@ -123,7 +123,7 @@ template <Use use>
     }
     const Stamp stamp = core.order.issue_scalar(writes ? Trace::global_write : Trace::global_read, site);
     // These may let other cores run, so the value is looked at only afterwards.
-    if (writes) hold_back_possible_flag(core, type, bytes, site);
+    if (writes) hold_back_possible_flag(core, *allocation, {begin, bytes}, type, site);
     if (shared) log_global(core, *allocation, {begin, bytes}, Pipe::S, effect, stamp);
     Origin origin = 0;
     SiteId cached_at = 0;
@@ -132,6 +132,10 @@ template <Use use>
             core.cache.invalidate(address);
         } else if (const SiteId copied_at = core.cache.write(address, bytes, site)) {
             publish(StoreToStaleLine{core, site, *allocation, begin, copied_at});
+        }
+        if (use != Use::write_past_cache && !Subscription<ScalarValue>::wants(Hint::none) &&
+            allocation->note_first_cached_store(begin, bytes)) [[likely]] {
+            return address;
         }
         if (use == Use::raw_write) {
             note_raw_store(core, *allocation, address, bytes, type, site);

@@ -178,7 +178,7 @@ void Step::record_accesses(bool timing_only) {
             // An atomic update is logged once its values are known.
             if (access.effect == Effect::atomic) return;
             if (access.effect == Effect::write)
-                hold_back_possible_flag(core, access.type, rows.end() - rows.offset, site);
+                hold_back_possible_flag(core, allocation, rows, access.type, site);
             log_global(core, allocation, rows, pipe, access.effect, stamp_);
         });
     }

@@ -72,11 +72,13 @@ void place(Core& core, SiteId site, Buffer& buffer, int64_t offset, int64_t byte
 
 }  // namespace
 
+void reset_left_modes() { current_core().left_modes.reset(); }
+
 // A TPipe may be a global variable, made before any core runs.
 void open_pipe(const Call& call, void* pipe, Pool& pool) {
     pool = {};
     if (!running_core) return;
-    running_core->left_modes = {};  // A TPipe calls InitSocState.
+    running_core->left_modes.reset();
     Pipes& pipes = running_core->state<Pipes>();
     std::erase_if(pipes.open, [&](const auto& entry) { return entry.first == pipe; });
     if (!pipes.open.empty()) pipes.second_at = running_core->site_of(call);
@@ -136,7 +138,7 @@ void start_buffers(const Call& call, Queue& queue, const QueueKind& kind, int64_
     Core& core = current_core();
     const SiteId site = core.site_of(call);
     if (!require(call, count >= 1 && count <= Queue::kMaxBuffers, "num", count, "from 1 to 64")) core.stop();
-    core.left_modes = {};  // For a TPipe that is a global variable.
+    core.left_modes.reset();  // For a TPipe that is a global variable.
     queue = {};
     queue.count = count;
     queue.first = core.buffers.add(count);

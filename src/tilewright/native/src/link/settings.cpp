@@ -27,6 +27,7 @@ constexpr std::pair<std::string_view, int64_t Settings::*> kNumbers[] = {
     {"reserved_ub_bytes", &Settings::reserved_ub_bytes},
     {"compare_obeys_mask", &Settings::compare_obeys_mask},
     {"cast_scales_int32", &Settings::cast_scales_int32},
+    {"init_resets_ctrl", &Settings::init_resets_ctrl},
     {"host_shares_memory", &Settings::host_shares_memory},
     {"vector_runs_in_order", &Settings::vector_runs_in_order},
     {"flags_hold_one_pipe", &Settings::flags_hold_one_pipe},

@@ -35,6 +35,7 @@ struct Settings {
     int64_t cast_scales_int32 = 0;
     int64_t host_shares_memory = 0;
     int64_t vector_runs_in_order = 0;
+    int64_t init_resets_ctrl = 0;
     int64_t flags_hold_one_pipe = 0;
     int64_t flags_pair_cores = 0;
     int64_t left_factor_in_nz = 0;

@@ -54,6 +54,11 @@ public:
         if (tainted_.empty() && stored_.add_if_new(begin, end - begin)) return false;
         return note_any_store(begin, end, static_cast<const uint8_t*>(values));
     }
+    // The quick way for a store through the scalar cache; false if it needs note_store(). It takes no lock,
+    // since two cores that store to one line at once are an error anyway.
+    bool note_first_cached_store(int64_t begin, int64_t count) {
+        return tainted_.empty() && stored_.add_if_new<false>(begin, count);
+    }
     void note_atomic(int64_t begin, int64_t end) { stored_.add(begin, end); }
     void note_store_without_data(int64_t begin, int64_t end) { stored_.add(begin, end); }
     void note_taint(const Taint& taint);

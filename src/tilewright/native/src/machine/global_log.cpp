@@ -64,6 +64,7 @@ void GlobalLogger::append(Open& open, Touch touch) {
             before.stamp = finished.stamp;
             before.copies_done = finished.copies_done;
             before.polled |= finished.polled;
+            if (before.effect == Effect::read) before.round = finished.round;
             log.touches.pop_back();
             if (!unflushed_.empty() && unflushed_.back() == last) unflushed_.pop_back();
             open.index = -1;
@@ -79,11 +80,56 @@ void GlobalLogger::append(Open& open, Touch touch) {
     log.touches.push_back(touch);
 }
 
-void GlobalLogger::mark_past_cache(SiteId site) {
+Touch* GlobalLogger::latest_of(SiteId site) {
     const int64_t index = open_[site % open_.size()].index;
-    if (index < 0 || site_of(log.touches[index].stamp) != site) return;
-    log.touches[index].past_cache = true;
-    if (!unflushed_.empty() && unflushed_.back() == index) unflushed_.pop_back();
+    const bool is_kept = index >= 0 && index < std::ssize(log.touches);
+    return is_kept && site_of(log.touches[index].stamp) == site ? &log.touches[index] : nullptr;
+}
+
+void GlobalLogger::mark_past_cache(SiteId site) {
+    Touch* store = latest_of(site);
+    if (!store) return;
+    store->past_cache = true;
+    if (!unflushed_.empty() && &log.touches[unflushed_.back()] == store) unflushed_.pop_back();
+}
+
+bool GlobalLogger::note_poll(SiteId site) {
+    if (!waiting_loops && std::exchange(has_moved_on_, false)) return false;
+    Touch* read = latest_of(site);
+    return read && !std::exchange(read->polled, true);
+}
+
+void GlobalLogger::note_read_in_next_round(SiteId site) {
+    if (Touch* read = latest_of(site)) read->round = round_ + 1;
+}
+
+// A long wait takes two entries, and not one for each round.
+void GlobalLogger::merge_idle_rounds() {
+    const int64_t count = std::ssize(log.touches);
+    if (count < 2 || count != first_foldable_ + 1) return;
+    Touch &last = log.touches[count - 1], &before = log.touches[count - 2];
+    const bool is_same_wait = last.polled && before.polled && last.epoch == before.epoch &&
+                              last.allocation == before.allocation &&
+                              site_of(last.stamp) == site_of(before.stamp) &&
+                              contains(last.rows, before.rows) && contains(before.rows, last.rows);
+    if (!is_same_wait) return;
+    before.stamp = last.stamp;
+    before.round = last.round;
+    open_[site_of(last.stamp) % open_.size()] = {};
+    log.touches.pop_back();
+}
+
+void GlobalLogger::begin_round(int64_t round, bool beside_polls) {
+    if (std::exchange(round_, round) == round) return;
+    beside_polls_ = beside_polls;
+    if (beside_polls) {
+        merge_idle_rounds();
+        first_foldable_ = std::ssize(log.touches);
+    }
+    for (const Open& open : open_) {
+        if (open.index >= first_foldable_ && log.touches[open.index].effect == Effect::read)
+            log.touches[open.index].round = round;
+    }
 }
 
 void GlobalLogger::hold(Pipe pipe, Stamp awaited, const Knowledge& signalled) {

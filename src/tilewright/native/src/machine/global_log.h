@@ -45,14 +45,17 @@ public:
         }
         has_moved_on_ = true;
         append(open, {rows, stamp, allocation, 0, static_cast<uint32_t>(core_), pipe, effect, false, false,
-                      stamp, order.copies_done_before(pipe)});
+                      stamp, order.copies_done_before(pipe), round_});
         return 0;
     }
-    // For a read that keeps repeating. It is a poll if the core has done nothing else in GM since the last
-    // call.
-    void note_repeating(SiteId site) {
-        if (!std::exchange(has_moved_on_, false)) log.touches[open_[site % open_.size()].index].polled = true;
-    }
+    // For the read that was just added. It is a poll in a loop that can only wait, or if the core has done
+    // nothing else in GM since the last call. True if that is news.
+    bool note_poll(SiteId site);
+    // The read that was just added is made only after the core has yielded.
+    void note_read_in_next_round(SiteId site);
+    // Once any core polls, an entry holds the accesses of one round only.
+    void begin_round(int64_t round, bool beside_polls);
+    bool is_beside_polls() const { return beside_polls_; }
     // For the store that was just added.
     void mark_past_cache(SiteId site);
 
@@ -65,15 +68,12 @@ public:
     void end_epoch();
     // As WriteBacks::add().
     void flush(const uint8_t* address, Stamp stamp);
-    // The scalar stores that may still be in the core's cache, newest first; only the latest few.
-    template <typename Visit>
-    void for_each_unflushed(Visit&& visit) const {
-        const size_t oldest = unflushed_.size() - std::min<size_t>(unflushed_.size(), 64);
-        for (size_t i = unflushed_.size(); i > oldest; --i) visit(log.touches[unflushed_[i - 1]]);
-    }
+    // The scalar stores that may still be in the core's cache, oldest first, as places in the log.
+    const std::vector<int64_t>& unflushed() const { return unflushed_; }
 
     Knowledge knowledge;
     GlobalLog log;
+    int waiting_loops = 0;  // that the core is inside
 
 private:
     struct Open {
@@ -98,10 +98,15 @@ private:
     void leave_out(uint32_t allocation, const Rows& rows, Pipe pipe, Effect effect);
     static bool fold_otherwise(Open& open, Rows& last, const Rows& next);
     void append(Open& open, Touch touch);
+    // Null if the log had no room for it.
+    Touch* latest_of(SiteId site);
+    void merge_idle_rounds();
 
     int64_t core_ = 0;
     int64_t max_touches_ = 0;
     int64_t first_foldable_ = 0;
+    int64_t round_ = 0;
+    bool beside_polls_ = false;
     bool epoch_kept_ = false;
     bool has_moved_on_ = false;
     Stamp last_store_ = 0;  // by the scalar pipe

@@ -47,6 +47,7 @@ public:
     // Null if none has arrived. Other blocks' signals arrive in the next round, whatever the threads do.
     std::shared_ptr<const Signal> receive(uint32_t channel, int64_t receiver);
     void next_round() { ++round_; }
+    int64_t round() const { return round_; }
     // Signals that were sent and never taken.
     std::vector<Leftover> leftovers() const;
 

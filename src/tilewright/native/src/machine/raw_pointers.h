@@ -32,7 +32,8 @@ public:
             known = tensor;
             return;
         }
-        if (!tensor.end || tensors_.size() == kMaxTensors) return add_all();
+        overflowed_ |= tensors_.size() == kMaxTensors;
+        if (!tensor.end || overflowed_) return add_all();
         if (!all_) tensors_.push_back(tensor);
     }
     // The kernel works out addresses by itself, so only the memory bounds them.
@@ -41,16 +42,18 @@ public:
         tensors_.clear();
     }
     void clear() {
-        all_ = false;
+        all_ = overflowed_ = false;
         tensors_.clear();
     }
     const std::vector<Ref>& tensors() const { return tensors_; }
+    bool overflowed() const { return overflowed_; }
 
 private:
     static constexpr size_t kMaxTensors = 128;
 
     std::vector<Ref> tensors_;
     bool all_ = false;
+    bool overflowed_ = false;
 };
 
 struct RawPointers {

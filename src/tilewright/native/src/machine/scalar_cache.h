@@ -5,6 +5,8 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
+#include <vector>
 
 #include "common/sites.h"
 #include "machine/touch.h"
@@ -23,7 +25,7 @@ class ScalarCache {
 public:
     // Where the line was loaded, if it holds another value for this element than GM does; else 0.
     [[gnu::always_inline]] SiteId read(const uint8_t* address, int64_t bytes, SiteId site) {
-        Line& line = load(address, site);
+        Line& line = load(address, site, Effect::read);
         const auto compare = [&](auto now) -> SiteId {
             const uint64_t mask = mask_of(address, sizeof now);
             uint8_t* held = &line.bytes[offset_of(address)];
@@ -45,7 +47,7 @@ public:
     [[gnu::always_inline]] SiteId write(const uint8_t* address, int64_t bytes, SiteId site) {
         SiteId undone = 0;
         for (const uint8_t* end = address + bytes; address < end;) {
-            Line& line = load(address, site);
+            Line& line = load(address, site, Effect::write);
             line.known &= ~mask_of(address, end - address);
             if (line.copied_at && is_stale(line)) [[unlikely]] {
                 undone = line.copied_at;
@@ -57,6 +59,8 @@ public:
 
     // Call before a copy of this core writes `rows` of the allocation at `data`.
     void note_copy(const uint8_t* data, const Rows& rows, SiteId site) {
+        Dropped& dropped = dropped_near(data + rows.offset);
+        dropped.may_be_stale |= dropped.low < data + rows.end() && data + rows.offset < dropped.high;
         for (uint64_t left = held_; left; left &= left - 1) {
             Line& line = lines_[std::countr_zero(left)];
             const int64_t begin = line.start - data;
@@ -70,15 +74,32 @@ public:
         }
     }
 
+    // Call when other cores may have written GM.
+    void note_other_cores() {
+        for (Dropped& dropped : dropped_) dropped.may_be_stale = dropped.high;
+    }
+
     void invalidate(const uint8_t* address) {
+        last_invalidated_ = line_of(address);
         const size_t slot = line_of(address) % kLines;
         if (line_of(lines_[slot].start) == line_of(address)) held_ &= ~(uint64_t{1} << slot);
     }
-    void invalidate_all() { held_ = 0; }
+    void invalidate_all() {
+        held_ = 0;
+        if (std::exchange(has_dropped_, false)) dropped_ = {};
+    }
+
+    // Reads of lines that there was no room to follow, and that the chip's cache may hold with old values.
+    struct Unfollowed {
+        const uint8_t* line;
+        SiteId site;
+    };
+    std::vector<Unfollowed> unfollowed;
 
 private:
     // A page's worth, so that which lines collide does not depend on where the system maps a tensor.
     static constexpr size_t kLines = 64;
+    static constexpr size_t kMaxUnfollowed = 4096;
 
     struct Line {
         const uint8_t* start = nullptr;
@@ -88,6 +109,17 @@ private:
         std::array<uint8_t, kCacheLineBytes> bytes = {};
     };
 
+    // A range round the lines that others have pushed out.
+    struct Dropped {
+        const uint8_t* low = nullptr;
+        const uint8_t* high = nullptr;
+        bool may_be_stale = false;
+    };
+
+    // Allocations lie 64 GiB apart, so each of a kernel's few has a range of its own.
+    Dropped& dropped_near(const uint8_t* address) {
+        return dropped_[(reinterpret_cast<uintptr_t>(address) >> 36) % dropped_.size()];
+    }
     static int64_t offset_of(const uint8_t* address) {
         return reinterpret_cast<uintptr_t>(address) % kCacheLineBytes;
     }
@@ -101,20 +133,36 @@ private:
         }
         return false;
     }
-    Line& load(const uint8_t* address, SiteId site) {
+    [[gnu::always_inline]] Line& load(const uint8_t* address, SiteId site, Effect effect) {
         const size_t slot = line_of(address) % kLines;
         const uint8_t* start = address - offset_of(address);
+        if (lines_[slot].start != start || !(held_ >> slot & 1)) replace(slot, start, site, effect);
+        return lines_[slot];
+    }
+    [[gnu::noinline]] void replace(size_t slot, const uint8_t* start, SiteId site, Effect effect) {
+        const Dropped& own = dropped_near(start);
+        if (own.may_be_stale && effect == Effect::read && own.low <= start && start < own.high &&
+            line_of(start) != last_invalidated_ && unfollowed.size() < kMaxUnfollowed)
+            unfollowed.push_back({start, site});
         Line& line = lines_[slot];
-        if (line.start == start && (held_ >> slot & 1)) return line;
+        if (held_ >> slot & 1) {
+            Dropped& dropped = dropped_near(line.start);
+            dropped = {dropped.high ? std::min(dropped.low, line.start) : line.start,
+                       std::max(dropped.high, line.start + kCacheLineBytes),
+                       dropped.may_be_stale || line.copied_at};
+            has_dropped_ = true;
+        }
         held_ |= uint64_t{1} << slot;
         line.start = start;
         line.known = line.copied_at = 0;
         line.loaded_at = site;
-        return line;
     }
 
     uint64_t held_ = 0;  // a bit for each slot
     std::array<Line, kLines> lines_;
+    std::array<Dropped, 16> dropped_;
+    bool has_dropped_ = false;
+    uintptr_t last_invalidated_ = 0;
 };
 
 }  // namespace tilewright

@@ -57,6 +57,7 @@ struct Touch {
     bool polled = false;      // read over and over, as by a core that waits for another
     Stamp first = 0;          // of the first access
     Stamp copies_done = 0;    // for a store: the core's copies to GM up to this one had ended before it
+    int64_t round = 0;        // of the scheduler: a store was not made before it, and a read not after
 
     // Whether it is only a range round accesses that the log had no room for.
     bool is_left_out() const { return stamp == 0; }

@@ -9,7 +9,7 @@ void WriteBacks::add(const uint8_t* address, Stamp stamp, Stamp last_store) {
         return last_store <= (stamps.empty() ? 0 : stamps.back());
     };
     if (covers_all_stores(whole_)) return;
-    std::vector<Stamp>& stamps = address && by_line_.size() < kMaxLines ? by_line_[line_of(address)] : whole_;
+    std::vector<Stamp>& stamps = address && !is_full() ? by_line_[line_of(address)] : whole_;
     if (!covers_all_stores(stamps)) stamps.push_back(stamp);
 }
 

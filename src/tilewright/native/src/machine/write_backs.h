@@ -17,6 +17,7 @@ public:
     // The first line of the range that was not written back after `stored` and by `until`.
     std::optional<const uint8_t*> first_left(const uint8_t* begin, const uint8_t* end, Stamp stored,
                                              Stamp until) const;
+    bool is_full() const { return by_line_.size() == kMaxLines; }
 
 private:
     // A flush of any further line counts as one of the whole cache.

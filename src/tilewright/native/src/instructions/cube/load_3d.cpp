@@ -1,6 +1,7 @@
 // LoadData for convolutions: part of the matrix of windows is gathered, then laid out for Mmad.
 #include "instructions/cube/cube_step.h"
 #include "link/settings.h"
+#include "machine/launch_state.h"
 #include "tilewright/rules.h"
 
 namespace tilewright {
@@ -9,6 +10,10 @@ namespace {
 constexpr int64_t kMaxMapSide = 32767;
 
 struct WindowRegisters {
+    void finish(Core& core) const {
+        if (padding.bits) core.left_modes.window_padding = core.launch->site;
+    }
+
     FeatureMap maps[2];
     Scalar padding;
     WindowRepeat repeat;
@@ -233,7 +238,10 @@ WindowRegisters& registers() { return current_core().state<WindowRegisters>(); }
 }  // namespace
 
 void set_feature_map(const FeatureMap& map, bool is_right) { registers().maps[is_right] = map; }
-void set_window_padding(const Scalar& value) { registers().padding = value; }
+void set_window_padding(const Scalar& value) {
+    registers().padding = value;
+    current_core().left_modes.window_padding = 0;
+}
 void set_window_repeat(const WindowRepeat& repeat) { registers().repeat = repeat; }
 void set_window_boundary(int64_t bytes) { registers().boundary_bytes = bytes; }
 
@@ -269,6 +277,9 @@ void load_windows(const Call& call, const Operand& dst, const Operand& src, cons
         src.ref.address - step.core.memory.begin(Space::L1) + step.accesses.back().footprint.high();
     if (set.boundary_bytes && reach > set.boundary_bytes)
         unsupported(call, "LoadData across SetLoadDataBoundary");
+    if (const SiteId left_by = step.core.left_modes.window_padding;
+        left_by && (map.left || map.right || map.top || map.bottom))
+        step.fault("register.padding-inherited", left_by);
     if (step.admit()) move(step, dst, src, unfolding, arrangement, padding_word(set.padding, src.type));
 }
 

@@ -5,6 +5,7 @@
 #include "instructions/cube/tile_product.h"
 #include "instructions/vector/formats.h"
 #include "link/settings.h"
+#include "machine/launch_state.h"
 
 namespace tilewright {
 namespace {
@@ -14,6 +15,10 @@ constexpr int64_t kMaxExtent = 4095;
 struct Hf32Register {
     bool enabled = false;
     Ties ties = Ties::to_even;
+
+    void finish(Core& core) const {
+        if (enabled) core.left_modes.hf32 = core.launch->site;
+    }
 
     // HF32 is taken to keep 11 of a float's 23 bits of fraction: see docs/numerics.md.
     void round(float* values, int64_t count) const {
@@ -315,7 +320,11 @@ bool require_valid(const Call& call, Step& step, const Operand& c, const Operand
 
 }  // namespace
 
-void set_hf32(bool enabled) { current_core().state<Hf32Register>().enabled = enabled; }
+void set_hf32(bool enabled) {
+    current_core().state<Hf32Register>().enabled = enabled;
+    current_core().left_modes.hf32 = 0;
+}
+
 void set_hf32_ties(Ties ties) { current_core().state<Hf32Register>().ties = ties; }
 
 void multiply(const Call& call, const Operand& c, const Operand& a, const Operand& b, const Operand* bias,
@@ -336,6 +345,8 @@ void multiply(const Call& call, const Operand& c, const Operand& a, const Operan
           step.require_space(table, "bias", Space::bias_table) && step.require_type(table.type, {c.type})))
         return;
     if (in_hf32) step.fault("cube.hf32");
+    if (a.type == Type::f32 && core.left_modes.hf32)
+        step.fault("register.hf32-inherited", core.left_modes.hf32);
     if (bias && product.addend == Addend::zero) step.fault("cube.bias-ignored");
 
     step.work = {uint32_t(product.m), uint32_t(product.k), uint32_t(product.n)};

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "machine/core.h"
+#include "machine/launch_state.h"
 #include "tilewright/narrow_float.h"
 
 #if defined(__F16C__)
@@ -203,6 +203,13 @@ int64_t integer_of(const Scalar& scalar) {
 void set_saturation(Saturation which, bool saturates) {
     auto& modes = current_core().state<SaturationRegister>();
     (which == Saturation::floats ? modes.floats : modes.casts) = saturates;
+    LeftModes& left = current_core().left_modes;
+    (which == Saturation::floats ? left.float_saturation : left.cast_saturation) = 0;
+}
+
+void SaturationRegister::finish(Core& core) const {
+    if (floats != SaturationRegister{}.floats) core.left_modes.float_saturation = core.launch->site;
+    if (casts != SaturationRegister{}.casts) core.left_modes.cast_saturation = core.launch->site;
 }
 
 bool saturation(Saturation which) {

@@ -27,7 +27,11 @@ struct alignas(64) Chunk {
     T values[kChunk];
 };
 
+class Core;
+
 struct SaturationRegister {
+    void finish(Core& core) const;
+
     bool floats = false;
     bool casts = true;
 };
