@@ -102,7 +102,7 @@ def test_a_function_is_accurate_over_its_domain(name, c_type):
     reference, steps, bound = FUNCTIONS[name]
     x = whole_range(c_type, bound)
     ran = OF_ONE[name, c_type].run(x=x, z=blank(len(x), c_type), n=len(x))
-    assert ran.kinds == ["reference.domain"] * (name in ("Asinh", "Acosh", "Atanh"))
+    assert ran.kinds == ["reference.domain"] * (name in ("Asin", "Acos", "Asinh", "Acosh", "Atanh"))
     assert not ran.undefined("z").any()
     assert_within_steps(ran["z"], reference(x.astype(float)), steps if c_type == "float" else min(steps, 2))
 
