@@ -3,7 +3,9 @@ from support.trees import write_tree
 
 from tilewright.chips import load_chip
 from tilewright.project import discover
+from tilewright.project.operators import find_operators
 from tilewright.project.own_sources import newer_part_needed, with_own_sources
+from tilewright.project.survey import survey
 
 A2, NEWER = load_chip("910B1"), load_chip("950PR")
 DEFINITION, TILING = "OP_ADD(Abs);", "IMPL_OP_OPTILING(Abs).Tiling(f);"
@@ -35,6 +37,15 @@ def test_template_style_takes_the_chips_entry_and_tiling(tmp_path):
     older = {"op_kernel/abs.cpp": kernel("abs"), "op_host/arch22/abs_tiling.cpp": TILING}
     assert sources(tmp_path / "both", files | older, NEWER) == [*files]
     assert sources(tmp_path / "alone", files, NEWER) == [*files]
+
+
+def test_a_kernel_may_lie_in_a_folder_beside_its_host_code(tmp_path):
+    host = {"abs/op_host/abs.cpp": DEFINITION + DEFINITION.replace("Abs", "Neg")}
+    kernels = {"abs/op_kernel/abs.cpp": kernel("abs"), "neg/op_kernel/arch35/neg.cpp": kernel("neg")}
+    found = find_operators(survey(write_tree(tmp_path, host | kernels)))
+    assert {each.op_type: each.kernel_source for each in found} == {
+        name: tmp_path / path for name, path in zip(("Abs", "Neg"), kernels, strict=True)
+    }
 
 
 def test_an_operator_that_lies_only_in_the_chips_folders_is_found(tmp_path):

@@ -16,7 +16,7 @@ _TEST_FOLDERS = {"tests", "test", "ut", "st", "examples"}
 
 def find_operators(tree: Tree, kernel_folder: str = "op_kernel") -> list[OperatorProject]:
     roots = dict.fromkeys(operator_root(source.path) for source in tree.sources if source.mentioned_ops)
-    return [operator for root in roots for operator in _operators_in(root, tree.under(root), kernel_folder)]
+    return [operator for root in roots for operator in _operators_in(root, tree, kernel_folder)]
 
 
 def operator_root(file: Path) -> Path:
@@ -30,7 +30,8 @@ def same_name(left: str, right: str) -> bool:
     return left.replace("_", "").lower() == right.replace("_", "").lower()
 
 
-def _operators_in(root: Path, tree: Tree, kernel_folder: str) -> Iterator[OperatorProject]:
+def _operators_in(root: Path, whole: Tree, kernel_folder: str) -> Iterator[OperatorProject]:
+    tree = whole.under(root)
     is_flat = not (root / kernel_folder).is_dir()
     folders = [root] if is_flat else [root / kernel_folder, root / "op_host"]
     nearby = [folder for half in folders for folder in tree.under(half).header_dirs]
@@ -48,6 +49,9 @@ def _operators_in(root: Path, tree: Tree, kernel_folder: str) -> Iterator[Operat
     op_types = list(
         dict.fromkeys(op_types or [name for source in host_side for name in source.mentioned_ops])
     )
+    for op_type in op_types:
+        if not any(same_name(entry.name, op_type) for found in kernels.values() for entry in found):
+            kernels |= entries_by_source(_kernels_beside(root, whole, op_type, kernel_folder), include_dirs)
     entries = [(source, entry) for source, found in kernels.items() for entry in found]
     for op_type in op_types:
         for kernel_source, entry in _entries_for(op_type, entries, is_only_op=len(op_types) == 1):
@@ -61,6 +65,19 @@ def _operators_in(root: Path, tree: Tree, kernel_folder: str) -> Iterator[Operat
                 host_sources=tuple(each.path for each in host_side if _serves(each, op_type, op_types)),
                 op_type=op_type,
             )
+
+
+def _kernels_beside(root: Path, whole: Tree, op_type: str, kernel_folder: str) -> list[Path]:
+    """One host source may define two operators, of which the second has a folder with only its kernel."""
+    return [
+        source.path
+        for source in whole.sources
+        if (own := operator_root(source.path)).parent == root.parent
+        and own != root
+        and same_name(own.name, op_type)
+        and source.path.is_relative_to(own / kernel_folder)
+        and not (own / "op_host").is_dir()
+    ]
 
 
 def _library_headers(root: Path, tree: Tree) -> list[Path]:
