@@ -240,3 +240,21 @@ def test_the_matmul_object_gives_the_product(launch, variant, m, k, n, transpose
     shape = numbers(m, k, n, transposes_a, transposes_b)
     found = launch("with_object", stored(a, transposes_a), stored(b, not transposes_b), c, variant, shape)
     assert found <= {"reference.rule"} and (c == a.astype(np.float32) @ b.astype(np.float32).T).all()
+
+
+@settings(max_examples=40)
+@given(st.booleans(), up_to(50), up_to(3), up_to(50), st.booleans(), st.booleans())
+def test_the_matmul_object_applies_mx_scales(launch, is_fp4, m, k, n, transposes_a, transposes_b):
+    m, k, n, ways = 2 * m, 64 * k, 2 * n, (transposes_a, not transposes_b)
+    matrices = factors([ml_dtypes.float4_e2m1fn if is_fp4 else ml_dtypes.float8_e4m3fn] * 2, m, k, n)
+    codes = [stored(each, way) for each, way in zip(matrices, ways, strict=True)]
+    if is_fp4:
+        codes = [each[:, ::2] | each[:, 1::2] << 4 for each in codes]
+    powers = [RNG.integers(-2, 3, (lines, k // 32)) for lines in (m, n)]
+    pairs = [
+        stored(np.uint8(each + 127).view(np.uint16), way) for each, way in zip(powers, ways, strict=True)
+    ]
+    c, shape = np.zeros((m, n), np.float32), numbers(m, k, n, transposes_a, transposes_b)
+    assert launch("with_scales", *codes, *pairs, c, int(is_fp4), shape) <= {"reference.rule"}
+    a, b = (x.astype(np.float64) * 2.0 ** s.repeat(32, 1) for x, s in zip(matrices, powers, strict=True))
+    assert (c == a @ b.T).all()

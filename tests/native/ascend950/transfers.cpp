@@ -213,9 +213,10 @@ __global__ __mix__(1, 2) void through_gm(GM_ADDR a, GM_ADDR b, GM_ADDR c, int de
     }
 }
 
-template <typename T, typename Sum>
-__aicore__ void WithObject(GM_ADDR a, GM_ADDR b, GM_ADDR c, const Numbers& p) {
-    using Factor = MatmulType<TPosition::GM, CubeFormat::ND, T, true>;
+template <typename T, typename Sum, bool is_scaled = false>
+__aicore__ void WithObject(GM_ADDR a, GM_ADDR b, GM_ADDR c, const Numbers& p, GM_ADDR a_scales = nullptr, GM_ADDR b_scales = nullptr) {
+    using Factor = std::conditional_t<is_scaled, MatmulTypeWithScale<TPosition::GM, TPosition::GM, CubeFormat::ND, T, true>,
+                                      MatmulType<TPosition::GM, CubeFormat::ND, T, true>>;
     TCubeTiling t = {};
     t.M = t.singleCoreM = p[0];
     t.Ka = t.Kb = t.singleCoreK = p[1];
@@ -226,6 +227,10 @@ __aicore__ void WithObject(GM_ADDR a, GM_ADDR b, GM_ADDR c, const Numbers& p) {
     mm.Init(&t);
     mm.SetTensorA(Global<T>(a), p[3]);
     mm.SetTensorB(Global<T>(b), p[4]);
+    if constexpr (is_scaled) {
+        mm.SetTensorScaleA(Global<fp8_e8m0_t>(a_scales), p[3]);
+        mm.SetTensorScaleB(Global<fp8_e8m0_t>(b_scales), p[4]);
+    }
     mm.IterateAll(Global<Sum>(c));
     mm.End();
 }
@@ -235,4 +240,9 @@ __global__ __cube__ void with_object(GM_ADDR a, GM_ADDR b, GM_ADDR c, int type, 
     if (type == 1) WithObject<float, float>(a, b, c, p);
     if (type == 2) WithObject<int8_t, int32_t>(a, b, c, p);
     if (type == 3) WithObject<fp8_e4m3fn_t, float>(a, b, c, p);
+}
+
+__global__ __cube__ void with_scales(GM_ADDR a, GM_ADDR b, GM_ADDR a_scales, GM_ADDR b_scales, GM_ADDR c, int type, Numbers p) {
+    if (type == 0) WithObject<fp8_e4m3fn_t, float, true>(a, b, c, p, a_scales, b_scales);
+    if (type == 1) WithObject<fp4x2_e2m1_t, float, true>(a, b, c, p, a_scales, b_scales);
 }

@@ -29,6 +29,9 @@ struct Matrix {
     bool is_transposed = false;
     bool was_local = false;
     bool is_sparse = false;  // it holds two of each four elements along k
+    bool is_scaled = false;  // in MX format
+    Operand block_scales = {};
+    bool scales_are_transposed = false;
 };
 
 // What MatmulConfig asks for, as far as it changes instructions or results.

@@ -75,6 +75,16 @@ public:
     }
     void SetTensorA(SrcAT, TILEWRIGHT_SITE) { unsupported({"SetTensorA", site}, "SetTensorA of a scalar"); }
     void SetTensorB(SrcBT, TILEWRIGHT_SITE) { unsupported({"SetTensorB", site}, "SetTensorB of a scalar"); }
+    template <typename T>
+    void SetTensorScaleA(const Global<T>& scales, bool isTransposed = false) {
+        object_.a.block_scales = operand(scales);
+        object_.a.scales_are_transposed = isTransposed && A::isScaleTrans;
+    }
+    template <typename T>
+    void SetTensorScaleB(const Global<T>& scales, bool isTransposed = true) {
+        object_.b.block_scales = operand(scales);
+        object_.b.scales_are_transposed = isTransposed && B::isScaleTrans;
+    }
     void SetSparseIndex(const Global<uint8_t>& index, TILEWRIGHT_SITE) {
         require_on_chip({"SetSparseIndex", site});
         object_.sparse_index = operand(index);

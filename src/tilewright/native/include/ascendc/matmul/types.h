@@ -36,6 +36,18 @@ struct SparseMatmulType : MatmulType<POSITION, FORMAT, TYPE, ISTRANS, LAYOUT, IB
     static constexpr TPosition indexPosition = INDEX_POSITION;
 };
 
+template <TPosition POSITION, TPosition SCALE_POSITION, CubeFormat FORMAT, typename TYPE,
+          bool ISTRANS = false, TPosition SRCPOS = TPosition::GM, CubeFormat SCALE_FORMAT = FORMAT,
+          bool SCALE_ISTRANS = ISTRANS, TPosition SCALE_SRCPOS = SRCPOS>
+struct MatmulTypeWithScale : MatmulType<POSITION, FORMAT, TYPE, ISTRANS> {
+    static_assert(SCALE_POSITION == TPosition::GM && SCALE_FORMAT == CubeFormat::ND,
+                  "unsupported: the scales of an MX product other than in GM as ND");
+    static constexpr TPosition scalePosition = SCALE_POSITION;
+    static constexpr CubeFormat scaleFormat = SCALE_FORMAT;
+    static constexpr bool isScaleTrans = SCALE_ISTRANS;
+    static constexpr TPosition srcScalePos = SCALE_SRCPOS;
+};
+
 template <typename T>
 struct GetMmDstType {
     using Type = std::conditional_t<std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>, int32_t, float>;
@@ -73,6 +85,8 @@ inline constexpr int32_t L1_SIZE = 512 * 1024;
 namespace Detail {
 template <const auto& config, typename... Types>
 struct MatmulPolicy {};
+template <const auto& config, typename... Types>
+struct MatmulWithScalePolicy {};
 // It keeps other blocks in L1, which changes no result.
 template <const auto& config, typename... Types>
 struct NBuffer33MatmulPolicy {};
@@ -179,6 +193,7 @@ constexpr Matrix matrix_of() {
                   static_cast<BatchLayout>(Described::layout), Described::ibShare, Described::isTrans};
     if constexpr (copy != nullptr) matrix.loader = load_by_callback<copy>;
     matrix.is_sparse = requires { Described::indexPosition; };
+    matrix.is_scaled = requires { Described::scalePosition; };
     return matrix;
 }
 

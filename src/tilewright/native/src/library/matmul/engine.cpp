@@ -4,6 +4,7 @@
 #include "instructions/moves.h"
 #include "instructions/scale.h"
 #include "instructions/vector/formats.h"
+#include "library/matmul/block_scales.h"
 #include "library/matmul/tiling_rules.h"
 #include "machine/local_budget.h"
 #include "tilewright/cube.h"
@@ -328,6 +329,10 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
         a_.load(call, left, tile_.rows, depth);
         const Operand index = object.b.is_sparse ? fetch_index(call, depth) : Operand{};
         b_.load(call, right, tile_.columns, held, object.b.is_sparse ? &index : nullptr);
+        if (object.a.is_scaled) {
+            load_block_scales(call, left, object.a, shape_of(object, true), tile_.rows, depth);
+            load_block_scales(call, right, object.b, shape_of(object, false), tile_.columns, depth);
+        }
         const bool is_first = k == 0 && !accumulates, is_last = k + depth.length == object.single.k;
         const bool has_bias = is_first && object.bias.ref.address;
         const bool adds_bias = has_bias && capacity_of(Space::bias_table) > 0;
@@ -343,7 +348,7 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
                   !uses_unit_flag_ ? 0
                   : is_last        ? kTurnsUnitFlag
                                    : kKeepsUnitFlag,
-                  a_.aligns_k(), object.b.is_sparse});
+                  a_.aligns_k(), object.b.is_sparse, false, object.a.is_scaled});
     }
 }
 

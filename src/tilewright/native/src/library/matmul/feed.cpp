@@ -164,7 +164,9 @@ void Feed::load(const Call& call, const Operand& l0, Span outer, Span depth, con
     const Block2d block{advanced(panel.data, lines * kBlockBytes), panel.row_pitch, rows.length,
                         columns.length};
     if (index) return load_sparse_strips(call, l0, block, *index);
-    if (depth_is_inner_ && !shape_.is_left) return load_strips(call, l0, block);
+    // LoadData 3D takes no 4 bits on a chip whose L0A is laid out like L1.
+    const bool is_like_l1 = !shape_.is_left || (settings().left_factor_in_nz && bits_of(matrix_.type) == 4);
+    if (depth_is_inner_ && is_like_l1) return load_strips(call, l0, block);
     if (!depth_is_inner_ && bits_of(matrix_.type) < 16) return load_by_squares(call, l0, block);
     load_as_windows(call, l0, block, !depth_is_inner_);
 }
