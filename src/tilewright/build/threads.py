@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 from tilewright.source.lexing import closing_bracket, without_directives
 
-_HAS_THREADS = re.compile(rb"__simt_|\bSimt\b|\bthreadIdx\b|\basc_(?:shfl|ballot)")
+_HAS_THREADS = re.compile(rb"__simt_|\bSimt\b|\bthreadIdx\b|\basc_(?:shfl|ballot)|cooperative_groups")
 # A helper in another file is known only by its name.
-_WARP_CALL = rb"asc_(?:shfl\w*|reduce_(?:add|max|min)|ballot|any|all|activemask)|\w*[Ww]arp(?!_?[Ss]ize)\w*"
+_WARP_CALL = (
+    rb"asc_(?:shfl\w*|reduce_(?:add|max|min)|ballot|any|all|activemask)|\w*[Ww]arp(?!_?[Ss]ize)\w*"
+    rb"|(?<=\.)(?:shfl\w*|ballot|any|all|sync)|coalesced_threads|binary_partition"
+)
 _CALL = rb"\b(?:%s)\s*(?:<[^;(){}]*>\s*)?\("
 _UB = re.compile(rb"__(?:ubuf|local_mem)__")
 _DELIMITER = re.compile(rb"[(){};]")

@@ -115,7 +115,9 @@ DEFECTS = [
         "vcvt(c, get(x), all(), ROUND_R);",
     ),
     defect("parameter.rule", "$", "LocalMemBar<MemType::VEC_LOAD, MemType::VEC_LOAD>();", STORE_LOAD),
-    defect("unsupported", "auto c = get<complex64>(x); $", "Mul(c, c, c, all());", "put(z, c);"),
+    defect(
+        "unsupported", "auto c = get<complex64>(x); RegTensor<float> r; $", "Abs(r, c, all());", "put(z, c);"
+    ),
 ]
 
 

@@ -61,6 +61,14 @@ ROUNDINGS = {
     "rz": np.trunc,
 }
 EXACT = {
+    "cg::this_thread_block().thread_rank() + cg::this_thread_block().size()": T + THREADS,
+    "cg::tiled_partition<8>(cg::this_thread_block()).shfl_down(n, 3)": N[np.where(T % 8 > 4, T, T + 3)],
+    "cg::tiled_partition<8>(cg::this_thread_block()).shfl_up(n, 3)": N[np.where(T % 8 < 3, T, T - 3)],
+    "cg::tiled_partition<4>(cg::this_thread_block()).meta_group_rank()": T // 4,
+    "cg::tiled_partition<16>(cg::this_thread_block()).ballot(t % 32 == 19)": np.where(LANE < 16, 0, 8),
+    "cg::binary_partition(cg::coalesced_threads(), t % 2).shfl(n, 3)": N[T - LANE + 6 + T % 2],
+    "__cvta_ubuf_to_generic(__cvta_generic_to_ubuf(word)) == word": T * 0 + 1,
+    "Simt::Pow(float(t), 2.0f) + Simt::IsNan(x)": T**2,
     "asc_shfl(n, 21, 16)": N[T // 16 * 16 + 5],
     "asc_shfl(int64_t(n) * 256, 31 - laneid())": N[T ^ 31] * 256.0,
     "asc_shfl_up(x, 2, 16)": X[np.where(T % 16 < 2, T, T - 2)],
@@ -215,7 +223,9 @@ STATEMENTS = [
 ROWS = [(f"r = {code};", values) for code, values in (EXACT | CLOSE).items()] + STATEMENTS
 SOURCE = """
 #include "kernel_operator.h"
+#include "simt_api/cooperative_groups.h"
 using namespace AscendC;
+namespace cg = cooperative_groups;
 __simt_callee__ inline int count_lanes() { return asc_reduce_add(1); }
 __simt_vf__ inline void run(__gm__ int* ns, __gm__ int* ms, __gm__ float* xs, __gm__ double* out, int row) {
     __ubuf__ unsigned word[64];

@@ -46,6 +46,12 @@ namespace AscendC {
 enum class ReducePattern : uint32_t { AR, RA };
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false;
+};
+
 struct TransDataConfig {
     DataFormat srcFormat;
     DataFormat dstFormat;

@@ -57,6 +57,11 @@ inline bool GetCumSumMaxMinTmpSize(const ge::Shape& srcShape, uint32_t typeSize,
 
 inline uint32_t GetConcatTmpSize(const platform_ascendc::PlatformAscendC&, uint32_t, uint32_t) { return 0; }
 
+inline bool GetSortMaxMinTmpSize(const ge::Shape& srcShape, ge::DataType, ge::DataType, bool,
+                                 const SortConfig&, TILEWRIGHT_SIZES) {
+    TILEWRIGHT_ANSWER(bytes_for_top_k(srcShape.GetShapeSize(), 1, TopKMode::TOPK_NORMAL));
+}
+
 inline uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC&, uint32_t elemCount, uint32_t) {
     return (elemCount + 31) / 32 * 32 * tilewright::library::kRecordBytes;
 }

@@ -3,9 +3,11 @@
 
 #include "ascend950/keywords.h"
 #include "ascend950/registers/arithmetic.h"
+#include "ascend950/registers/built_in_accesses.h"
 #include "ascend950/registers/built_ins.h"
 #include "ascend950/registers/loads.h"
 #include "ascend950/registers/masks.h"
+#include "ascend950/registers/pairs.h"
 #include "ascend950/registers/rearranging.h"
 #include "ascend950/registers/stores.h"
 

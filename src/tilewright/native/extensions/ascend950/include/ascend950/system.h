@@ -52,6 +52,17 @@ void SetCtrlSpr(int64_t, TILEWRIGHT_SITE) {
 }
 
 template <int8_t startBit, int8_t endBit>
+void ResetCtrlSpr(TILEWRIGHT_SITE) {
+    SetCtrlSpr<startBit, endBit>(startBit == 48, site);  // as a launch begins here
+}
+
+// These only mark a place for the vendor's profiler.
+template <pipe_t pipe, uint16_t index>
+void MarkStamp() {}
+template <pipe_t pipe>
+void MarkStamp(uint16_t) {}
+
+template <int8_t startBit, int8_t endBit>
     requires(startBit == endBit && startBit != 48)
 int64_t GetCtrlSpr() {
     using namespace tilewright;
@@ -59,6 +70,11 @@ int64_t GetCtrlSpr() {
 }
 
 }  // namespace AscendC
+
+template <pipe_t pipe = PIPE_S, uint16_t index>
+void asc_mark_stamp() {}
+template <pipe_t pipe = PIPE_S>
+void asc_mark_stamp(uint16_t) {}
 
 constexpr uint64_t sbitset0(uint64_t bits, int64_t place) { return bits & ~(uint64_t{1} << place % 64); }
 constexpr uint64_t sbitset1(uint64_t bits, int64_t place) { return bits | uint64_t{1} << place % 64; }

@@ -21,6 +21,17 @@ struct ComplexNumber {
     constexpr ComplexNumber(Part real, Part imag = Part(0)) : real(real), imag(imag) {}
     constexpr bool operator==(const ComplexNumber&) const = default;
 
+#define TILEWRIGHT_OPERATOR(op, real_part, imaginary_part)                        \
+    friend ComplexNumber operator op(ComplexNumber left, ComplexNumber right) {   \
+        const float a = left.real, b = left.imag, c = right.real, d = right.imag; \
+        return {Part(real_part), Part(imaginary_part)};                           \
+    }
+    TILEWRIGHT_OPERATOR(+, a + c, b + d)
+    TILEWRIGHT_OPERATOR(-, a - c, b - d)
+    TILEWRIGHT_OPERATOR(*, (a * c - b * d), (a * d + b * c))
+    TILEWRIGHT_OPERATOR(/, (a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d))
+#undef TILEWRIGHT_OPERATOR
+
     Part real, imag;
 };
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <string>
 
+#include "ascend950/types.h"
 #include "instructions/vector/functions.h"
 #include "link/architecture.h"
 #include "registers/register_step.h"
@@ -133,6 +134,20 @@ void compute_integers(const OpRow& row, Type type, Register& result, const Input
     store_integers(type, result.bytes, out, count);
 }
 
+void compute_complex(Op op, Type type, Register& result, const Inputs& inputs) {
+    const Type part = type == Type::c32 ? Type::f16 : Type::f32;
+    const int count = kRegisterBytes / width_of(part);
+    float buffers[2][kRegisterBytes / 2], out[kRegisterBytes / 2];
+    const float *left = load_reals(part, inputs[0]->bytes, buffers[0], count),
+                *right = load_reals(part, inputs[1]->bytes, buffers[1], count);
+    for (int i = 0; i < count; i += 2) {
+        const complex64 a(left[i], left[i + 1]), b(right[i], right[i + 1]);
+        const complex64 value = op == Op::add ? a + b : op == Op::sub ? a - b : op == Op::div ? a / b : a * b;
+        out[i] = value.real, out[i + 1] = value.imag;
+    }
+    store_reals(part, result.bytes, out, count);
+}
+
 // A sound 0 decides an And by itself, which is how a tail's mask cleans the result of a comparison.
 void pass_flaws_by_byte(Op op, Type type, Register& result, const Register& a, const Register& b) {
     const bool is_decided = op == Op::bit_and || op == Op::bit_or;
@@ -177,6 +192,8 @@ void compute(const Call& call, Op op, Type type, Register& dst, const Source& fi
         compute_reals(row, type, result, inputs, row.kind == Kind::flushes && !keeps_subnormals, saturates);
     } else if (row.kind == Kind::bitwise || (row.signed_integers && is_integer(type) && type != Type::i4)) {
         compute_integers(row, type, result, inputs);
+    } else if (is_on_chip && (type == Type::c32 || type == Type::c64)) {
+        compute_complex(op, type, result, inputs);
     } else {
         if (is_on_chip) unsupported(call, (std::string(call.name) + " on " + name_of(type)).c_str());
         step.core.stop();

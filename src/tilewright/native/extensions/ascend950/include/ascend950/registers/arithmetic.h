@@ -186,6 +186,12 @@ TILEWRIGHT_REG_UNARY(Log10, log10)
 TILEWRIGHT_REG_UNARY(Sqrt, sqrt)
 TILEWRIGHT_REG_UNARY(Not, bit_not)
 
+template <typename T = DefaultType, typename U = DefaultType, TILEWRIGHT_ZEROING, typename S, typename V>
+    requires(!std::is_same_v<S, V>) && requires(typename V::ActualT value) { value.imag; }
+void Abs(S&, const V&, const MaskReg&, TILEWRIGHT_SITE) {
+    tilewright::unsupported({"Abs", site}, "Abs of a register of complex numbers");
+}
+
 TILEWRIGHT_REG_BINARY(Add, add, allowed)
 TILEWRIGHT_REG_BINARY(Max, max, allowed)
 TILEWRIGHT_REG_BINARY(Min, min, allowed)

@@ -169,4 +169,5 @@ inline vector_bool asc_get_mask_spr_b32(TILEWRIGHT_SITE) {
 }
 inline void asc_clear_ar_spr() { tilewright::reg::squeezed_bytes() = 0; }
 inline int64_t asc_get_ar_spr() { return tilewright::reg::squeezed_bytes(); }
+inline int64_t asc_get_squeeze_status() { return tilewright::reg::squeezed_bytes(); }
 constexpr uint32_t asc_get_vf_len() { return tilewright::reg::kRegisterBytes; }

@@ -26,9 +26,9 @@ using vector_store_unalign = AscendC::Reg::UnalignReg;
 #define TILEWRIGHT_C_LOAD_AS(name, updating, mode)                                                      \
     TILEWRIGHT_C_FORMS(name, updating, (TILEWRIGHT_OUT dst, ), src, (), (), reg::bytes_in(src, offset), \
                        reg::load(call, reg::LoadMode::mode, dst.kWidth, dst, nullptr, at))
-#define TILEWRIGHT_C_LOAD(name, mode) TILEWRIGHT_C_LOAD_AS(name, name##_postupdate, mode)
+#define TILEWRIGHT_C_REG_LOAD(name, mode) TILEWRIGHT_C_LOAD_AS(name, name##_postupdate, mode)
 #define TILEWRIGHT_C_LOAD_EITHER(name, mode)                                                \
-    TILEWRIGHT_C_LOAD(name, mode)                                                           \
+    TILEWRIGHT_C_REG_LOAD(name, mode)                                                       \
     TILEWRIGHT_C_FORMS(name, name##_postupdate, (vector_bool & dst, ), src, (), (), offset, \
                        reg::load_mask(call, reg::LoadMode::mode, dst, at))
 
@@ -44,12 +44,12 @@ using vector_store_unalign = AscendC::Reg::UnalignReg;
 TILEWRIGHT_C_LOAD_EITHER(asc_loadalign, plain)
 TILEWRIGHT_C_LOAD_EITHER(asc_loadalign_upsample, up)
 TILEWRIGHT_C_LOAD_EITHER(asc_loadalign_downsample, down)
-TILEWRIGHT_C_LOAD(asc_loadalign_brc_elem, element)
-TILEWRIGHT_C_LOAD(asc_loadalign_brc_datablock, block)
-TILEWRIGHT_C_LOAD(asc_loadalign_brc_elem2datablock, to_blocks)
-TILEWRIGHT_C_LOAD(asc_loadalign_unpack, unpack)
-TILEWRIGHT_C_LOAD(asc_loadalign_unpack4, unpack4)
-TILEWRIGHT_C_LOAD(asc_loadalign_brc, element)
+TILEWRIGHT_C_REG_LOAD(asc_loadalign_brc_elem, element)
+TILEWRIGHT_C_REG_LOAD(asc_loadalign_brc_datablock, block)
+TILEWRIGHT_C_REG_LOAD(asc_loadalign_brc_elem2datablock, to_blocks)
+TILEWRIGHT_C_REG_LOAD(asc_loadalign_unpack, unpack)
+TILEWRIGHT_C_REG_LOAD(asc_loadalign_unpack4, unpack4)
+TILEWRIGHT_C_REG_LOAD(asc_loadalign_brc, element)
 TILEWRIGHT_C_LOAD_AS(asc_loadalign_brc_v2, asc_loadalign_brc_postupdate_v2, block)
 TILEWRIGHT_C_LOAD_AS(asc_loadalign_brc_v3, asc_loadalign_brc_postupdate_v3, to_blocks)
 TILEWRIGHT_C_LOAD_AS(asc_loadalign_unpack_v2, asc_loadalign_unpack_postupdate_v2, unpack4)

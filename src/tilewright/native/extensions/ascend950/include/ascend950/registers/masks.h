@@ -72,12 +72,12 @@ namespace AscendC::Reg {
 
 template <typename T, MaskPattern mode = MaskPattern::ALL, const RegTrait& regTrait = RegTraitNumOne>
 MaskReg CreateMask(TILEWRIGHT_SITE) {
-    return tilewright::reg::patterned_mask({"CreateMask", site}, RegTensor<T, regTrait>::kWidth, mode);
+    return tilewright::reg::patterned_mask({"CreateMask", site}, sizeof(T) / regTrait.REG_NUM, mode);
 }
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
 TILEWRIGHT_UNWATCHED MaskReg UpdateMask(uint32_t& scalarValue, TILEWRIGHT_SITE) {
-    return tilewright::reg::counted_mask({"UpdateMask", site}, RegTensor<T, regTrait>::kWidth, scalarValue);
+    return tilewright::reg::counted_mask({"UpdateMask", site}, sizeof(T) / regTrait.REG_NUM, scalarValue);
 }
 
 template <typename T>

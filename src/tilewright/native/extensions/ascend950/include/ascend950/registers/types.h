@@ -17,7 +17,9 @@ struct Vector : Register {
 template <typename V>
 concept Data = requires { V::kWidth; };
 template <typename V>
-concept Number = !Data<V>;
+concept Pair = requires(V value) { value.reg[1]; };
+template <typename V>
+concept Number = !Data<V> && !Pair<V>;
 
 template <Data V>
 [[gnu::always_inline]] inline Source scalar_for(const V&, const auto& value) {
@@ -75,8 +77,18 @@ inline constexpr RegTrait RegTraitNumOne = {1}, RegTraitNumTwo = {2};
 
 template <typename T, const RegTrait& regTrait = RegTraitNumOne>
 struct RegTensor : tilewright::reg::Vector<T> {
-    static_assert(regTrait.REG_NUM == 1, "unsupported: RegTraitNumTwo");
     static constexpr RegTrait trait = regTrait;
+};
+
+// One register has the low or real half of each element, and the other the rest.
+template <typename T, const RegTrait& regTrait>
+    requires(regTrait.REG_NUM == 2)
+struct RegTensor<T, regTrait> {
+    static_assert(sizeof(T) == 8 || std::is_same_v<T, complex32>,
+                  "RegTraitNumTwo is for types of 64 bits and for complex32");
+    using ActualT = T;
+    static constexpr RegTrait trait = regTrait;
+    RegTensor<std::conditional_t<sizeof(T) == 8, uint32_t, uint16_t>> reg[2];
 };
 
 struct MaskReg : tilewright::reg::Register {};

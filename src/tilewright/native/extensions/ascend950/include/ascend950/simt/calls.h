@@ -3,6 +3,8 @@
 #pragma once
 
 #include "ascend950/simt/language.h"
+#include "ascendc/debug.h"
+#include "tilewright/local_address.h"
 
 namespace tilewright::simt {
 
@@ -161,3 +163,17 @@ inline unsigned __isUbuf(const void* ptr) { return tilewright::simt::space_of(pt
 inline unsigned __isLocal(const void* ptr) {
     return ptr && tilewright::simt::space_of(ptr) == tilewright::Space::none;
 }
+
+// A pointer to GM or to the stack is its own address here.
+inline size_t __cvta_generic_to_global(const void* ptr) { return reinterpret_cast<size_t>(ptr); }
+inline size_t __cvta_generic_to_local(const void* ptr) { return reinterpret_cast<size_t>(ptr); }
+inline void* __cvta_global_to_generic(size_t rawbits) { return reinterpret_cast<void*>(rawbits); }
+inline void* __cvta_local_to_generic(size_t rawbits) { return reinterpret_cast<void*>(rawbits); }
+inline void* __cvta_ubuf_to_generic(size_t rawbits) {
+    return reinterpret_cast<void*>(tilewright::host_address(tilewright::Space::UB, rawbits));
+}
+inline size_t __cvta_generic_to_ubuf(const void* ptr) {
+    return reinterpret_cast<size_t>(ptr) - tilewright::host_address(tilewright::Space::UB, 0);
+}
+
+inline void __trap(TILEWRIGHT_SITE) { tilewright::check_assertion(false, {"__trap", site}, "__trap()"); }

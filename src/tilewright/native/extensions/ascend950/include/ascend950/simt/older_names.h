@@ -63,22 +63,28 @@ T Abs(T x) {
     return x <= T(0) ? T(T(0) - x) : x;
 }
 
-#define TILEWRIGHT_OLDER(name, function) \
-    template <typename T>                \
-    T name(T x) {                        \
-        return T(function(float(x)));    \
+// Each computes in float.
+#define TILEWRIGHT_OLDER(name, Result, function)             \
+    template <typename T, typename... Others>                \
+    Result name(T x, Others... others) {                     \
+        return Result(function(float(x), float(others)...)); \
     }
-TILEWRIGHT_OLDER(Floor, floorf)
-TILEWRIGHT_OLDER(Ceil, ceilf)
-TILEWRIGHT_OLDER(Rint, rintf)
-TILEWRIGHT_OLDER(Round, roundf)
-TILEWRIGHT_OLDER(Trunc, truncf)
-TILEWRIGHT_OLDER(Sqrt, sqrtf)
-TILEWRIGHT_OLDER(Exp, expf)
-TILEWRIGHT_OLDER(Log, logf)
-TILEWRIGHT_OLDER(Sin, sinf)
-TILEWRIGHT_OLDER(Cos, cosf)
-TILEWRIGHT_OLDER(Tanh, tanhf)
+#define TILEWRIGHT_REAL(name, function) TILEWRIGHT_OLDER(name, T, function)
+// clang-format off
+TILEWRIGHT_REAL(Floor, floorf) TILEWRIGHT_REAL(Ceil, ceilf) TILEWRIGHT_REAL(Rint, rintf)
+TILEWRIGHT_REAL(Round, roundf) TILEWRIGHT_REAL(Trunc, truncf) TILEWRIGHT_REAL(Sqrt, sqrtf)
+TILEWRIGHT_REAL(Rsqrt, rsqrtf) TILEWRIGHT_REAL(Cbrt, cbrtf) TILEWRIGHT_REAL(Pow, powf)
+TILEWRIGHT_REAL(Exp, expf) TILEWRIGHT_REAL(Exp2, exp2f) TILEWRIGHT_REAL(Expm1, expm1f)
+TILEWRIGHT_REAL(Log, logf) TILEWRIGHT_REAL(Log2, log2f) TILEWRIGHT_REAL(Log10, log10f)
+TILEWRIGHT_REAL(Log1p, log1pf) TILEWRIGHT_REAL(Sin, sinf) TILEWRIGHT_REAL(Cos, cosf) TILEWRIGHT_REAL(Tan, tanf)
+TILEWRIGHT_REAL(Asin, asinf) TILEWRIGHT_REAL(Acos, acosf) TILEWRIGHT_REAL(Atan, atanf)
+TILEWRIGHT_REAL(Atan2, atan2f) TILEWRIGHT_REAL(Sinh, sinhf) TILEWRIGHT_REAL(Cosh, coshf)
+TILEWRIGHT_REAL(Tanh, tanhf) TILEWRIGHT_REAL(Erf, erff) TILEWRIGHT_REAL(Erfc, erfcf)
+TILEWRIGHT_REAL(Hypot, hypotf)
+TILEWRIGHT_OLDER(IsNan, bool, __builtin_isnan) TILEWRIGHT_OLDER(IsInf, bool, __builtin_isinf)
+TILEWRIGHT_OLDER(IsFinite, bool, __builtin_isfinite)
+// clang-format on
+#undef TILEWRIGHT_REAL
 #undef TILEWRIGHT_OLDER
 
 }  // namespace Simt

@@ -1,4 +1,4 @@
-// The calls on tensors that this architecture adds. As on the chip, each is a loop over registers.
+// Casts and interleaving of tensors. As on the chip, each is a loop over registers.
 #pragma once
 
 #include <initializer_list>
@@ -19,30 +19,6 @@ void for_each_register(const Call& call, uint32_t count, auto&& body) {
     const FunctionScope function(call.site);
     for (int64_t first = 0; count; first += kRegisterBytes / sizeof(Widest))
         body(first, counted_mask(call, sizeof(Widest), count));
-}
-
-// A tensor's elements from `first` on, or a scalar in every lane.
-template <typename T>
-Vector<T> lanes_of(const AscendC::LocalTensor<T>& tensor, int64_t first) {
-    Vector<T> lanes;
-    AscendC::Reg::LoadAlign(lanes, address_of(tensor) + first);
-    return lanes;
-}
-template <typename T>
-Vector<T> lanes_of(const T& value, int64_t) {
-    Vector<T> lanes;
-    AscendC::Reg::Duplicate(lanes, value);
-    return lanes;
-}
-
-template <typename T>
-void compute_on_tensors(const Call& call, Op op, const AscendC::LocalTensor<T>& dst, const auto& src0,
-                        const auto& src1, uint32_t count, bool keeps_subnormals = false) {
-    for_each_register<T>(call, count, [&](int64_t first, const Mask& mask) {
-        Vector<T> a = lanes_of<T>(src0, first), b = lanes_of<T>(src1, first);
-        compute(call, op, a.kType, a, {&a}, {&b}, {&mask}, keeps_subnormals);
-        AscendC::Reg::StoreAlign(address_of(dst) + first, a, mask);
-    });
 }
 
 // The narrower side is spread out as it is loaded, or packed as it is stored.
@@ -85,68 +61,7 @@ concept IsSmallFloat = kTypeOf<T> >= Type::hif8 && kTypeOf<T> <= Type::e1m2;
 
 }  // namespace tilewright::reg
 
-#define TILEWRIGHT_TENSOR const LocalTensor<T>&
-#define TILEWRIGHT_ON_TENSORS(Name, op, ...) \
-    tilewright::reg::compute_on_tensors({#Name, site}, tilewright::reg::Op::op, dst, __VA_ARGS__)
-#define TILEWRIGHT_TWO_TENSORS(Name, op)                                                             \
-    template <typename T>                                                                            \
-    void Name(TILEWRIGHT_TENSOR dst, TILEWRIGHT_TENSOR src0, TILEWRIGHT_TENSOR src1, uint32_t count, \
-              TILEWRIGHT_SITE) {                                                                     \
-        TILEWRIGHT_ON_TENSORS(Name, op, src0, src1, count);                                          \
-    }
-// The scalar may be on either side.
-#define TILEWRIGHT_TENSOR_AND_SCALAR(Name, op)                                                             \
-    template <typename T, bool isSetMask = true>                                                           \
-    void Name(TILEWRIGHT_TENSOR dst, TILEWRIGHT_TENSOR src, std::type_identity_t<T> value, uint32_t count, \
-              TILEWRIGHT_SITE) {                                                                           \
-        TILEWRIGHT_ON_TENSORS(Name, op, src, value, count);                                                \
-    }                                                                                                      \
-    template <typename T, bool isSetMask = true>                                                           \
-    void Name(TILEWRIGHT_TENSOR dst, std::type_identity_t<T> value, TILEWRIGHT_TENSOR src, uint32_t count, \
-              TILEWRIGHT_SITE) {                                                                           \
-        TILEWRIGHT_ON_TENSORS(Name, op, value, src, count);                                                \
-    }
-// `...` are the sources' parameters.
-#define TILEWRIGHT_CONFIGURED(Name, op, second, ...)                                                         \
-    struct Name##Config {                                                                                    \
-        Name##Algo algo = Name##Algo::INTRINSIC;                                                             \
-    };                                                                                                       \
-    template <typename T, const Name##Config& config>                                                        \
-    void Name(TILEWRIGHT_TENSOR dst, __VA_ARGS__, uint32_t count, TILEWRIGHT_SITE) {                         \
-        TILEWRIGHT_ON_TENSORS(Name, op, src, second, count, tilewright::reg::keeps_subnormals(config.algo)); \
-    }
-
 namespace AscendC {
-
-TILEWRIGHT_TWO_TENSORS(Prelu, prelu)
-TILEWRIGHT_TWO_TENSORS(AbsSub, abs_sub)
-TILEWRIGHT_TWO_TENSORS(ExpSub, exp_sub)
-TILEWRIGHT_TENSOR_AND_SCALAR(Subs, sub)
-TILEWRIGHT_TENSOR_AND_SCALAR(Divs, div)
-TILEWRIGHT_TENSOR_AND_SCALAR(Ands, bit_and)
-TILEWRIGHT_TENSOR_AND_SCALAR(Ors, bit_or)
-TILEWRIGHT_CONFIGURED(Exp, exp, T(), TILEWRIGHT_TENSOR src)
-TILEWRIGHT_CONFIGURED(Ln, ln, T(), TILEWRIGHT_TENSOR src)
-TILEWRIGHT_CONFIGURED(Sqrt, sqrt, T(), TILEWRIGHT_TENSOR src)
-TILEWRIGHT_CONFIGURED(Div, div, src1, TILEWRIGHT_TENSOR src, TILEWRIGHT_TENSOR src1)
-
-template <typename T>
-void Neg(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, TILEWRIGHT_SITE) {
-    TILEWRIGHT_ON_TENSORS(Neg, neg, src, T(), count);
-}
-
-// Of the first element of `src`.
-template <typename T>
-void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, TILEWRIGHT_SITE) {
-    TILEWRIGHT_REGISTER_CALL("Duplicate");
-    reg::Vector<T> lanes;
-    reg::for_each_register<T>(call, count, [&](int64_t first, const reg::Mask& mask) {
-        if (!first)
-            reg::load(call, reg::LoadMode::element, sizeof(T), lanes, nullptr,
-                      reg::pointer(reg::address_of(src)));
-        Reg::StoreAlign(reg::address_of(dst) + first, lanes, mask);
-    });
-}
 
 template <typename T, RoundMode roundMode>
 void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count, TILEWRIGHT_SITE) {
