@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 from tilewright.build.forwarding import forwarded_names
-from tilewright.build.vendor import is_vendor_name, own_headers, preprocessed_lines
+from tilewright.build.vendor import api_names, is_vendor_name, own_headers, preprocessed_lines
 
 PAGE = Path(__file__).with_suffix(".md")
 MARK = "<!-- supported.py writes all that follows. -->"
@@ -50,7 +50,12 @@ def page() -> str:
     vendor_headers = [
         name for name in own_headers() if "host_api" in name or not name.startswith(own_folders)
     ]
-    lists = {**names_by_section(), "Headers": [*vendor_headers, *forwarded_names()]}
+    newer = [*api_names("ascend950") - api_names()]
+    lists = {
+        **names_by_section(),
+        "Only on Ascend 950": newer,
+        "Headers": [*vendor_headers, *forwarded_names()],
+    }
     written_by_hand = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
     return f"{written_by_hand}{MARK}\n" + "".join(listing(*item) for item in lists.items() if item[1])
 

@@ -67,21 +67,21 @@ class _Error:
     notes: Sequence[re.Match[str]] = field(compare=False)
 
 
-def compile_error(printed: str, files: Mapping[Path, bytes]) -> TilewrightError:
+def compile_error(printed: str, files: Mapping[Path, bytes], extension: str = "") -> TilewrightError:
     """`files` are the user's files that the compiler was given."""
     errors = list(dict.fromkeys(_errors_in(printed, files)))
     if not errors:
         refusal = CompileError("build.compiler_said", printed=_head(printed))
         refusal.findings = (Finding("compile-error", "error", _head(printed)),)
         return refusal
-    missing = {name: error for error in reversed(errors) for name in _missing(error, files)}
+    missing = {name: error for error in reversed(errors) for name in _missing(error, files, extension)}
     if missing:
         names = list(reversed(missing))
         first = _located(missing[names[0]], Message("build.first_needed_here"), files)
         return UnsupportedError("build.not_provided", names=names, place=first)
     # Errors in other files follow from one of the user's, such as a missing bracket before an #include.
     errors = [error for error in errors if error.file in files] or errors
-    hints = [_hint(error, files) for error in errors]
+    hints = [_hint(error, files, extension) for error in errors]
     shown = [
         _located(error, _plain_text(error), files, hint)
         for error, hint in zip(errors[:_MAX_ERRORS_SHOWN], hints, strict=False)
@@ -115,7 +115,7 @@ def _errors_in(printed: str, files: Mapping[Path, bytes]) -> Iterator[_Error]:
         yield _Error(text, Path(place["file"]), int(place["line"]), column, located[index + 1 : following])
 
 
-def _missing(error: _Error, files: Mapping[Path, bytes]) -> list[str | Message]:
+def _missing(error: _Error, files: Mapping[Path, bytes], extension: str) -> list[str | Message]:
     if header := _MISSING_HEADER.fullmatch(error.text):
         name = header[1] or header[2]
         return [Message("build.header", name=name)] if is_missing_header(name) else []
@@ -126,13 +126,13 @@ def _missing(error: _Error, files: Mapping[Path, bytes]) -> list[str | Message]:
             name, scope = match["name"], match.groupdict().get("scope") or ""
             if member := missing_member(name, scope):
                 return [member]
-            return [name] if is_missing_name(name, scope) else []
+            return [name] if is_missing_name(name, scope, extension) else []
     words = _VENDOR_WORD.findall(_source_line(error, files)) if _SYNTAX.match(error.text) else []
     own = b"".join(files.values())
     return [
         name
         for name in map("".join, words)
-        if is_missing_name(name) and not re.search(rb"define\s+%s\b" % name.encode(), own)
+        if is_missing_name(name, "", extension) and not re.search(rb"define\s+%s\b" % name.encode(), own)
     ]
 
 
@@ -141,14 +141,14 @@ def _plain_text(error: _Error) -> str:
     return _shorten(text.replace(", tilewright::Site", ""))
 
 
-def _hint(error: _Error, files: Mapping[Path, bytes]) -> Message | None:
+def _hint(error: _Error, files: Mapping[Path, bytes], extension: str) -> Message | None:
     if _MISSING_HEADER.fullmatch(error.text):
         return Message("build.header_not_found")
     if launch := _LAUNCH.search(error.text):
         return Message("build.kernel_parameters", types=launch[1])
     names = _SUGGESTION.findall(error.text)
     if missing := next(filter(None, (pattern.search(error.text) for pattern in _MISSING_NAME)), None):
-        names += nearest_names(missing["name"], files)
+        names += nearest_names(missing["name"], files, extension)
     if names:
         return Message("build.nearest_names", names=list(dict.fromkeys(names)))
     candidates = [note for note in error.notes if _CANDIDATE.match(note["text"])]

@@ -16,12 +16,12 @@ _OUR_PARTS = re.compile(
 )
 
 
-def nearest_names(name: str, files: Mapping[Path, bytes]) -> list[str]:
+def nearest_names(name: str, files: Mapping[Path, bytes], extension: str) -> list[str]:
     """Among the API's names and the user's own."""
-    if name in api_names():  # It is spelt right, and lacks its header or namespace.
+    if name in api_names(extension):  # It is spelt right, and lacks its header or namespace.
         return []
     own = {word.decode() for text in files.values() for word in re.findall(rb"[A-Za-z_]\w*", code_of(text))}
-    return get_close_matches(name, (own | api_names()) - {name}, _MAX_NAMES, _MIN_LIKENESS)
+    return get_close_matches(name, (own | api_names(extension)) - {name}, _MAX_NAMES, _MIN_LIKENESS)
 
 
 def signatures(name: str, places: Iterable[tuple[Path, int]], files: Mapping[Path, bytes]) -> list[str]:

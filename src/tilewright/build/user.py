@@ -191,6 +191,6 @@ def _compile(compiler: Compiler, torch: TorchHeaders | None, unit: Unit) -> Path
         columns = [] if compiler.is_clang else ["-fdiagnostics-column-unit=byte"]
         result = run_compiler(compiler, [*arguments, *columns, "-c", "-o", "unit.o"], scratch)
         if not result.succeeded:
-            raise compile_error(result.printed, unit.files)
+            raise compile_error(result.printed, unit.files, unit.extension)
 
     return cached(_object_key(compiler, unit), "unit.o", make)

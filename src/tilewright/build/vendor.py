@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from tilewright.build.runtime import NATIVE, native_headers
+from tilewright.build.runtime import include_flags, native_headers
 from tilewright.build.toolchain import find_compiler
 
 _NAMES_FILE = Path(__file__).with_name("vendor_names.txt")
@@ -16,39 +16,51 @@ _NAME_FAMILY = re.compile(
     r"|ASCRT_\w+|__cvta_\w+|__asc_\w+|__\w*hif8\w+|__e[45]m[23]x2\w+"
 )
 _HEADER_FAMILY = re.compile(
-    r"""(?:acl|aclnn|aclnnop|adv_api|ascendc|basic_api|c_api|simt_api|catlass|exe_graph|graph|hccl|impl|lib|opdev
+    r"""(?:acl|aclnn|aclnnop|adv_api|ascendc|basic_api|c_api|simt_api|tensor_api|catlass|exe_graph|graph|hccl|impl|lib|opdev
         |op_common|platform|register|tiling|kernel_tiling|toolchain|experiment|pto|torch|torch_npu|ATen|c10)/.*
       | aclnn_\w+\.h | kernel_operator_\w+\.h""",
     re.VERBOSE,
 )
+# No reference lists its names, so one that we lack may well exist.
+_UNDOCUMENTED_NAMESPACE = "AscendC::Simt"
 _NAMESPACES = re.compile(
     r"\b(?:AscendC|matmul|matmul_tiling|ge|gert|fe|ops|optiling|platform_ascendc|tilewright)\b"
 )
 
 
-def own_headers() -> list[str]:
-    return native_headers()
+def own_headers(extension: str = "") -> list[str]:
+    return native_headers(extension)
 
 
-def preprocessed_lines(first: Sequence[str] = ()) -> Iterator[tuple[str, str]]:
+def preprocessed_lines(first: Sequence[str] = (), extension: str = "") -> Iterator[tuple[str, str]]:
     """Each line of our headers, with its header. Their text would not do, as macros make many names."""
-    folder = NATIVE / "include"
-    source = "".join(f'#include "{header}"\n' for header in [*first, *own_headers()])
-    command = [*find_compiler().command, "-std=c++20", "-E", "-dD", f"-I{folder}", "-x", "c++", "-"]
+    source = "".join(f'#include "{header}"\n' for header in [*first, *own_headers(extension)])
+    command = [
+        *find_compiler().command,
+        "-std=c++20",
+        "-E",
+        "-dD",
+        *include_flags(extension),
+        "-x",
+        "c++",
+        "-",
+    ]
     printed = subprocess.run(command, input=source.encode(), capture_output=True, check=False).stdout
     header = None
     for line in printed.decode(errors="replace").splitlines():
-        if marker := re.match(r'# \d+ "(?:.*/native/include/(.*)|.*)"', line):
+        if marker := re.match(r'# \d+ "(?:.*/native/(?:extensions/\w+/)?include/(.*)|.*)"', line):
             header = marker[1]
         elif header:
             yield header, line
 
 
-def is_missing_name(name: str, scope: str = "") -> bool:
+def is_missing_name(name: str, scope: str = "", extension: str = "") -> bool:
     """`scope` is the class or namespace that the compiler searched, if the code named one."""
     if scope and scope != "::" and not _NAMESPACES.match(scope):
         return False
-    return is_vendor_name(name) and name not in _provided_names()
+    if extension and scope.endswith(_UNDOCUMENTED_NAMESPACE):
+        return True
+    return is_vendor_name(name) and name not in _provided_names(extension)
 
 
 def missing_member(name: str, scope: str) -> str | None:
@@ -67,9 +79,9 @@ def is_missing_header(name: str) -> bool:
 
 
 @cache
-def api_names() -> frozenset[str]:
+def api_names(extension: str = "") -> frozenset[str]:
     """Those of the vendor's that we provide."""
-    return frozenset(filter(is_vendor_name, _provided_names()))
+    return frozenset(filter(is_vendor_name, _provided_names(extension)))
 
 
 @cache
@@ -79,5 +91,7 @@ def _vendor_names() -> frozenset[str]:
 
 
 @cache
-def _provided_names() -> frozenset[str]:
-    return frozenset(name for _, line in preprocessed_lines() for name in re.findall(r"\w+", line))
+def _provided_names(extension: str) -> frozenset[str]:
+    return frozenset(
+        name for _, line in preprocessed_lines((), extension) for name in re.findall(r"\w+", line)
+    )
