@@ -21,6 +21,7 @@ def test_the_example_is_what_the_generator_writes(cli, tmp_path):
 def test_attention_is_right_for_odd_shapes_and_large_scores():
     rng = np.random.default_rng(0)
     shapes = [(1, 1, 1, 1, 1), (26, 2, 130, 530, 24), (2, 1, 37, 37, 300), (4, 2, 1, 900, 64)]
+    shapes += [(6, 1, 5, 1300, 77), (2, 2, 3, 600, 1024)]  # Heads are stacked, and keys are split.
     with tw.load(EXAMPLE, auto_sync=False) as attention:
         for heads, kv_heads, queries, keys, size in shapes:
             q = rng.normal(0, 3, (1, heads, queries, size)).astype(np.float16)

@@ -85,8 +85,8 @@ def test_every_stage_leaves_room_for_the_select_of_any():
 
 
 def test_the_cores_share_a_full_reduction():
-    first, second = schedule(formula_of(*OPERATORS["MeanSquare"][:2]).graph, [], CHIP).stages
-    assert (first.layout.stage.parts is not None, second.synchronises) == (True, True)
+    first, second = schedule(formula_of(*OPERATORS["MeanSquare"][:2]).graph, [], CHIP).steps
+    assert (first.stage.layout.stage.parts is not None, second.synchronises) == (True, True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 // o = softmax(q @ k.T / sqrt(head size)) @ v, for each head
 //
-// A job is one block of one head's queries. For each block of keys, a step passes through the workspace:
+// A job is one block of queries. Where a head has few, as in decoding, the block stacks heads that share k
+// and v, and several jobs may split the keys. For each block of keys, a step passes through the workspace:
 //
 //     cube     scores = q @ k.T
 //     vector   weights = exp(scores - the maximum so far)
@@ -16,25 +17,29 @@ using namespace AscendC;
 using namespace oncube;
 using namespace rowwise;
 
-constexpr uint8_t WITHIN_AI_CORE = 2;  // the mode of a flag between a cube core and its vector cores
 constexpr uint16_t SCORES_READY = 0;
 constexpr uint16_t WEIGHTS_READY = 1;
 constexpr uint16_t PARTIAL_READY = 2;
 
 __aicore__ inline uint64_t JobCount(const FlashAttentionTilingData& tiling) {
-    return tiling.heads * Pieces(tiling.queries, tiling.queryBlock);
+    return tiling.heads / tiling.stack * Pieces(tiling.stack * tiling.queries, tiling.jobRows) *
+           tiling.splits;
 }
 
+// The rows of q are counted over all heads. Those of a stack of heads follow one another, and fit one block.
 struct Job {
     __aicore__ inline Job(uint64_t index, const FlashAttentionTilingData& tiling) {
-        const uint64_t blocks = Pieces(tiling.queries, tiling.queryBlock);
-        const uint64_t head = index / blocks;
+        const uint64_t stackRows = tiling.stack * tiling.queries, blocks = Pieces(stackRows, tiling.jobRows);
+        const uint64_t block = index / tiling.splits, stack = block / blocks;
         // Each head starts one block further on, which evens out the cores' shares of a causal mask.
-        firstQuery = (index + head) % blocks * tiling.queryBlock;
-        rows = Smaller(tiling.queryBlock, tiling.queries - firstQuery);
-        queryOffset = (head * tiling.queries + firstQuery) * tiling.headSize;
-        keyOffset = head / tiling.group * tiling.keys * tiling.headSize;
-        keys = tiling.causal ? tiling.keys - tiling.queries + firstQuery + rows : tiling.keys;
+        const uint64_t inStack = (block + stack) % blocks * tiling.jobRows;
+        firstRow = stack * stackRows + inStack;
+        rows = Smaller(tiling.jobRows, stackRows - inStack);
+        split = index % tiling.splits;
+        firstKey = split * tiling.splitKeys;
+        keyOffset = (stack * tiling.stack / tiling.group * tiling.keys + firstKey) * tiling.headSize;
+        const uint64_t hidden = tiling.causal ? stackRows - inStack - rows : 0;
+        keys = Smaller(tiling.splitKeys, tiling.keys - hidden - firstKey);
         keyBlock = tiling.keyBlock;
     }
     __aicore__ inline uint64_t Steps() const { return Pieces(keys, keyBlock); }
@@ -42,10 +47,10 @@ struct Job {
         return Smaller(keyBlock, keys - step * keyBlock);
     }
 
-    uint64_t firstQuery;
-    uint64_t queryOffset, keyOffset;  // in q and o, and in k and v
-    uint64_t keys;                    // that its last query sees
-    uint32_t rows, keyBlock;
+    uint64_t firstRow, firstKey;
+    uint64_t keyOffset;  // in k and v
+    uint64_t keys;       // of its split, that its last query sees
+    uint32_t rows, split, keyBlock;
 };
 
 // One AI core's part of the workspace. Steps use its two sets of matrices in turn. The three flags also keep
@@ -88,14 +93,14 @@ private:
 
 template <typename T>
 class CubeKernel {
-    // With 128 queries, these fill L0B and L0C.
-    static constexpr uint32_t BASE_N = 256;
-    static constexpr uint32_t BASE_K = 64;
-    static constexpr uint32_t LOAD_K = 256;
-
 public:
     __aicore__ inline CubeKernel(TPipe& pipe, const FlashAttentionTilingData& tiling) : tiling(tiling) {
-        multiplier.Init(pipe, {tiling.queryBlock, BASE_N, BASE_K, LOAD_K, 1});
+        const uint32_t headPitch = Padded(tiling.headSize, FRACTAL);
+        const uint32_t widest = tiling.keyBlock > headPitch ? tiling.keyBlock : headPitch;
+        // The queries keep one buffer for a whole job.
+        cube.a.Init(pipe, BUFFER_NUM + 1, tiling.queryBlock * widest, tiling.queryBlock * tiling.baseK);
+        cube.b.Init(pipe, BUFFER_NUM, tiling.keyBlock * headPitch, widest * tiling.baseK);
+        cube.Init(pipe, tiling.queryBlock * widest, tiling.baseK, tiling.sumBuffers);
     }
 
     __aicore__ inline void Init(GM_ADDR q, GM_ADDR k, GM_ADDR v, GM_ADDR workspace) {
@@ -106,48 +111,71 @@ public:
         handover.Init(workspace, GetBlockIdx(), tiling);
     }
 
+    // Each product is preceded by the load of k or v for the next one.
     __aicore__ inline void Process() {
         for (uint64_t index = GetBlockIdx(); index < JobCount(tiling); index += GetBlockNum()) {
             const Job job(index, tiling);
-            ComputeScores(job, 0);
+            cube.a.template Load<false>(Rows(qGm, job.firstRow * tiling.headSize), job.rows, 0,
+                                        tiling.headSize);
+            Panel<T> queries = cube.a.Take(tiling.headSize);
+            LoadKeysOrLastValues(job, 0);
+            LoadKeysOrLastValues(job, 1);
+            ComputeScores(job, queries, 0);
             for (uint64_t step = 0; step < job.Steps(); ++step) {
                 if (step + 1 < job.Steps()) {
-                    ComputeScores(job, step + 1);
+                    LoadValues(job, step);
+                    ComputeScores(job, queries, step + 1);
                 }
+                CrossCoreWaitFlag(WEIGHTS_READY);
+                cube.a.template Load<false>({handover.Weights(step, 0), 0, handover.keyPitch}, job.rows, 0,
+                                            job.KeysOf(step));
+                LoadKeysOrLastValues(job, step + 2);
                 ComputePartial(job, step);
             }
+            cube.a.Release(queries);
         }
     }
 
 private:
-    __aicore__ inline void ComputeScores(const Job& job, uint64_t step) {
-        const uint32_t keys = job.KeysOf(step);
-        const Matrix<T> q{qGm[job.queryOffset], tiling.headSize};
-        for (uint32_t key = 0; key < keys; key += BASE_N) {
-            const uint64_t offset = job.keyOffset + (step * tiling.keyBlock + key) * tiling.headSize;
-            const Matrix<T> k{kGm[offset], tiling.headSize};
-            const Matrix<float> scores{handover.Scores(step, 0)[key], handover.keyPitch};
-            const uint32_t columns = Smaller(BASE_N, keys - key);
-            multiplier.template Multiply<true>(scores, q, k, job.rows, columns, tiling.headSize);
+    __aicore__ inline Matrix<T> Rows(const GlobalTensor<T>& tensor, uint64_t start) const {
+        return {tensor, static_cast<int64_t>(start), tiling.headSize};
+    }
+
+    __aicore__ inline void LoadKeysOrLastValues(const Job& job, uint64_t step) {
+        if (step < job.Steps()) {
+            const Matrix<T> k = Rows(kGm, job.keyOffset + step * tiling.keyBlock * tiling.headSize);
+            cube.b.template Load<false>(k, job.KeysOf(step), 0, tiling.headSize);
+        } else if (step == job.Steps()) {
+            LoadValues(job, step - 1);
         }
+    }
+
+    __aicore__ inline void LoadValues(const Job& job, uint64_t step) {
+        cube.b.template Load<true>(Rows(vGm, job.keyOffset), tiling.headSize, step * tiling.keyBlock,
+                                   job.KeysOf(step));
+    }
+
+    __aicore__ inline void ComputeScores(const Job& job, Panel<T>& queries, uint64_t step) {
+        Panel<T> keys = cube.b.Take(tiling.headSize);
+        cube.template Multiply<false, false>(queries, keys, job.rows, job.KeysOf(step), tiling.headSize);
+        cube.b.Release(keys);
+        cube.Store(Matrix<float>{handover.Scores(step, 0), 0, handover.keyPitch}, job.rows, job.KeysOf(step));
         CrossCoreSetFlag<WITHIN_AI_CORE, PIPE_FIX>(SCORES_READY);
     }
 
     __aicore__ inline void ComputePartial(const Job& job, uint64_t step) {
-        const uint64_t offset = job.keyOffset + step * tiling.keyBlock * tiling.headSize;
-        const Matrix<T> weights{handover.Weights(step, 0), handover.keyPitch};
-        CrossCoreWaitFlag(WEIGHTS_READY);
-        for (uint32_t column = 0; column < tiling.headSize; column += BASE_N) {
-            const Matrix<T> v{vGm[offset + column], tiling.headSize};
-            const Matrix<float> partial{handover.Partial(step, 0)[column], handover.headPitch};
-            const uint32_t columns = Smaller(BASE_N, tiling.headSize - column);
-            multiplier.template Multiply<false>(partial, weights, v, job.rows, columns, job.KeysOf(step));
-        }
+        Panel<T> weights = cube.a.Take(job.KeysOf(step));
+        Panel<T> values = cube.b.Take(job.KeysOf(step));
+        cube.template Multiply<false, true>(weights, values, job.rows, tiling.headSize, job.KeysOf(step));
+        cube.a.Release(weights);
+        cube.b.Release(values);
+        cube.Store(Matrix<float>{handover.Partial(step, 0), 0, handover.headPitch}, job.rows,
+                   tiling.headSize);
         CrossCoreSetFlag<WITHIN_AI_CORE, PIPE_FIX>(PARTIAL_READY);
     }
 
     const FlashAttentionTilingData& tiling;
-    Multiplier<T> multiplier;
+    Multiplier<T> cube;
     Handover<T> handover;
     GlobalTensor<T> qGm, kGm, vGm;
 };
@@ -175,6 +203,10 @@ public:
     __aicore__ inline void Init(GM_ADDR o, GM_ADDR workspace) {
         oGm.SetGlobalBuffer((__gm__ T*)o, tiling.heads * tiling.queries * tiling.headSize);
         handover.Init(workspace, GetBlockIdx() / 2, tiling);
+        const uint64_t shares = tiling.heads * tiling.queries * tiling.splits;
+        topsGm.SetGlobalBuffer((__gm__ float*)(workspace + tiling.sharesOffset));
+        totalsGm = topsGm[shares];
+        outputsGm = topsGm[2 * shares];
     }
 
     __aicore__ inline void Process() {
@@ -188,7 +220,16 @@ public:
                 }
                 AddPartial(step);
             }
-            Finish(job);
+            if (tiling.splits == 1) {
+                Finish(job);
+            } else {
+                SaveShare(job);
+            }
+        }
+        if (tiling.splits == 1) return;
+        SyncAll();
+        for (uint64_t row = GetBlockIdx(); row < tiling.heads * tiling.queries; row += 2 * GetBlockNum()) {
+            JoinShares(row);
         }
     }
 
@@ -221,7 +262,8 @@ private:
             Muls(scores, scores, tiling.scale, group.Size());
             PipeBarrier<PIPE_V>();
             if (tiling.causal) {
-                HideLaterKeys(scores, job.firstQuery + firstRow + row, step * tiling.keyBlock, group);
+                HideLaterKeys(scores, job.firstRow + firstRow + row, job.firstKey + step * tiling.keyBlock,
+                              group);
             }
             math.SoftmaxStep(scores, top[row], total[row], Rescale(step)[row], group);
             CopyOut(handover.Weights(step, firstRow + row), handover.keyPitch, scores, group);
@@ -230,13 +272,14 @@ private:
         CrossCoreSetFlag<WITHIN_AI_CORE, PIPE_MTE3>(WEIGHTS_READY);
     }
 
-    __aicore__ inline void HideLaterKeys(const LocalTensor<float>& scores, uint64_t firstQuery,
+    __aicore__ inline void HideLaterKeys(const LocalTensor<float>& scores, uint64_t firstQueryRow,
                                          uint64_t firstKey, const Tile& group) {
         for (uint32_t row = 0; row < group.rows; ++row) {
-            const uint64_t firstHidden = tiling.keys - tiling.queries + firstQuery + row + 1;
+            const uint64_t firstHidden =
+                tiling.keys - tiling.queries + (firstQueryRow + row) % tiling.queries + 1;
             const uint64_t visible = firstHidden - Smaller(firstHidden, firstKey);
             if (visible >= group.columns) {
-                break;
+                continue;
             }
             // An operand starts on a block, so a mask of bits serves the rest of the block that is cut.
             const uint32_t cut = visible % BLOCK_FLOATS;
@@ -271,8 +314,54 @@ private:
             const Tile group(Smaller(groupRows, rows - row), tiling.headSize);
             const LocalTensor<float> sums = output[row * group.pitch];
             math.Apply<Op::DIV>(sums, total[row], group);
-            CopyOut(oGm[job.queryOffset + (firstRow + row) * tiling.headSize], tiling.headSize, sums, group);
+            CopyOut(oGm[(job.firstRow + firstRow + row) * tiling.headSize], tiling.headSize, sums, group);
         }
+    }
+
+    // In the workspace the shares of one row lie side by side.
+    __aicore__ inline void SaveShare(const Job& job) {
+        if (rows == 0) return;
+        const uint64_t share = (job.firstRow + firstRow) * tiling.splits + job.split;
+        const Tile column(rows, 1);
+        const uint8_t repeats = Pieces(rows, BLOCK_FLOATS);
+        LocalTensor<float> numbers = outQueue.AllocTensor<float>();
+        Brcb(numbers, top, repeats, {2, 16});
+        Brcb(numbers[MAX_ROWS * column.pitch], total, repeats, {2, 16});
+        outQueue.EnQue(numbers);
+        numbers = outQueue.DeQue<float>();
+        Store(topsGm[share], tiling.splits, numbers, column);
+        Store(totalsGm[share], tiling.splits, numbers[MAX_ROWS * column.pitch], column);
+        Store(outputsGm[share * tiling.headSize], tiling.splits * tiling.headSize, output,
+              Tile(rows, tiling.headSize));
+        outQueue.FreeTensor(numbers);
+        PipeBarrier<PIPE_ALL>();  // the next job clears the output
+    }
+
+    // Each share counts as much as exp(its top - the largest top).
+    __aicore__ inline void JoinShares(uint64_t row) {
+        const uint64_t share = row * tiling.splits;
+        const Tile numbers(1, tiling.splits), shares(tiling.splits, tiling.headSize),
+            result(1, tiling.headSize);
+        LocalTensor<float> weights = CopyIn(topsGm[share], tiling.splits, numbers);
+        math.Reduce<Op::MAX>(top, weights, numbers);
+        math.Exponentiate(weights, top, numbers);
+
+        LocalTensor<float> totals = CopyIn(totalsGm[share], tiling.splits, numbers);
+        Mul(totals, totals, weights, tiling.splits);
+        PipeBarrier<PIPE_V>();
+        math.Reduce<Op::ADD>(total, totals, numbers);
+        inQueue.FreeTensor(totals);
+
+        LocalTensor<float> sums = CopyIn(outputsGm[share * tiling.headSize], tiling.headSize, shares);
+        math.Apply<Op::MUL>(sums, weights, shares);
+        for (uint32_t left = tiling.splits; left > 1; left -= left / 2) {
+            Add(sums, sums, sums[(left - left / 2) * shares.pitch], left / 2 * shares.pitch);
+            PipeBarrier<PIPE_V>();
+        }
+        math.Apply<Op::DIV>(sums, total, result);
+        CopyOut(oGm[row * tiling.headSize], tiling.headSize, sums, result);
+        inQueue.FreeTensor(weights);
+        inQueue.FreeTensor(sums);
     }
 
     // The caller frees the result.
@@ -301,9 +390,10 @@ private:
     RowMath math;
     Handover<T> handover;
     GlobalTensor<T> oGm;
-    LocalTensor<float> output;                // not yet divided by `total`
-    LocalTensor<float> top, total, rescales;  // of the online softmax, one for each row
-    uint32_t firstRow, rows;                  // this core's half of the job
+    GlobalTensor<float> topsGm, totalsGm, outputsGm;  // of each row and split
+    LocalTensor<float> output;                        // not yet divided by `total`
+    LocalTensor<float> top, total, rescales;          // of the online softmax, one for each row
+    uint32_t firstRow, rows;                          // this core's half of the job
 };
 
 extern "C" __global__ __aicore__ void flash_attention(GM_ADDR q, GM_ADDR k, GM_ADDR v, GM_ADDR o,

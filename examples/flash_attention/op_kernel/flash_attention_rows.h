@@ -24,23 +24,26 @@ struct Tile {
 };
 
 // DataCopyPad moves an exact number of bytes. It counts a gap in GM in bytes, and one in UB in blocks.
+// Rows with no gaps are one burst.
+template <typename T>
+__aicore__ inline DataCopyExtParams Bursts(uint64_t gmPitch, const Tile& tile, bool isLoad) {
+    const uint32_t bytes = tile.columns * sizeof(T);
+    const uint32_t gmGap = tile.rows > 1 ? (gmPitch - tile.columns) * sizeof(T) : 0;
+    const uint32_t ubGap = (tile.pitch - tile.columns) * sizeof(T) / BLOCK_BYTES;
+    if (gmGap == 0 && tile.pitch == tile.columns) return {1, tile.rows * bytes, 0, 0, 0};
+    return {static_cast<uint16_t>(tile.rows), bytes, isLoad ? gmGap : ubGap, isLoad ? ubGap : gmGap, 0};
+}
+
 template <typename T>
 __aicore__ inline void Load(const LocalTensor<T>& dst, const GlobalTensor<T>& src, uint64_t srcPitch,
                             const Tile& tile) {
-    const uint32_t bytes = tile.columns * sizeof(T);
-    const uint32_t gmGap = tile.rows > 1 ? (srcPitch - tile.columns) * sizeof(T) : 0;
-    const uint32_t ubGap = (tile.pitch - tile.columns) * sizeof(T) / BLOCK_BYTES;
-    const DataCopyExtParams params{static_cast<uint16_t>(tile.rows), bytes, gmGap, ubGap, 0};
-    DataCopyPad(dst, src, params, DataCopyPadExtParams<T>{false, 0, 0, 0});
+    DataCopyPad(dst, src, Bursts<T>(srcPitch, tile, true), DataCopyPadExtParams<T>{false, 0, 0, 0});
 }
 
 template <typename T>
 __aicore__ inline void Store(const GlobalTensor<T>& dst, uint64_t dstPitch, const LocalTensor<T>& src,
                              const Tile& tile) {
-    const uint32_t bytes = tile.columns * sizeof(T);
-    const uint32_t gmGap = tile.rows > 1 ? (dstPitch - tile.columns) * sizeof(T) : 0;
-    const uint32_t ubGap = (tile.pitch - tile.columns) * sizeof(T) / BLOCK_BYTES;
-    DataCopyPad(dst, src, DataCopyExtParams{static_cast<uint16_t>(tile.rows), bytes, ubGap, gmGap, 0});
+    DataCopyPad(dst, src, Bursts<T>(dstPitch, tile, false));
 }
 
 // To float or from float.
@@ -66,8 +69,6 @@ struct Walk {
 __aicore__ inline Walk EveryElement(const LocalTensor<float>& matrix, const Tile& tile) {
     return {matrix, tile.pitch, STRIP_FLOATS, 1};
 }
-
-__aicore__ inline Walk SameForEachRow(const LocalTensor<float>& row) { return {row, 0, STRIP_FLOATS, 1}; }
 
 // One instruction, from a row and strip on. Its repeats go down the rows, or along one row.
 template <Op op>

@@ -14,6 +14,7 @@ from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError, Status
 from tilewright.core.messages import Message, option
 from tilewright.generate.attention import attention_blueprint
+from tilewright.generate.conv2d import conv2d_blueprint
 from tilewright.generate.folder import write_project
 from tilewright.generate.matmul import matmul_blueprint
 from tilewright.generate.module import module_blueprint
@@ -33,6 +34,7 @@ KINDS: dict[str, Callable[..., Blueprint]] = {
     "rmsnorm": rmsnorm_blueprint,
     "reduce-sum": reduce_sum_blueprint,
     "matmul": matmul_blueprint,
+    "conv2d": conv2d_blueprint,
     "attention": attention_blueprint,
 }
 

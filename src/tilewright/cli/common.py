@@ -4,6 +4,7 @@ Every `help` is a message, or the id of one, in the catalogue's help.toml.
 """
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -46,6 +47,18 @@ def option(
 
 def number(names: str, help: str, **settings: Any) -> Decorator[Function]:
     return option(names, "N", help, type=int, **settings)
+
+
+def numbers(flag: str, metavar: str, help: str, **settings: Any) -> Decorator[Any]:
+    """`1,3,224,224`, or `1x3x224x224` as a plan prints it."""
+
+    def parse(text: str) -> list[int]:
+        try:
+            return [int(part) for part in re.split(r"[,xX×]", text.strip("[]() "))]
+        except ValueError:
+            raise InputError("cli.not_numbers", flag=flag, text=text) from None
+
+    return option(flag, metavar, help, parse=parse, **settings)
 
 
 def flag(names: str, help: str, **settings: Any) -> Decorator[Function]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tilewright.chips import AscendChip
 from tilewright.chips.ascend import FRACTAL
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
@@ -9,6 +10,8 @@ from tilewright.core.units import round_up
 from tilewright.generate.project import Blueprint, Target
 from tilewright.plan.attention.on_cube import attention_on_cube
 from tilewright.plan.limits import whole_number
+from tilewright.plan.mappings import FlashSteps
+from tilewright.plan.result import Plan
 from tilewright.plan.workloads import Attention, Request
 
 # What the kernel's fixed buffers allow. A row in UB is a head, or the scores of a block of keys.
@@ -41,9 +44,8 @@ def attention_blueprint(
         raise InputError("generate.error.heads", heads=work.heads, kv_heads=work.kv_heads)
     if causal and work.kv_seq < work.seq:
         raise InputError("generate.error.causal_keys", kv_seq=work.kv_seq, seq=work.seq)
-    # The kernel takes one head at a time, so it gains nothing where heads share their keys.
-    plan = attention_on_cube(replace(work, kv_heads=work.heads), target.chip, Request(buffers=2))
-    queries, keys = (round_up(size, FRACTAL) for size in plan.tile)
+    plan = attention_on_cube(work, target.chip, Request(buffers=2))
+    queries, keys = _blocks(work, plan, target.chip)
     more_keys = "[B,H,S+EXTRA_KEYS,D]"
     return Blueprint(
         target,
@@ -60,8 +62,8 @@ def attention_blueprint(
         },
         headers=["cube.h", "rows.h"],
         context={
-            "query_block": min(queries, MAX_QUERY_BLOCK),
-            "key_block": min(keys, LONGEST_ROW),
+            "query_block": queries,
+            "key_block": keys,
             "max_query_block": MAX_QUERY_BLOCK,
             "longest_row": LONGEST_ROW,
         },
@@ -75,6 +77,19 @@ def attention_blueprint(
             kv_seq=work.kv_seq,
         ),
     )
+
+
+def _blocks(work: Attention, plan: Plan, chip: AscendChip) -> tuple[int, int]:
+    """Of queries and of keys. The kernel stacks only whole heads; otherwise it needs a plan without."""
+    assert isinstance(plan.steps, FlashSteps)
+    queries, keys = plan.tile
+    if queries == work.seq and queries * plan.steps.heads <= MAX_QUERY_BLOCK:
+        queries = round_up(queries * plan.steps.heads, FRACTAL)
+    elif plan.steps.heads > 1:
+        queries, keys = attention_on_cube(replace(work, kv_heads=work.heads), chip, Request(buffers=2)).tile
+    if queries > MAX_QUERY_BLOCK:
+        queries, keys = MAX_QUERY_BLOCK, keys * queries // MAX_QUERY_BLOCK
+    return queries, min(round_up(keys, FRACTAL), LONGEST_ROW)
 
 
 def _dims(*sizes: int | str) -> dict[str, int | str]:

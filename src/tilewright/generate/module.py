@@ -4,10 +4,8 @@ import tokenize
 from dataclasses import replace
 from pathlib import Path
 
-from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.generate.importers.pytorch import export_module
-from tilewright.generate.matmul import matmul_blueprint
 from tilewright.generate.project import Blueprint, Target
 from tilewright.generate.shaped import limited_blueprint
 
@@ -21,10 +19,6 @@ def module_blueprint(target: Target, path: Path) -> Blueprint:
             "generate.module.unreadable", path=path, cause=getattr(error, "strerror", None) or str(error)
         ) from None
     module = export_module(path)
-    if product := module.product:
-        planned = replace(target, dtypes=(parse_dtype(product.dtype),))
-        blueprint = matmul_blueprint(planned, product.m, product.n, product.k, product.transpose_b)
-    else:
-        blueprint = limited_blueprint(target, "; ".join(module.equations), module.inputs, {}, module.limits)
+    blueprint = limited_blueprint(target, "; ".join(module.equations), module.inputs, {}, module.limits)
     context = {**blueprint.context, "module": module}
     return replace(blueprint, context=context, reference="shared/module", other_files={"model.py": source})

@@ -29,8 +29,11 @@ from tilewright.generate.schedule.scheduler import Schedule, schedule
 from tilewright.generate.translation import Translation, literal, translate
 from tilewright.plan import rows_rule, vector_rule
 from tilewright.plan.limits import LONGEST_VECTOR, whole_number
+from tilewright.plan.matmul import cube_rule
 
 DEFAULT_LENGTH = 2**24
+# So many multiplications cost a test as much as one element does.
+CUBE_SPEEDUP = 16
 
 
 def plain_blueprint(
@@ -107,7 +110,10 @@ def _blueprint(
     plan = schedule(graph, list(attributes), target.chip)
     tensors = [*inputs.values(), *graph.outputs]
     reference_lines, helpers = numpy_source(formula)
-    samples = sample_sizes(graph, plan.element_counts)
+    work = [
+        count for each in plan.products for count in (each.work // CUBE_SPEEDUP, product(each.sums.shape))
+    ]
+    samples = sample_sizes(graph, [*plan.element_counts, *work])
     cases: dict[str, dict[str, object]] = {
         name: {"dims": {case_name(symbol, symbols): length for symbol, length in dims.items()}}
         for name, dims in samples.items()
@@ -132,7 +138,7 @@ def _blueprint(
         outputs=[each.name for each in graph.outputs],
         cases=cases,
         attributes=attributes,
-        headers=["tiles.h", *["walk.h"] * (not plan.is_flat), "copies.h", "vectors.h"],
+        headers=_headers(plan),
         tensor_dtypes={each.name: each.dtypes for each in tensors},
         filters={
             "size": lambda size: size.text(addresses.size_name, "/"),
@@ -160,6 +166,7 @@ def _blueprint(
             "plans": [],
             "planner": _planner(plan),
             "rule": vector_rule,
+            "cube_rule": cube_rule,
             "helpers": helpers,
             "reference_lines": reference_lines,
         },
@@ -179,19 +186,33 @@ def _blueprint(
     return replace(blueprint, inputs=drawn)
 
 
+def _headers(plan: Schedule) -> list[str]:
+    is_needed = {
+        "tiles.h": plan.stages or plan.lookups,
+        "walk.h": not plan.is_flat,
+        "copies.h": plan.stages or plan.lookups,
+        "vectors.h": plan.stages,
+        "cube.h": plan.products,
+        "blocks.h": plan.products,
+    }
+    return [name for name, need in is_needed.items() if need]
+
+
 def _planner(plan: Schedule) -> Translation:
     """The rules that the tiling function calls, in C++."""
     is_flat = [stage.layout.is_flat for stage in plan.stages]
     flat = (vector_rule.choose_shares, vector_rule.choose_buffers, vector_rule.choose_tile)
     return translate(
-        vector_rule.choose_block_dim, *flat * any(is_flat), *[rows_rule.choose_row_tile] * (not all(is_flat))
+        *[vector_rule.choose_block_dim] * bool(plan.stages),
+        *flat * any(is_flat),
+        *[rows_rule.choose_row_tile] * (not all(is_flat)),
+        *[cube_rule.choose_cube_tiling] * bool(plan.products),
     )
 
 
 def _index_bounds(graph: Graph, plan: Schedule) -> dict[str, str]:
-    lookups = [lookup for stage in plan.stages for lookup in stage.layout.stage.lookups.values()]
     return {
         access.tensor.name: f":0..{length}".replace(" ", "")
-        for access, length in lookups
+        for access, length in plan.lookups
         if access.tensor.name in graph.inputs
     }

@@ -1,7 +1,8 @@
 """The planner's integer rules as C++, so that a tiling function and `plan` have one source.
 
 A rule has dataclasses, and functions of whole numbers that are never negative. They may use `if`, `while`,
-`min`, `max` and calls by position. Comments are kept.
+`for` over a range with both ends, `min`, `max` and calls by position. A variable of another type is
+annotated. Comments are kept.
 """
 
 import ast
@@ -15,7 +16,14 @@ from tilewright.generate.names import identifier
 
 _OPERATORS: dict[type[ast.AST], tuple[str, int]] = {
     **{ast.Or: ("||", 1), ast.And: ("&&", 2)},
-    **{ast.Eq: ("==", 3), ast.Lt: ("<", 3), ast.LtE: ("<=", 3), ast.Gt: (">", 3), ast.GtE: (">=", 3)},
+    **{
+        ast.Eq: ("==", 3),
+        ast.NotEq: ("!=", 3),
+        ast.Lt: ("<", 3),
+        ast.LtE: ("<=", 3),
+        ast.Gt: (">", 3),
+        ast.GtE: (">=", 3),
+    },
     **{ast.Add: ("+", 4), ast.Sub: ("-", 4), ast.Mult: ("*", 5), ast.FloorDiv: ("/", 5), ast.Mod: ("%", 5)},
 }
 _TIGHTEST = 6
@@ -110,6 +118,10 @@ class _Rule:
 
     def _statement(self, node: ast.stmt) -> list[str]:
         match node:
+            case ast.AnnAssign(target=ast.Name(id=name), annotation=annotation, value=ast.expr() as value):
+                self.declared.add(name)
+                kind = "const " * (name not in self.changed) + self._type(annotation)
+                return [f"{kind} {identifier(name)} = {self._text(value)};"]
             case ast.AnnAssign(target=ast.Name(id=name), annotation=annotation):
                 comment = re.sub("^[^#]*", "", self.source[node.lineno - 1]).replace("#", "  //", 1)
                 return [f"{self._type(annotation)} {identifier(name)};{comment}"]
@@ -125,6 +137,10 @@ class _Rule:
                 return [f"return {self._text(value)};"]
             case ast.If(test=test, body=body, orelse=[]) | ast.While(test=test, body=body, orelse=[]):
                 return [f"{type(node).__name__.lower()} ({self._text(test)}) {{", *self._block(body), "}"]
+            case ast.For(target=ast.Name(id=name), iter=ast.Call(args=[start, stop]), body=body):
+                index = identifier(name)
+                heading = f"int64_t {index} = {self._text(start)}; {index} < {self._text(stop, 4)}; ++{index}"
+                return [f"for ({heading}) {{", *self._block(body), "}"]
         raise AssertionError(ast.dump(node))
 
     def _text(self, node: ast.expr, around: int = 0) -> str:
@@ -132,9 +148,11 @@ class _Rule:
         match node:
             case ast.IfExp(test=test, body=body, orelse=otherwise):
                 text, level = f"{self._text(test, 1)} ? {self._text(body, 1)} : {self._text(otherwise)}", 0
+            case ast.BoolOp(op=joint, values=values):
+                symbol, level = _OPERATORS[type(joint)]
+                text = f" {symbol} ".join(self._text(each, _OPERATORS[ast.And][1] + 1) for each in values)
             case (
                 ast.BinOp(left=left, op=op, right=right)
-                | ast.BoolOp(op=op, values=[left, right])
                 | ast.Compare(left=left, ops=[op], comparators=[right])
             ):
                 symbol, level = _OPERATORS[type(op)]

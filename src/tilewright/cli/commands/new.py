@@ -16,6 +16,7 @@ from tilewright.cli.common import (
     given,
     json_option,
     number,
+    numbers,
     option,
 )
 from tilewright.report.new import project_json, project_text
@@ -50,6 +51,11 @@ from tilewright.report.new import project_json, project_text
 @flag("--transpose-b", "help.new.transpose_b")
 @flag("--bias", "help.new.bias")
 @option("--activation", "NAME", "help.new.activation")
+@numbers("--window", "N|H,W", "help.new.window")
+@numbers("--stride", "N|H,W", "help.new.stride")
+@numbers("--pad", "N|H,W", "help.new.pad")
+@numbers("--dilation", "N|H,W", "help.new.dilation")
+@number("--groups", "help.new.groups")
 @number("--batch", "help.new.batch")
 @number("--heads", "help.new.heads")
 @number("--kv-heads", "help.new.kv_heads")

@@ -22,6 +22,7 @@ from tilewright.cli.common import (
     help_text,
     json_option,
     number,
+    numbers,
     option,
     together,
 )
@@ -32,18 +33,6 @@ from tilewright.report.progress import show_progress
 
 if TYPE_CHECKING:
     from tilewright.plan.result import Plan
-
-
-def _numbers(flag: str, metavar: str, help: str, **settings: Any) -> Decorator[Any]:
-    """`1,3,224,224`, or `1x3x224x224` as a plan prints it."""
-
-    def parse(text: str) -> list[int]:
-        try:
-            return [int(part) for part in re.split(r"[,xX×]", text.strip("[]() "))]
-        except ValueError:
-            raise InputError("cli.not_numbers", flag=flag, text=text) from None
-
-    return option(flag, metavar, help, parse=parse, **settings)
 
 
 def _count_or_dtypes(text: str) -> int | list[str]:
@@ -133,7 +122,7 @@ def vector(html: Path | None, as_json: bool, **keywords: Any) -> int:
 @_sparsity
 @option("--mask", "FILE.npy", "help.plan_matmul.mask", type=Path)
 @option("--mask-operand", "A|B", "help.plan_matmul.mask_operand")
-@_numbers("--tile", "TM,TN,TK", "help.plan_matmul.tile")
+@numbers("--tile", "TM,TN,TK", "help.plan_matmul.tile")
 @option("--order", "mnk|…", "help.plan_matmul.order")
 @option("--resident", "A,B,C|none", "help.plan_matmul.resident")
 @flag("--split-k", "help.plan_matmul.split_k")
@@ -145,17 +134,17 @@ def matmul(**keywords: Any) -> int:
 
 
 @command("help.plan_conv.about", plan)
-@_numbers("--input", "N,C,H,W", "help.plan_conv.input", required=True)
-@_numbers("--filter", "K,R,S", "help.plan_conv.filter", required=True)
-@_numbers("--stride", "N|H,W", "help.plan_conv.stride", default="1")
-@_numbers("--pad", "N|H,W|T,L,B,R", "help.plan_conv.pad", default="0")
-@_numbers("--dilation", "N|H,W", "help.plan_conv.dilation", default="1")
+@numbers("--input", "N,C,H,W", "help.plan_conv.input", required=True)
+@numbers("--filter", "K,R,S", "help.plan_conv.filter", required=True)
+@numbers("--stride", "N|H,W", "help.plan_conv.stride", default="1")
+@numbers("--pad", "N|H,W|T,L,B,R", "help.plan_conv.pad", default="0")
+@numbers("--dilation", "N|H,W", "help.plan_conv.dilation", default="1")
 @number("--groups", "help.plan_conv.groups", default=1)
 @_operand_dtype
 @_other_dtypes
 @_sparsity
 @option("--method", "direct|im2col", "help.plan_conv.method")
-@_numbers("--tile", "N,P,Q,K,C", "help.plan_conv.tile")
+@numbers("--tile", "N,P,Q,K,C", "help.plan_conv.tile")
 @_search
 @_output
 def conv(**keywords: Any) -> int:
@@ -171,7 +160,7 @@ def conv(**keywords: Any) -> int:
 @number("--kv-heads", "help.plan_attention.kv_heads")
 @flag("--causal", "help.plan_attention.causal")
 @_dtype
-@_numbers("--tile", "QUERIES,KEYS", "help.plan_attention.tile")
+@numbers("--tile", "QUERIES,KEYS", "help.plan_attention.tile")
 @_search
 @_output
 def attention(**keywords: Any) -> int:

@@ -5,11 +5,12 @@ from functools import partial
 
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
-from tilewright.generate.graph import views
+from tilewright.generate.graph import products, views
 from tilewright.generate.graph.arithmetic import apply, as_float, astype, constant
+from tilewright.generate.graph.convolutions import Steps, convolution, transposed_convolution
 from tilewright.generate.graph.nodes import Graph, Node
 from tilewright.generate.graph.reductions import REDUCTIONS, SCANS, reduction, scan
-from tilewright.generate.graph.sizes import ONE, Shape, Size
+from tilewright.generate.graph.sizes import ONE, ZERO, Shape, Size
 from tilewright.generate.graph.views import Slice, axes_of, distinct_axes
 
 
@@ -149,6 +150,43 @@ def _arange(graph: Graph, stop: object, /) -> Node:
     return graph.add("arange", (), (stop,), "int")
 
 
+def _matmul(graph: Graph, x1: object, x2: object, /) -> Node:
+    return products.matmul(graph, operand(graph, x1), operand(graph, x2))
+
+
+def _einsum(graph: Graph, subscripts: object, /, *operands: object) -> Node:
+    if not isinstance(subscripts, str):
+        raise WrongArgumentError
+    return products.einsum(graph, subscripts, [operand(graph, each) for each in operands])
+
+
+def _conv(
+    graph: Graph,
+    x: object,
+    w: object,
+    stride: object = ONE,
+    padding: object = ZERO,
+    dilation: object = ONE,
+    groups: object = ONE,
+) -> Node:
+    steps = Steps(*map(_wholes, (stride, padding, dilation)))
+    return convolution(graph, operand(graph, x), operand(graph, w), steps, whole(groups))
+
+
+def _conv_transpose(
+    graph: Graph,
+    x: object,
+    w: object,
+    stride: object = ONE,
+    padding: object = ZERO,
+    dilation: object = ONE,
+    groups: object = ONE,
+    output_padding: object = ZERO,
+) -> Node:
+    steps = Steps(*map(_wholes, (stride, padding, dilation, output_padding)))
+    return transposed_convolution(graph, operand(graph, x), operand(graph, w), steps, whole(groups))
+
+
 CALLS: dict[str, Callable[..., Node]] = {
     **{name: partial(_reduction, name) for name in REDUCTIONS},
     **{name: partial(_scan, name) for name in SCANS},
@@ -166,4 +204,8 @@ CALLS: dict[str, Callable[..., Node]] = {
     "pad": _pad,
     "sliding_window_view": _windows,
     "arange": _arange,
+    "matmul": _matmul,
+    "einsum": _einsum,
+    "conv": _conv,
+    "conv_transpose": _conv_transpose,
 }

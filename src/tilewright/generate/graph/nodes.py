@@ -15,7 +15,7 @@ Kind = Literal["float", "int", "bool", "long"]
 
 LEAVES = ("input", "number", "attribute", "size", "arange")
 # The rest work element by element.
-STRUCTURES = ("view", "reshape", "concatenate", "take", "reduce", "partial", "scan")
+STRUCTURES = ("view", "reshape", "concatenate", "take", "reduce", "partial", "scan", "product")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,8 @@ class Node:
     concatenate, take   the axis
     reduce, scan        the operator and the axes. A reduction keeps them, with size 1
     partial             the same, with a new first axis: each core reduces one part
+    product             the dtypes in which the cube takes its factors. Both have the axes of the result,
+                        whose last are M and N, and then those that are summed, whose last is K
     """
 
     operation: str
@@ -45,6 +47,7 @@ class Tensor:
     name: str
     shape: Shape
     dtypes: tuple[DType, ...]
+    typed_like: str = ""  # in the workspace: an input with the same dtypes
 
     @property
     def dtype(self) -> DType | None:
@@ -122,6 +125,10 @@ def verify(node: Node) -> None:
     elif node.operation == "concatenate":
         assert shape[node.detail] == total(each.shape[node.detail] for each in operands)
         assert {each.kind for each in operands} == {node.kind}
+    elif node.operation == "product":
+        left, right, rank = *(each.shape for each in operands), len(shape)
+        assert shape == broadcast(left[:rank], right[:rank]) and left[rank:] == right[rank:] != ()
+        assert left[rank - 1] == ONE and ONE not in (left[rank - 2], right[rank - 1], left[-1])
     elif node.operation in ("reduce", "partial", "scan"):
         assert node.kind == operands[0].kind in ("float", "int")
         assert node.operation == "scan" or all(

@@ -13,6 +13,7 @@ from tilewright.core.messages import Message
 from tilewright.generate.graph.arithmetic import apply, as_condition
 from tilewright.generate.graph.calls import CALLS, WrongArgumentError, operand, whole
 from tilewright.generate.graph.functions import ALIASES, FUNCTION_NAMES, OPERAND_COUNTS
+from tilewright.generate.graph.helpers import HELPERS
 from tilewright.generate.graph.nodes import Graph, Kind, Node, Tensor
 from tilewright.generate.graph.signature import MAX_AXES_IN_GM, symbols_of, tensor_dtype
 from tilewright.generate.graph.sizes import LEADING, Size, size
@@ -227,6 +228,8 @@ class _Reader:
                 return tuple(map(self.value, items))
             case ast.Attribute(value=owner, attr="T"):
                 return CALLS["transpose"](self.graph, self.value(owner))
+            case ast.Attribute(value=owner, attr="mT"):
+                return CALLS["swapaxes"](self.graph, self.value(owner), size(-1), size(-2))
             case ast.Subscript(value=owner, slice=index):
                 items = index.elts if isinstance(index, ast.Tuple) else [index]
                 return subscript(
@@ -244,8 +247,8 @@ class _Reader:
                 return self._apply(SYMBOLS[type(op)], self.value(inner))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in SYMBOLS:
                 return self._apply(SYMBOLS[type(op)], self.value(left), self.value(right))
-            case ast.BinOp(op=ast.MatMult()):
-                raise InputError("generate.graph.matmul")
+            case ast.BinOp(left=left, op=ast.MatMult(), right=right):
+                return CALLS["matmul"](self.graph, self.value(left), self.value(right))
             case ast.BoolOp(op=op, values=values):
                 return reduce(lambda a, b: self._apply(SYMBOLS[type(op)], a, b), map(self.value, values))
             case ast.Compare(left=left, ops=ops, comparators=others) if set(map(type, ops)) <= set(SYMBOLS):
@@ -285,8 +288,13 @@ class _Reader:
         if call.is_pointwise and ALIASES.get(call.name, call.name) not in OPERAND_COUNTS:
             known = sorted({*FUNCTION_NAMES, *CALLS})
             raise unknown_name(Message("generate.quantity.function"), call.name[:60], known)
-        arguments = list(map(self.value, call.arguments))
-        if call.name.endswith("softmax") or (call.is_pointwise and call.name not in ("max", "min")):
+        arguments: list[object]
+        match call.name, call.arguments:
+            case "einsum", [ast.Constant(value=str() as subscripts), *operands]:
+                arguments = [subscripts, *map(self.value, operands)]
+            case _:
+                arguments = list(map(self.value, call.arguments))
+        if call.name in HELPERS or (call.is_pointwise and call.name not in ("max", "min")):
             self.called |= {call.name, ALIASES.get(call.name, call.name)}
         if call.is_pointwise:
             if call.keywords:

@@ -9,6 +9,7 @@ import numpy as np
 
 from tilewright.core.dtypes import DType
 from tilewright.generate.graph.functions import ALIASES, COMPOSITES, PRIMITIVES
+from tilewright.generate.graph.helpers import HELPERS
 from tilewright.generate.graph.nodes import Node
 from tilewright.generate.graph.reading import SYMBOLS, Call, Formula, call_of
 from tilewright.generate.graph.signature import solve
@@ -20,12 +21,7 @@ NUMPY_NAMES = {
     **{name: each.numpy for name, each in COMPOSITES.items() if each.numpy},
     **{"where": "where", "and": "logical_and", "or": "logical_or", "not": "logical_not"},
 }
-_SHIFTED = "(x - np.max(x, axis, keepdims=True))"
-_HELPERS = {
-    "softmax": f"np.exp{_SHIFTED} / np.sum(np.exp{_SHIFTED}, axis, keepdims=True)",
-    "log_softmax": f"{_SHIFTED} - np.log(np.sum(np.exp{_SHIFTED}, axis, keepdims=True))",
-}
-_INT32_RESULTS = ("sum", "prod", "cumsum", "cumprod", "argmax", "argmin", "arange")
+_INT32_RESULTS = ("sum", "prod", "cumsum", "cumprod", "argmax", "argmin", "arange", "einsum")
 
 
 def numpy_source(formula: Formula) -> tuple[list[str], dict[str, str]]:
@@ -44,7 +40,11 @@ def numpy_source(formula: Formula) -> tuple[list[str], dict[str, str]]:
         for name, tensor in inputs.items()
         if tensor.dtypes[0].kind in ("int", "uint") and tensor.dtypes[0].bits < 32
     ]
-    helpers = {f"{name}(x, axis)": text for name, text in _HELPERS.items() if name in writer.functions}
+    helpers = {
+        f"{name}({parameters})": text
+        for name, (parameters, text) in HELPERS.items()
+        if name in writer.functions
+    }
     return lines + body, numpy_helpers(writer.functions) | helpers
 
 
@@ -90,6 +90,8 @@ class _Writer:
                 return ast.Tuple(list(map(self.source, items)))
             case ast.Attribute(value=owner, attr="T"):
                 return _call("np.transpose", self.source(owner))
+            case ast.Attribute(value=owner, attr="mT"):
+                return _call("np.swapaxes", self.source(owner), ast.Constant(-1), ast.Constant(-2))
             case ast.Subscript(value=owner, slice=index):
                 return ast.Subscript(self.source(owner), self.source(index))
             case ast.UnaryOp(op=ast.Not() | ast.Invert(), operand=inner):
@@ -134,9 +136,9 @@ class _Writer:
                 if is_int and name in ("where", "round", "floor", "ceil", "trunc")
                 else result
             )
-        self.functions |= {name} & set(_HELPERS)
+        self.functions |= {name} & set(HELPERS)
         module = (
-            "" if name in _HELPERS else "np.lib.stride_tricks." if name == "sliding_window_view" else "np."
+            "" if name in HELPERS else "np.lib.stride_tricks." if name == "sliding_window_view" else "np."
         )
         keywords = [ast.keyword(each.arg, self.source(each.value)) for each in call.keywords]
         arguments = list(map(self.source if self.kind(node) == "bool" else self.number, call.arguments))

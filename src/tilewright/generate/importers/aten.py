@@ -140,30 +140,64 @@ def _pool(name: str, rank: int) -> Callable[[Let, Any], str]:
     return pool
 
 
-def _depthwise(rank: int) -> Callable[[Let, Any], str]:
-    """Each channel has one filter of its own. Other convolutions are work for the cube."""
-
-    def convolution(let: Let, a: Any) -> str:
-        filters, depth, *window = a.weight.shape
-        _require((filters, depth, len(a.input.shape)) == (str(a.groups), "1", rank + 2))
-        _require(not isinstance(a.padding, str) and all(map(str.isdigit, window)))
-        stride, padding, dilation = (_each(each, rank) for each in (a.stride, a.padding, a.dilation))
-        windows = _windows(let, a.input, list(map(int, window)), stride, padding, dilation, "0")
-        weights = f"{a.weight}.reshape{_tuple([filters, *[1] * rank, *window])}"
-        return _affine(
-            _reduced("sum", f"{windows} * {weights}", list(range(-rank, 0))), None, a.bias, _channels(a.input)
+def _convolution(let: Let, a: Any) -> str:
+    rank = len(a.weight.shape) - 2
+    _require(len(a.input.shape) == rank + 2)
+    source, padding = a.input.name, a.padding
+    if padding == "same":  # An odd amount has its extra at the end.
+        _require(all(map(str.isdigit, a.weight.shape[2:])))
+        spans = [
+            (int(taps) - 1) * step
+            for taps, step in zip(a.weight.shape[2:], _each(a.dilation, rank), strict=True)
+        ]
+        source = let(
+            f"pad({source}, {_tuple([(0, 0), (0, 0), *((span // 2, span - span // 2) for span in spans)])})"
         )
-
-    return convolution
-
-
-def _with_vector(_: Let, a: Any) -> str:
-    """A matrix times one column is limited by memory, so the vector cores do as well as the cube."""
-    other = getattr(a, "other", None) or getattr(a, "mat2", None) or a.vec
-    _require(len(a.self.shape) >= 2 and other.shape[1:] in ((), ("1",)))
-    return _reduced(
-        "sum", f"{a.self} * {other}{'.T' * (len(other.shape) - 1)}", -1, keepdim=len(other.shape) == 2
+    given = {
+        "stride": a.stride,
+        "padding": [0] if isinstance(padding, str) else padding,
+        "dilation": a.dilation,
+    }
+    is_transposed = hasattr(a, "output_padding")
+    given |= {"output_padding": a.output_padding} if is_transposed else {}
+    options = "".join(
+        f", {name}={_tuple(values)}"
+        for name, values in given.items()
+        if set(values) != {"padding" not in name}
     )
+    options += f", groups={a.groups}" * (a.groups > 1)
+    text = f"conv{'_transpose' * is_transposed}({source}, {a.weight}{options})"
+    return _affine(text, None, a.bias, _channels(a.input))
+
+
+def _product(_: Let, a: Any) -> str:
+    other = next((getattr(a, name) for name in ("other", "mat2", "vec") if hasattr(a, name)), None)
+    return f"{a.self} @ {other or a.tensor}"
+
+
+def _product_and_sum(left: str, right: str) -> Callable[[Let, Any], str]:
+    """With a beta of 0, PyTorch ignores even a NaN in what is added."""
+
+    def product_and_sum(_: Let, a: Any) -> str:
+        text = f"{getattr(a, left)} @ {getattr(a, right)}" + f" * {a.alpha}" * (a.alpha != 1)
+        return text if a.beta == 0 else f"{text} + {a.self}{f' * {a.beta}' * (a.beta != 1)}"
+
+    return product_and_sum
+
+
+def _attention(let: Let, a: Any) -> str:
+    """A row of a mask may hide every key, for which PyTorch gives zeros and softmax does not."""
+    _require(a.attn_mask is None and not a.dropout_p and not a.enable_gqa)
+    scale = f"/ sqrt({a.query.shape[-1]})" if a.scale is None else f"* {a.scale}"
+    scores = f"{a.query} @ swapaxes({a.key}, -1, -2) {scale}"
+    if a.is_causal:
+        scores = f"where(arange({a.key.shape[-2]}) <= arange({a.query.shape[-2]})[:, None], {scores}, -inf)"
+    return f"{let(f'softmax({scores}, axis=-1)')} @ {a.value}"
+
+
+def _diagonal(_: Let, a: Any) -> str:
+    _require(a.diagonal == 0 and len(a.self.shape) == 1)
+    return f"where(arange({a.self.shape[0]}) == arange({a.self.shape[0]})[:, None], {a.self}, 0)"
 
 
 def _extreme(name: str) -> Callable[[Let, Any], str | tuple[str, ...]]:
@@ -317,6 +351,8 @@ _TEMPLATES = {
     "transpose": "swapaxes({self}, {dim0}, {dim1})",
     "t": "{self}.T",
     "numpy_T": "{self}.T",
+    "mT": "swapaxes({self}, -1, -2)",
+    "outer": "{self}[:, None] * {vec2}",
     "unsqueeze": "expand_dims({self}, {dim})",
     "embedding": "{weight}[{indices}]",
 }
@@ -344,8 +380,14 @@ OPERATORS: dict[str, Callable[[Let, Any], str | tuple[str, ...]]] = {
         lambda _, a: _clamp(a.self, getattr(a, "min", None), getattr(a, "max", None)),
     ),
     "dropout": _dropout,
-    **{f"conv{rank}d": _depthwise(rank) for rank in (1, 2, 3)},
-    **dict.fromkeys(("matmul", "mm", "mv"), _with_vector),
+    **{f"conv{kind}{rank}d": _convolution for kind in ("", "_transpose") for rank in (1, 2, 3)},
+    **dict.fromkeys(("matmul", "mm", "bmm", "mv", "dot"), _product),
+    "addmm": _product_and_sum("mat1", "mat2"),
+    "baddbmm": _product_and_sum("batch1", "batch2"),
+    "linear": lambda _, a: _affine(f"{a.input} @ {a.weight}.T", None, a.bias),
+    "einsum": lambda _, a: f"einsum({a.equation!r}, {', '.join(map(str, a.tensors))})",
+    "scaled_dot_product_attention": _attention,
+    "diag": _diagonal,
     "broadcast_tensors": lambda _, a: tuple(
         _require(each.shape == a.tensors[0].shape, each.name) for each in a.tensors
     ),

@@ -33,23 +33,28 @@ _FRESH = (
     "tanh",
     "batch_norm",
     "layer_norm",
+    "linear",
+    "matmul",
+    *(f"conv{kind}{rank}d" for kind in ("", "_transpose") for rank in (1, 2, 3)),
     "add_",
     "mul_",
 )
-_WIDER_THAN_INT32 = ("sum", "prod", "cumsum", "cumprod", "mul", "pow")
+_WIDER_THAN_INT32 = (
+    "sum",
+    "prod",
+    "cumsum",
+    "cumprod",
+    "mul",
+    "pow",
+    "matmul",
+    "mm",
+    "bmm",
+    "mv",
+    "dot",
+    "einsum",
+)
 # The reference has these beside the inputs.
 _TAKEN = ("output", "model", "torch", "state", "results", "runpy")
-
-
-@dataclass(frozen=True)
-class Product:
-    """A module that only multiplies its two arguments, with the sizes of its example."""
-
-    dtype: str
-    m: int
-    n: int
-    k: int
-    transpose_b: bool
 
 
 @dataclass
@@ -63,7 +68,6 @@ class ExportedModule:
     limits: list[Size] = field(
         default_factory=list
     )  # none is negative for the sizes that the export holds for
-    product: Product | None = None
 
 
 def export_module(path: Path) -> ExportedModule:
@@ -90,27 +94,7 @@ def export_module(path: Path) -> ExportedModule:
     except (Exception, SystemExit) as error:  # The user's code may raise anything.
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise InputError("generate.module.unreadable", path=path, cause=cause) from None
-    if product := _product_of(program, given):
-        return ExportedModule(arguments=["torch.tensor(a)", "torch.tensor(b)"], product=product)
     return _Translator(program).translate()
-
-
-def _product_of(program: Any, given: tuple[Any, ...]) -> Product | None:
-    """The cube computes it, unless one side is a vector."""
-    nodes = list(program.graph.nodes)
-    if len(given) != 2 or len(nodes) not in (4, 5) or _name_of(nodes[-2]) not in ("matmul", "mm"):
-        return None
-    transpose_b = len(nodes) == 5
-    if transpose_b and (_name_of(nodes[2]) not in ("t", "numpy_T") or nodes[2].args != (nodes[1],)):
-        return None
-    if nodes[-2].args != (nodes[0], nodes[1 + transpose_b]) or tuple(nodes[-1].args[0]) != (nodes[-2],):
-        return None
-    a, b = given
-    if a.dim() < 2 or b.dim() != 2 or b.shape[not transpose_b] == 1:
-        return None
-    return Product(
-        _dtype_of(nodes[0]), a.shape[:-1].numel(), b.shape[not transpose_b], a.shape[-1], transpose_b
-    )
 
 
 @dataclass

@@ -29,7 +29,7 @@ def stem(tensor: Tensor) -> str:
 
 def cpp_type(tensor: Tensor) -> str:
     if tensor.dtype is None:
-        return f"DTYPE_{tensor.name.upper()}"
+        return f"DTYPE_{(tensor.typed_like or tensor.name).upper()}"
     return "uint8_t" if tensor.dtype.kind == "bool" else tensor.dtype.cpp
 
 
@@ -61,7 +61,7 @@ class Addresses:
             return (
                 "at.part"
                 if symbol == PART
-                else self._looped(symbol)
+                else self.looped(symbol)
                 if symbol[0] == "#"
                 else size_name(symbol)
             )
@@ -123,7 +123,7 @@ class Addresses:
             else self.count(route.level)
         )
 
-    def _looped(self, axis: str) -> str:
+    def looped(self, axis: str) -> str:
         is_kept = axis in self.layout.kept
         axes = self.layout.looped(self.layout.kept if is_kept else self.layout.reduced)
         return f"at.{'outer' if is_kept else 'inner'}[{list(axes).index(axis)}]"

@@ -10,7 +10,9 @@ from typing import Any
 
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError
-from tilewright.generate.graph.nodes import LEAVES, STRUCTURES, Graph, Kind, Node, Tensor
+from tilewright.generate.graph.arithmetic import as_float
+from tilewright.generate.graph.factors import LOOKUP, DTypes, place_of, whole
+from tilewright.generate.graph.nodes import LEAVES, STRUCTURES, Graph, Kind, Node, Tensor, position
 from tilewright.generate.graph.sizes import ONE, ZERO, Shape, Size, address_of, size, strides_of
 from tilewright.generate.graph.views import narrow
 
@@ -54,6 +56,21 @@ class Stage:
     stores: list[tuple[Access, Expression]] = field(default_factory=list)
     lookups: dict[str, tuple[Access, Size]] = field(default_factory=dict)
     expressions: dict[tuple[Node, Shape], Expression] = field(default_factory=dict)
+
+    @property
+    def is_product(self) -> bool:
+        """If so, its loads are the two factors, and its one store takes the sums."""
+        return self.stores[0][1].operation == "product"
+
+    @property
+    def addresses(self) -> list[Size]:
+        """All that count along its axes."""
+        accesses = [
+            *(each for each, _ in self.stores),
+            *self.loads,
+            *(each for each, _ in self.lookups.values()),
+        ]
+        return [each.address for each in accesses] + [each.detail for each in self.each("count")]
 
     def each(self, operation: str) -> list[Expression]:
         return [each for each in dict.fromkeys(self.expressions.values()) if each.operation == operation]
@@ -99,7 +116,7 @@ def fuse(graph: Graph) -> tuple[list[Stage], list[Tensor]]:
     """The stages in order, and the tensors that they keep in the workspace."""
     fuser = _Fuser(graph)
     fuser.compute(graph.outputs)
-    return fuser.stages, list(fuser.spills.values())
+    return fuser.stages, fuser.workspace
 
 
 def _operand_index(node: Node, operand: Node, index: Shape) -> Shape:
@@ -154,7 +171,8 @@ class _Fuser:
     graph: Graph
     stages: list[Stage] = field(default_factory=list)
     spills: dict[Node, Tensor] = field(default_factory=dict)
-    spill_count: int = 0
+    factors: dict[tuple[Node, DTypes], Tensor] = field(default_factory=dict)
+    workspace: list[Tensor] = field(default_factory=list)
 
     def compute(self, results: dict[Tensor, Node]) -> None:
         pieces = [piece for tensor, node in results.items() for piece in self._pieces_of(tensor, node)]
@@ -244,12 +262,46 @@ class _Fuser:
         if node.operation == "input":
             return self.graph.inputs[node.detail]
         if node not in self.spills:
-            dtype = parse_dtype("float32" if node.kind == "float" else "int32")
-            self.spill_count += 1
-            tensor = Tensor(f"_spill{self.spill_count}", node.shape, (dtype,))
-            self.compute({tensor: node})
+            tensor = self._new_spill(node, (parse_dtype("float32" if node.kind == "float" else "int32"),))
+            if node.operation == "product":
+                self._multiply(node, tensor)
+            else:
+                self.compute({tensor: node})
             self.spills[node] = tensor
         return self.spills[node]
+
+    def _new_spill(self, node: Node, dtypes: DTypes) -> Tensor:
+        alike = next((name for name, each in self.graph.inputs.items() if each.dtypes == dtypes), "")
+        self.workspace.append(Tensor(f"_spill{len(self.workspace) + 1}", node.shape, dtypes, alike))
+        return self.workspace[-1]
+
+    def _multiply(self, node: Node, sums: Tensor) -> None:
+        lengths, rank = node.shape + node.operands[0].shape[len(node.shape) :], len(node.shape)
+        names = [f"#p{axis}" for axis in range(len(lengths))]
+        axes = list(zip(names, lengths, strict=True))
+        positions = {str(position(axis)): size(name) for axis, name in enumerate(names)}
+        stage = Stage(dict(axes[:rank]), dict(axes[rank:]))
+        for factor, line in zip(node.operands, (rank - 2, rank - 1), strict=True):
+            place = place_of(factor)
+            if not place.is_matrix(line, len(lengths) - 1):
+                place = whole(factor)
+            name = f"{LOOKUP}{line}"
+            if lookup := place.lookup:
+                places = Access(self._in_gm(lookup.places), lookup.address.substitute(positions))
+                stage.lookups[name] = (places, lookup.length)
+            address = place.address.substitute(positions | {LOOKUP: size(name)})
+            stage.loads.append(Access(self._factor_in_gm(place.base, node.detail), address))
+        value = Expression("product", (), node.kind, text=self.graph.texts.get(node, ""))
+        stage.stores.append((Access(sums, whole(node).address.substitute(positions)), value))
+        self.stages.append(stage)
+
+    def _factor_in_gm(self, node: Node, dtypes: DTypes) -> Tensor:
+        if node.operation == "input" and self.graph.inputs[node.detail].dtypes == dtypes:
+            return self.graph.inputs[node.detail]
+        if (node, dtypes) not in self.factors:
+            tensor = self.factors[node, dtypes] = self._new_spill(node, dtypes)
+            self.compute({tensor: as_float(self.graph, node) if dtypes[0].kind == "float" else node})
+        return self.factors[node, dtypes]
 
     def _load(self, stage: Stage, node: Node, index: Shape) -> Expression:
         tensor = self._in_gm(node)
@@ -285,7 +337,7 @@ class _Fuser:
 
     def _new(self, stage: Stage, node: Node, index: Shape) -> Expression:
         operation, text = node.operation, self.graph.texts.get(node, "")
-        if operation in ("input", "reshape") or node in self.spills:
+        if operation in ("input", "reshape", "product") or node in self.spills:
             return self._load(stage, node, index)
         if operation == "arange":
             return Expression("count", (), "int", index[0])

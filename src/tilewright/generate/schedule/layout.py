@@ -135,10 +135,7 @@ class Layout:
 def lay_out(stage: Stage) -> Layout:
     stores = [access.address for access, _ in stage.stores]
     loads = [each.address for each in stage.loads]
-    others = [each.detail for each in stage.each("count")] + [
-        each.address for each, _ in stage.lookups.values()
-    ]
-    kept, reduced = (_merged(axes, stores + loads + others) for axes in (stage.kept, stage.reduced))
+    kept, reduced = (merge_axes(axes, stage.addresses) for axes in (stage.kept, stage.reduced))
     axes = kept | reduced
     whole = [each for each in stores if set(axes) <= each.symbols]
     main = max([*whole, *loads, *stores], key=lambda each: len(stage.axes_of(each) & set(axes)))
@@ -168,7 +165,7 @@ def _is_near(step: Size) -> bool:
     return step.constant is not None and abs(step.constant) <= MAX_SPANNED_STRIDE
 
 
-def _merged(axes: dict[str, Size], addresses: list[Size]) -> dict[str, Size]:
+def merge_axes(axes: dict[str, Size], addresses: list[Size]) -> dict[str, Size]:
     """Two axes are one if every tensor runs on from the end of the inner one into the next of the outer."""
     merged = dict(axes)
     for outer, inner in pairwise(axes):

@@ -11,14 +11,16 @@ from tilewright.generate.graph.nodes import Graph, Tensor
 from tilewright.generate.graph.sizes import Size, product
 from tilewright.generate.schedule.addresses import Addresses
 from tilewright.generate.schedule.buffers import Fixed, dtype_in
-from tilewright.generate.schedule.fusion import Stage, fuse
+from tilewright.generate.schedule.fusion import Access, fuse
 from tilewright.generate.schedule.instructions import Scalar
-from tilewright.generate.schedule.layout import Level, lay_out
+from tilewright.generate.schedule.layout import Level
 from tilewright.generate.schedule.lowering import PassBuilder
 from tilewright.generate.schedule.placement import place
 from tilewright.generate.schedule.precision import may_stay_half
+from tilewright.generate.schedule.products import CubeProduct
 from tilewright.generate.schedule.scalars import HostScalars
 from tilewright.generate.schedule.stages import ScheduledStage
+from tilewright.generate.schedule.steps import Step, in_steps
 
 SELECT_RESERVE_BYTES = 8 * 1024
 LIBRARY_RESERVE_BYTES = 32 * 1024
@@ -27,11 +29,35 @@ _FLOAT, _HALF = map(parse_dtype, ("float32", "float16"))
 
 @dataclass(frozen=True)
 class Schedule:
+    steps: Sequence[Step]
     stages: Sequence[ScheduledStage]
     spills: Sequence[Tensor]
     scalars: HostScalars
     align: int
     numbers: tuple[DType, ...]  # in which floats are computed, for each combination of the prototype
+
+    @property
+    def products(self) -> list[CubeProduct]:
+        return [step.product for step in self.steps if step.product]
+
+    @property
+    def has_followers(self) -> bool:
+        return any(step.product and step.stage for step in self.steps)
+
+    @property
+    def has_workspace(self) -> bool:
+        return bool(self.spills or self.products)
+
+    @property
+    def lookups(self) -> list[tuple[Access, Size]]:
+        layouts = [*(each.layout for each in self.stages), *(each.layout for each in self.products)]
+        return [lookup for layout in layouts for lookup in layout.stage.lookups.values()]
+
+    def followed_by(self, stage: ScheduledStage) -> CubeProduct | None:
+        return next(step.product for step in self.steps if step.stage is stage.addresses)
+
+    def stage_of(self, step: Step) -> ScheduledStage | None:
+        return next((each for each in self.stages if each.addresses is step.stage), None)
 
     @property
     def stays_half(self) -> bool:
@@ -64,8 +90,8 @@ class Schedule:
 
     @property
     def element_counts(self) -> list[Size]:
-        """What the stages work through, but for those that only join the parts of a reduction."""
-        counts = dict.fromkeys(product(stage.space) for stage in self.stages)
+        """What the stages work through, unless they follow the cube or join the parts of a reduction."""
+        counts = dict.fromkeys(product(stage.space) for stage in self.stages if not self.followed_by(stage))
         return [count for count in counts if not count.symbols & set(self.parts)]
 
     @property
@@ -73,11 +99,12 @@ class Schedule:
         """The inputs that L2 need not keep, if their stage makes one pass."""
         reads = [(stage, slot) for stage in self.stages for slot in stage.fixed.loads.values()]
         tensors = [slot.access.tensor for _, slot in reads]
+        factors = [each.access.tensor for cube in self.products for each in cube.factors]
         return {
             tensor: stage
             for (stage, slot), tensor in zip(reads, tensors, strict=True)
             if tensors.count(tensor) == 1
-            and tensor not in self.spills
+            and tensor not in (*self.spills, *factors, *(each.sums for each in self.products))
             and slot.route.way == "direct"
             and set(stage.layout.kept | stage.layout.reduced) <= slot.access.address.symbols
             and product(stage.space) == product(tensor.shape)
@@ -90,34 +117,41 @@ def schedule(graph: Graph, attributes: Sequence[str], chip: AscendChip) -> Sched
     align = BLOCK_BYTES // min(2, *(dtype.size for tensor in tensors for dtype in tensor.dtypes))
     numbers = (_FLOAT,) * len(tensors[0].dtypes)
     scalars = [Scalar(name) for name in attributes]
-    scheduled = [_scheduled(Addresses(lay_out(stage), align), scalars, numbers) for stage in stages]
+    steps = list(_numbered(in_steps(stages, align)))
+    scheduled = [_scheduled(step.stage, scalars, numbers) for step in steps if step.stage]
     if len(stages) == 1 and not spills and may_stay_half(scheduled[0], chip):
         numbers = tuple(_HALF if each == _HALF else _FLOAT for each in tensors[-1].dtypes)
         scheduled = [_scheduled(scheduled[0].addresses, scalars, numbers)]
     # What one stage needs free stays free for the whole kernel.
     passes = [each for stage in scheduled for each in stage.all_passes]
     reserved = max(
-        LIBRARY_RESERVE_BYTES if each.builder.calls_library else SELECT_RESERVE_BYTES * each.builder.selects
-        for each in passes
+        (
+            LIBRARY_RESERVE_BYTES
+            if each.builder.calls_library
+            else SELECT_RESERVE_BYTES * each.builder.selects
+            for each in passes
+        ),
+        default=0,
     )
-    suffixes = [f"_{number + 1}" * (len(stages) > 1) for number in range(len(stages))]
     scheduled = [
-        replace(stage, reserved_bytes=reserved, synchronises=waits, suffix=suffix)
-        for stage, waits, suffix in zip(scheduled, _synchronisations(stages), suffixes, strict=True)
+        replace(stage, reserved_bytes=reserved, suffix=suffix)
+        for stage, suffix in zip(scheduled, _suffixes(len(scheduled)), strict=True)
     ]
     if not all(stage.fits(combination, chip) for stage in scheduled for combination in range(len(numbers))):
         raise InputError("generate.formula.too_large", ub_bytes=chip.ub_bytes)
     used = [scalar for each in passes for scalar in each.scalars]
-    return Schedule(scheduled, spills, HostScalars(scalars, used), align, numbers)
+    spills = [each for each in spills if each not in {step.handed_over for step in steps}]
+    return Schedule(steps, scheduled, spills, HostScalars(scalars, used), align, numbers)
 
 
-def _synchronisations(stages: Sequence[Stage]) -> Iterator[bool]:
-    """Whether each stage must wait for all cores, because it reads what they may still be writing."""
-    written: set[Tensor] = set()
-    for stage in stages:
-        read = {each.tensor for each in stage.loads} | {each.tensor for each, _ in stage.lookups.values()}
-        yield bool(read & written)
-        written = (set() if read & written else written) | {access.tensor for access, _ in stage.stores}
+def _suffixes(count: int) -> list[str]:
+    return [f"_{number + 1}" * (count > 1) for number in range(count)]
+
+
+def _numbered(steps: list[Step]) -> Iterator[Step]:
+    suffixes = iter(_suffixes(sum(each.product is not None for each in steps)))
+    for step in steps:
+        yield replace(step, product=step.product and replace(step.product, suffix=next(suffixes)))
 
 
 def _scheduled(addresses: Addresses, scalars: list[Scalar], numbers: tuple[DType, ...]) -> ScheduledStage:

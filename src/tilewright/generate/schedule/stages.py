@@ -36,7 +36,6 @@ class ScheduledStage:
     fixed: Fixed
     passes: Sequence[PlacedPass]
     whole: PlacedPass | None
-    synchronises: bool = False
     reserved_bytes: int = 0
     suffix: str = ""
 
