@@ -17,8 +17,9 @@ from tilewright.project.cmake.toolkit import MODULES, install_modules
 from tilewright.toolkit.aclnn_library import ACLNN_LIBRARY, build_aclnn_library
 from tilewright.toolkit.driver.driver import stamp_file
 from tilewright.toolkit.driver.programs import program_files
+from tilewright.toolkit.npu_smi import npu_smi_script
 from tilewright.toolkit.operators import Operators
-from tilewright.toolkit.torch_support import PYTHON_FOLDER, torch_files
+from tilewright.toolkit.torch_support import PYTHON_FOLDER, built_in_functions, torch_files
 
 # A file's bytes, or the target of a link. Whatever starts with `#!` can be executed.
 Files = dict[str, bytes | Path]
@@ -54,7 +55,7 @@ def installed_home(identity: str, operators: Operators, options: BuildOptions) -
     key = key_of("home", identity, str(NATIVE), find_compiler().command[0])
     home = cached(key, "made", lambda scratch: (scratch / "made").touch()).parent
     runtime = build_runtime(options.chip.architecture.extension)
-    aclnn = build_aclnn_library(operators.function_names(), runtime)
+    aclnn = build_aclnn_library(operators.function_names() | built_in_functions(), runtime)
     with ExitStack() as in_use:
         for folder in (home, runtime.parent, aclnn.parent):
             with suppress(OSError):  # The cache is not trimmed of a folder that is locked.
@@ -75,6 +76,7 @@ def installed_home(identity: str, operators: Operators, options: BuildOptions) -
             | dict(torch_files(runtime, home))
             | generated
             | program_files()
+            | {"bin/npu-smi": npu_smi_script(options.chip)}
             | stamp_file(options)
             | {f"{alias}/{name}": home / name for alias in _ALIASES for name in ("include", "lib64")}
             | dict.fromkeys(_ENVIRONMENT_SCRIPTS, script)

@@ -30,6 +30,7 @@ class Operators:
 
     def __init__(self, folders: Sequence[Path], options: Options, notes: list[str]) -> None:
         self.opened: dict[str, OperatorRunner] = {}
+        self.built_ins_called: set[str] = set()
         self.header_failures: dict[str, TilewrightError] = {}
         self._folders, self._options, self._notes = folders, options, notes
         self._failures: dict[str, TilewrightError] = {}
@@ -56,7 +57,7 @@ class Operators:
             if op_type and header not in present:
                 yield Generated(header, self._header_text(header, op_type))
 
-    def signature(self, function: str) -> list[object]:
+    def signature(self, function: str, *, has_built_in: bool) -> list[object]:
         """The type of the operator behind an aclnn function, and the function's parameters."""
         name = function.removeprefix("aclnn").removeprefix("Inner")
         for op_type in dict.fromkeys([name, name.removesuffix("Tensor"), _VARIANT.sub("", name, count=1)]):
@@ -65,6 +66,9 @@ class Operators:
                 notes = notes_on_wrappers(function, operator.project.root, words[3::3])
                 self._notes += (note for note in notes if note not in self._notes)
                 return words
+        if has_built_in:
+            self.built_ins_called.add(function)
+            return ["built-in"]
         raise UnsupportedError("toolkit.no_operator", function=function)
 
     def open(self, op_type: str) -> OperatorRunner | None:

@@ -10,11 +10,13 @@ from pathlib import Path
 from tilewright.cases.case import Case
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.core.faults import Fault
+from tilewright.core.messages import say
 from tilewright.core.prototype import Prototype
 from tilewright.findings import Circumstances, grade
 from tilewright.findings.kinds import kinds
 from tilewright.project import ProgramProject
 from tilewright.run.child.outcome import Outcome
+from tilewright.run.child.process import Event
 from tilewright.run.options import Options
 from tilewright.run.result import Result
 from tilewright.run.runner import Runner
@@ -65,6 +67,7 @@ class CommandRunner(Runner):
                 "tool": driver.answer,
                 "tool-failed": driver.hear_failure,
                 "torch": build_device,
+                "profiler": self._note_profiler,
                 "findings": lambda event: self._answer_plugin(server.take_log(event["pid"]), event["passed"]),
             }
             server: Server = Server(self.options, self._operators, self.log, self.handlers)
@@ -73,7 +76,16 @@ class CommandRunner(Runner):
             with server.listening() as link:
                 self.exit_code = _run(command, toolkit | link)
         self.operators = tuple(each.project for each in self._operators.opened.values())
-        return self._result_of(self.log, verified=self.exit_code == 0)
+        if built_ins := sorted(self._operators.built_ins_called):
+            self.log.note(say("toolkit.built_in", functions=built_ins))
+        result = self._result_of(self.log, verified=self.exit_code == 0)
+        if built_ins and not self.log.launch_counts:  # The user's own operator may have such a name.
+            return replace(result, gaps=(*result.gaps, say("toolkit.only_built_ins")))
+        return result
+
+    def _note_profiler(self, _event: Event) -> Sequence[object]:
+        self.log.note(say("driver.no_profile"))
+        return ()
 
     def _judge_language(self, faults: Sequence[Fault]) -> None:
         self.log.add(Outcome(tuple(faults)))

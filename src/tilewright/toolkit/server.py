@@ -118,7 +118,7 @@ class Server:
         kind = event["event"]
         try:
             if kind == "signature":
-                return self._operators.signature(event["name"])
+                return self._operators.signature(event["name"], has_built_in=event["has_built_in"])
             if kind == "prepare":
                 aclnn.add(self._operators.opened[event["op"]])
             return self._handlers.get(kind, aclnn.reply_to)(event)

@@ -1,5 +1,6 @@
 """The stand-in `torch_npu`: its files in the toolkit, and its device, which is built for the user's torch."""
 
+import runpy
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,7 +16,7 @@ TORCH_NPU_INCLUDE = f"{PYTHON_FOLDER}/torch_npu/include"
 _STAND_INS = Path(__file__).with_name("stand-ins")
 _DEVICE = Path(__file__).with_name("torch_device")
 _DEVICE_NAME = "libtorch_device.so"
-_DEVICE_USES = ("src/acl/framework.h", "include/acl/acl_rt.h", "include/acl/acl_base.h")
+_DEVICE_USES = ("src/acl/framework.h", "src/acl/graphs.h", "include/acl/acl_rt.h", "include/acl/acl_base.h")
 # The names that public extensions include, by the header of ours that stands for them.
 _HEADER_NAMES = {
     "torch_npu/npu.h": [
@@ -26,13 +27,23 @@ _HEADER_NAMES = {
             *("core/npu/NPUCachingAllocator", "core/npu/NPUException", "core/npu/NPUFunctions"),
             *("core/npu/NPUGuard", "core/npu/NPUMacros", "core/npu/NPUStream", "core/npu/npu_log"),
             *("framework/OpCommand", "framework/interface/EnvVariables", "framework/utils/CalcuOpUtil"),
-            *("framework/utils/OpAdapter", "framework/utils/OpPreparation"),
+            *("framework/utils/OpAdapter", "framework/utils/OpPreparation", "framework/utils/NpuUtils"),
+            *(
+                "core/npu/NPUEvent",
+                "core/npu/NPUGraphsUtils",
+                "core/npu/NPUErrorCodes",
+                "core/NPUStorageImpl",
+            ),
         )
-    ],
+    ]
+    + ["torch_npu/torch_npu.h"],
     "torch_npu/aclnn_call.h": [
         "torch_npu/csrc/aten/ops/op_api/op_api_common.h",
-        "op_plugin/utils/op_api_common.h",
-        "op_plugin/include/npu_cpp_extension.h",
+        *(
+            f"{folder}op_plugin/{name}"
+            for folder in ("", "third_party/op-plugin/")
+            for name in ("utils/op_api_common.h", "include/npu_cpp_extension.h")
+        ),
     ],
 }
 # With these, pip takes torch_npu as installed, and `import torch` loads it as it does the real one.
@@ -60,6 +71,14 @@ def extension_headers() -> Iterator[tuple[str, bytes | Path]]:
     for holder, names in _HEADER_NAMES.items():
         yield holder, _DEVICE / "include" / holder
         yield from ((name, f"#include <{holder}>\n".encode()) for name in names)
+
+
+def built_in_functions() -> set[str]:
+    """CANN's own aclnn functions that the stand-in runs."""
+    return {
+        f"aclnn{name}"
+        for name in runpy.run_path(str(_STAND_INS / "torch_npu/_built_in_table.py"))["OPERATORS"]
+    }
 
 
 def build_device(request: Event) -> Sequence[object]:

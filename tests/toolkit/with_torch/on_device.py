@@ -3,11 +3,15 @@
 import copy
 import io
 import math
+import subprocess
+import sys
+from functools import partial
 
 import pytest
 import torch
 import torch_npu
 from torch.nn import functional
+from torch_npu._built_in_table import OPERATORS
 from torch_npu.testing import testcase
 
 X = torch.arange(24.0).reshape(4, 6) / 7 - 1
@@ -124,6 +128,99 @@ def test_compile():
     )
 
 
+def test_a_graph_does_its_work_in_each_replay():
+    x, total, graph = X.npu(), torch.zeros(2, 6).npu(), torch.npu.NPUGraph()
+    with torch.npu.graph(graph):
+        assert torch.npu.is_current_stream_capturing()
+        total += x.index_select(0, torch.arange(2, device="npu") + 1)
+        doubled = total.clone() * 2
+        with pytest.raises(RuntimeError):
+            doubled.cpu()
+    assert not total.any()
+    graph.replay()
+    x.fill_(1)
+    graph.replay()
+    torch.testing.assert_close(doubled.cpu(), 2 * (X[1:3] + 1))
+
+
+@pytest.mark.parametrize("name", OPERATORS)
+def test_each_built_in_takes_its_parameters(name):
+    """test_torch.py checks values, through a binding."""
+    letters, function = OPERATORS[name]
+    x = torch.ones(2, 2)
+    by_letter = {"T": x, "L": [x, x], "S": 2, "A": [1, 0], "i": 1, "b": True, "t": torch.float32}
+    given = [by_letter[each] for each in letters if each not in "O-"]
+    if any(word in name for word in ("Index", "Embedding", "Masked")):
+        place = 1 + letters[1:].index("T")
+        given[place] = x[0].bool() if "Masked" in name else x[0].long()
+    result = (getattr(torch.ops.aten, function) if isinstance(function, str) else function)(*given)
+    assert len(result if isinstance(result, tuple) else [result]) == max(letters.count("O"), 1)
+
+
+def test_autocast():
+    from torch.npu.amp import autocast, custom_fwd
+
+    x = X.npu().requires_grad_()
+    with autocast():
+        product = x @ x.T
+        results = product, product.softmax(0), x + 1, torch.addcmul(product, product, product)
+        assert (
+            custom_fwd(lambda _, y: y.dtype, cast_inputs=torch.float32)(autocast(), product) == torch.float32
+        )
+    assert [each.dtype for each in results] == [torch.float16, torch.float32, torch.float32, torch.float16]
+    product.sum().backward()
+    torch.testing.assert_close(x.grad.cpu(), 2 * X.sum(0).expand(4, 6), atol=0.01, rtol=0.01)
+
+
+def test_what_scripts_use_beside_their_operator():
+    import torch_npu.onnx.wrapper_onnx_ops
+
+    activities = [torch_npu.profiler.ProfilerActivity.NPU]
+    with torch_npu.profiler.profile(
+        activities=activities, schedule=torch_npu.profiler.schedule(wait=0)
+    ) as running:
+        running.step()
+    script = """import torch; from torch_npu.contrib import transfer_to_npu
+assert torch.cuda.is_available() and (torch.ones(2, device="cuda:0") + torch.ones(2).cuda()).is_npu
+assert torch.nn.Linear(2, 2).cuda().weight.is_npu and torch.nn.Linear(2, 2).to("cuda").weight.is_npu"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("layout", ["BNSD", "BSND", "BSH", "SBH"])
+def test_attention(layout):
+    def laid_out(x):
+        x = torch.einsum("BNSD->" + layout.replace("H", "ND"), x)
+        return x.flatten(2) if "H" in layout else x
+
+    generator = torch.Generator().manual_seed(0)
+    given = [torch.randn(2, heads, 5, 8, generator=generator) for heads in (4, 2, 2)]
+    attend = partial(functional.scaled_dot_product_attention, *given, scale=0.3, enable_gqa=True)
+    tensors, causal = [laid_out(each).npu() for each in given], laid_out(attend(is_causal=True))
+    masked = {"input_layout": layout, "atten_mask": torch.ones(9, 9).triu(1).bool().npu()}
+    heads = {"num_heads": 4, "num_key_value_heads": 2}
+    for result in (
+        torch_npu.npu_fusion_attention(*tensors, 4, scale=0.3, sparse_mode=2, **masked)[0],
+        torch_npu.npu_prompt_flash_attention(*tensors, scale_value=0.3, **heads, **masked),
+        torch_npu.npu_fused_infer_attention_score(*tensors, scale=0.3, sparse_mode=3, **heads, **masked)[0],
+    ):
+        torch.testing.assert_close(result.cpu(), causal)
+    whole = torch_npu.npu_incre_flash_attention(*tensors, scale_value=0.3, input_layout=layout, **heads)
+    torch.testing.assert_close(whole.cpu(), laid_out(attend()))
+
+
+def test_tokens_come_back_from_their_experts():
+    x = X.npu()
+    weights, experts, rows = torch_npu.npu_moe_gating_top_k_softmax(x.sin(), k=2)
+    expanded, places, ordered = torch_npu.npu_moe_init_routing(x, rows, experts, 4)
+    assert torch_npu.npu_moe_compute_expert_tokens(ordered, 6).tolist() == [
+        (experts <= n).sum() for n in range(6)
+    ]
+    result = torch_npu.npu_moe_finalize_routing(
+        expanded * ordered[:, None], x, None, None, weights, places, experts
+    )
+    torch.testing.assert_close(result, x + x * (weights * experts).sum(1, keepdim=True))
+
+
 def test_references():
     def values(function, *arguments, **keywords):
         result = function(*(torch.tensor(each).npu() for each in arguments), **keywords)
@@ -141,6 +238,22 @@ def test_references():
     assert values(torch_npu.npu_rotary_mul, *turn, rotary_mode="interleave") == [-2, 1, -4, 3]
     assert values(torch_npu.npu_dynamic_quant, [[-4.0, 1.0]]) == [-127, 32]
     assert values(torch_npu.npu_scatter_nd_update, [1, 2, 3], [[2]], [7]) == [1, 2, 7]
+    assert values(torch_npu.npu_dynamic_quant_asymmetric, [[0.0, 51, 255]]) == [-128, -77, 127]
+    assert values(torch_npu.npu_quantize, [[3.0, 900]], [0.5, 2], [1.0, 0], dtype=torch.qint8) == [7, 127]
+    assert values(torch_npu.npu_gelu_mul, [1.0, 3]) == pytest.approx([1.5 * (1 + math.erf(0.5**0.5))])
+    assert values(torch_npu.npu_clipped_swiglu, [9.0, -9], alpha=0) == [3.5 * -6]
+    assert values(
+        torch_npu.npu_group_norm_silu, [[1.0, 3]], [0.0, 2], [0.0, 0], group=1, eps=0
+    ) == pytest.approx([0, 2 / (1 + math.exp(-2))])
+    assert values(torch_npu.npu_top_k_top_p, [[2.0, 0, 9, 8]], [0.9], [3]) == [-math.inf, -math.inf, 9, 8]
+    small, two = torch.tensor([[1, -2]], dtype=torch.int8).npu(), torch.tensor([2.0]).npu()
+    assert torch_npu.npu_anti_quant(small, two, offset=two).tolist() == [[6, 0]]
+    assert (
+        torch_npu.npu_quant_matmul(
+            small, small.T, two, bias=two.int(), pertoken_scale=two, output_dtype=torch.half
+        )
+        == 28
+    )
 
 
 @pytest.mark.parametrize("wrong", [X + 0.01, X.half(), X[0], X * math.nan])

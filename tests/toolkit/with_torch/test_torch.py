@@ -77,6 +77,42 @@ torch.empty(5, device="npu").cpu()
     assert (ran.status, ran.findings) == ("ok", ())
 
 
+def test_views_graphs_and_built_in_operators(run_script):
+    ran = run_script("""
+grid = torch.arange(6.0).reshape(3, 2).npu()
+assert ops.built_ins(grid.T).tolist() == [2.5, 12.5, 22.5]
+assert ops.stored(x) == (2, 3)
+x = grid.T
+assert echo(17, count=1)[0] == 2
+graph = torch.npu.NPUGraph()
+with torch.npu.graph(graph):
+    y = echo(17, count=1)[0] + ops.built_ins(x)[0]
+grid += 1
+graph.replay()
+assert y == 3 + 7.5
+""")
+    assert (ran.status, ran.findings, ran.launch_counts) == ("ok", (), {"echo": 2})
+    assert "aclnnCat" in "".join(ran.notes)
+
+
+def test_built_in_operators_alone_give_no_verdict(run_script):
+    ran = run_script("ops.built_ins(torch.ones(2, 3).npu())")
+    assert (ran.status, ran.exit_code) == ("inconclusive", 0)
+
+
+def test_an_output_that_is_not_contiguous(run_script):
+    ran = run_script("ops.echo(x, None, [x, x], 2, torch.zeros(17, 2).npu()[:, 0])")
+    assert [(each.code, each.severity) for each in ran.findings] == [("tiling-mismatch", "warning")]
+
+
+def test_device_code_beside_its_binding(tmp_path):
+    ran = tw.run_command([sys.executable, HERE / "one_file.py"], cwd=tmp_path)
+    assert (ran.exit_code, ran.launch_counts) == (0, {"count": 3})
+    assert [(each.code, source_of(each, tmp_path)) for each in ran.findings] == [
+        ("gm-out-of-bounds", "total[index] += step;")
+    ]
+
+
 def test_faults_of_memory_and_streams(run_script):
     ran = run_script("""echo(20).clone().cpu()
 y = x + 1

@@ -73,6 +73,7 @@ class Operand:
     initial_values: tuple[float, ...] = ()
     shape_of: str | None = None
     shape_from_kernel: bool = False
+    contiguity: str = ""  # "auto" after AutoContiguous(), "ignored" after IgnoreContiguous()
     version: int = 0
     list_lengths: Mapping[str, int] = field(default_factory=dict, compare=False)
 
@@ -250,6 +251,7 @@ def _operand(notes: _Notes, dtype_codes: tuple[int, ...], formats: tuple[int, ..
         initial_values=tuple(float(value) for (value,) in notes.every("initial")),
         shape_of=notes.followed("shape"),
         shape_from_kernel=notes.has("shape_from_kernel"),
+        contiguity=notes.text("contiguity"),
         version=notes.integer("version"),
         list_lengths={call: len(notes.values(key)) for call, key in _LISTS.items() if notes.values(key)},
     )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tilewright.build import BuildOptions
 from tilewright.core.dtypes import dtype_of_ge_code
-from tilewright.core.errors import InputError, UnsupportedError
+from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.core.messages import Message
 from tilewright.core.prototype import Attribute, TensorType, parameter_of
@@ -28,6 +28,7 @@ from tilewright.run.operator.host_call import agreeing_combinations, host_call
 from tilewright.run.operator.runner import OperatorRunner
 from tilewright.run.operator.steps import Plan
 from tilewright.run.options import Options
+from tilewright.run.program.aclnn_views import resolve_views
 from tilewright.source.includes import shown_path
 
 
@@ -104,6 +105,7 @@ class AclnnServer:
             self._child.ask(["operators", operator.host_library])
             self._loaded.add(event["op"])
         definition = operator.steps.definition
+        faults = tuple(resolve_views(self._child, definition, event))
         inputs = _inputs(definition, event["inputs"])
         outputs = dict(_tensors(definition.outputs, event["outputs"]))
         in_place = {each.name for each in definition.outputs} - event["outputs"].keys()
@@ -111,6 +113,7 @@ class AclnnServer:
         given = (each for each in definition.prototype.attributes if each.name in event["attributes"])
         attrs = {each.name: _attribute_value(each, event["attributes"][each.name]) for each in given}
         plan = operator.steps.plan(self._child, host_call(definition, inputs, outputs, attrs))
+        plan = replace(plan, faults=(*faults, *plan.faults)) if faults else plan
         if plan.tiling and not plan.request:
             self._gather(plan)
             return ()
@@ -189,20 +192,15 @@ def _holds_numbers(operand: Operand, record: Record) -> bool:
 def _tensors(operands: Sequence[Operand], records: Mapping[str, Record]) -> Iterator[tuple[str, Tensor]]:
     for name, record in ((each.name, records[each.name]) for each in operands if each.name in records):
         if "members" in record:
-            yield from (
-                (f"{name}.{index}", _tensor(name, each)) for index, each in enumerate(record["members"])
-            )
+            yield from ((f"{name}.{index}", _tensor(each)) for index, each in enumerate(record["members"]))
         else:
-            yield name, _tensor(name, record)
+            yield name, _tensor(record)
 
 
-def _tensor(name: str, record: Record) -> DeviceTensor:
-    shape, step = tuple(record["shape"]), 1
-    for size, stride in zip(reversed(shape), reversed(record["strides"]), strict=False):
-        if size > 1 and stride != step:
-            raise UnsupportedError("run.aclnn.not_contiguous", name=name)
-        step *= size
-    return DeviceTensor(TensorType(dtype_of_ge_code(record["dtype"]), shape), record["address"])
+def _tensor(record: Record) -> DeviceTensor:
+    return DeviceTensor(
+        TensorType(dtype_of_ge_code(record["dtype"]), tuple(record["shape"])), record["address"]
+    )
 
 
 def _numbers(record: Record) -> NDArray[Any]:

@@ -10,6 +10,7 @@ from tilewright.toolkit.operators import Operators
 
 _NO_HEADER = re.compile(r"error: '?(aclnn_\w+\.h)(?:: No such file|' file not found)")
 _REFUSED_HEADER = re.compile(r"/(aclnn_\w+\.h):1:\d+: error: ")
+_NO_TORCH_NPU_NAME = re.compile(r"error: '(\w+)' is not a member of '((?:at|c10|torch)_npu\b[\w:]*)'")
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library) -l((?:acl|ascend|hccl|atb|ge_|op_)\w*)")
 
 
@@ -21,5 +22,7 @@ def obstacle_in(printed: str, files: Mapping[Path, bytes], operators: Operators)
         return UnsupportedError("toolkit.no_operator", function=match[1])
     if match := _NO_LIBRARY.search(printed):
         return UnsupportedError("driver.no_library", name=f"lib{match[1]}")
+    if match := _NO_TORCH_NPU_NAME.search(printed):
+        return UnsupportedError("driver.not_provided", what=f"{match[2]}::{match[1]}")
     error = compile_error(printed, files)
     return error if isinstance(error, UnsupportedError) else None

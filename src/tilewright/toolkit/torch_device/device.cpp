@@ -13,6 +13,7 @@
 #include <mutex>
 
 #include "acl/acl_rt.h"
+#include "acl/graphs.h"
 
 namespace tilewright::torch_device {
 namespace {
@@ -40,7 +41,11 @@ struct DeviceAllocator : c10::Allocator {
         if (bytes == 0) return {nullptr, current_device()};
         void* address = framework::allocate(bytes, current_place());
         TORCH_CHECK_WITH(OutOfMemoryError, address, "NPU out of memory");
-        return {address, address, framework::release, current_device()};
+        if (!tilewright_is_capturing()) return {address, address, framework::release, current_device()};
+        // The graph's launches know only its address, so the graph shares it.
+        const std::shared_ptr<void> shared(address, framework::release);
+        add_to_graph([shared](void*) {});
+        return c10::InefficientStdFunctionContext::makeDataPtr(address, [shared](void*) {}, current_device());
     }
     void copy_data(void* to, const void* from, size_t bytes) const override {
         Running copy("copy_");

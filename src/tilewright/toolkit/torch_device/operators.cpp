@@ -7,12 +7,14 @@
 #include <torch/library.h>
 
 #include <algorithm>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <set>
 #include <string_view>
 
 #include "acl/acl_rt.h"
+#include "acl/graphs.h"
 #include "device.h"
 
 namespace tilewright::torch_device {
@@ -35,21 +37,8 @@ bool is_on_npu(const Tensor& tensor) { return tensor.defined() && tensor.device(
 
 framework::View view_of(const Tensor& tensor) {
     if (!is_on_npu(tensor) || tensor.numel() == 0) return {};
-    const int64_t size = tensor.element_size();
-    framework::View view{static_cast<const uint8_t*>(tensor.const_data_ptr()), size, {}};
-    std::multimap<int64_t, int64_t> counts_by_pitch;
-    for (int64_t axis = 0; axis < tensor.dim(); ++axis) {
-        if (tensor.size(axis) > 1 && tensor.stride(axis))
-            counts_by_pitch.emplace(tensor.stride(axis) * size, tensor.size(axis));
-    }
-    for (const auto [pitch, count] : counts_by_pitch) {
-        if (view.axes.empty() && pitch == view.bytes) {
-            view.bytes *= count;
-        } else {
-            view.axes.push_back({count, pitch});
-        }
-    }
-    return view;
+    return framework::view_of(tensor.const_data_ptr(), tensor.element_size(), tensor.sizes(),
+                              tensor.strides());
 }
 
 // Replaces each tensor in a value, or in a list of them.
@@ -67,12 +56,18 @@ void map_tensors(c10::IValue& value, const std::function<Tensor(const Tensor&)>&
 // CPU tensors on the same memory. Those that share a storage, or are one tensor, still do and are.
 class Aliases {
 public:
+    // Blank ones hold zeros of their own, and serve to find the shapes of results.
+    explicit Aliases(bool are_blank = false) : are_blank_(are_blank) {}
+
     Tensor of(const Tensor& tensor) {
         if (!is_on_npu(tensor)) return tensor;
         Tensor& alias = aliases_[tensor.unsafeGetTensorImpl()];
         if (alias.defined()) return alias;
         c10::Storage& storage = storages_[tensor.storage().unsafeGetStorageImpl()];
-        if (!storage) {
+        if (!storage && are_blank_) {
+            storage = c10::Storage({}, tensor.storage().nbytes(), c10::GetCPUAllocator(), true);
+            std::memset(storage.mutable_data(), 0, storage.nbytes());
+        } else if (!storage) {
             c10::DataPtr memory(const_cast<void*>(tensor.storage().data()), c10::DeviceType::CPU);
             storage =
                 c10::Storage({}, tensor.storage().nbytes(), std::move(memory), c10::GetCPUAllocator(), true);
@@ -86,22 +81,46 @@ public:
     }
 
 private:
+    bool are_blank_;
     std::map<const c10::TensorImpl*, Tensor> aliases_;
     std::map<const c10::StorageImpl*, c10::Storage> storages_;
 };
 
+// What torch_npu keeps beside a storage. Extensions declare it again for themselves, to read the format.
+struct DescribedStorage : c10::StorageImpl {
+    using StorageImpl::StorageImpl;
+    struct {
+        c10::SmallVector<int64_t, 5> sizes, strides, stored_sizes;
+        int64_t offset = 0;
+        char unused = 0;
+        aclFormat original_format = ACL_FORMAT_ND, format = ACL_FORMAT_ND;
+        caffe2::TypeMeta dtype;
+    } description;
+};
+
+Tensor described(Tensor tensor) {
+    c10::StorageImpl& plain = *tensor.storage().unsafeGetStorageImpl();
+    auto storage = c10::make_intrusive<DescribedStorage>(c10::StorageImpl::use_byte_size_t(), plain.nbytes(),
+                                                         plain.set_data_ptr({}), plain.allocator(), true);
+    storage->description.sizes = storage->description.stored_sizes = tensor.sizes();
+    storage->description.strides = tensor.strides();
+    storage->description.dtype = tensor.dtype();
+    tensor.unsafeGetTensorImpl()->set_storage_keep_dtype(c10::Storage(std::move(storage)));
+    return tensor;
+}
+
 Tensor empty(c10::IntArrayRef sizes, Maybe<at::ScalarType> dtype, Maybe<at::Layout>, Maybe<at::Device> device,
              Maybe<bool>, Maybe<at::MemoryFormat> format) {
     const c10::DeviceGuard guard(device.value_or(kNpu));
-    return at::detail::empty_generic(sizes, c10::GetAllocator(kNpu), kOnNpu, c10::dtype_or_default(dtype),
-                                     format);
+    return described(at::detail::empty_generic(sizes, c10::GetAllocator(kNpu), kOnNpu,
+                                               c10::dtype_or_default(dtype), format));
 }
 
 Tensor empty_strided(c10::IntArrayRef sizes, c10::IntArrayRef strides, Maybe<at::ScalarType> dtype,
                      Maybe<at::Layout>, Maybe<at::Device> device, Maybe<bool>) {
     const c10::DeviceGuard guard(device.value_or(kNpu));
-    return at::detail::empty_strided_generic(sizes, strides, c10::GetAllocator(kNpu), kOnNpu,
-                                             c10::dtype_or_default(dtype));
+    return described(at::detail::empty_strided_generic(sizes, strides, c10::GetAllocator(kNpu), kOnNpu,
+                                                       c10::dtype_or_default(dtype)));
 }
 
 void put(const Tensor& values, const Tensor& target, Running& running) {
@@ -119,11 +138,14 @@ bool is_view(const c10::FunctionSchema& schema) {
                                [](const auto& each) { return each.alias_info() && !is_written(each); });
 }
 
+enum class Purpose { values, result, shapes };  // A result decides a test, or goes to the host.
+
 void run_in_place(const c10::OperatorHandle& op, torch::jit::Stack& stack, const char* name,
-                  bool gives_result) {
+                  Purpose purpose) {
+    const bool has_values = purpose != Purpose::shapes;
     const std::vector<c10::Argument>& arguments = op.schema().arguments();
     Running running(name);
-    Aliases aliases;
+    Aliases aliases(!has_values);
     std::vector<Tensor> written;
     c10::OptionalDeviceGuard guard;
     for (size_t index = 0; index < arguments.size(); ++index) {
@@ -134,9 +156,9 @@ void run_in_place(const c10::OperatorHandle& op, torch::jit::Stack& stack, const
         map_tensors(value, [&](const Tensor& tensor) {
             if (!is_on_npu(tensor)) return tensor;
             if (!guard.current_device()) guard.reset_device(tensor.device());
-            const framework::View view = view_of(tensor);
+            const framework::View view = has_values ? view_of(tensor) : framework::View{};
             if (reads) running->reads(view);
-            if (reads && gives_result) running->takes_as_result(view);
+            if (reads && purpose == Purpose::result) running->takes_as_result(view);
             if (writes) running->writes(view), written.push_back(tensor);
             return aliases.of(tensor);
         });
@@ -145,7 +167,10 @@ void run_in_place(const c10::OperatorHandle& op, torch::jit::Stack& stack, const
 
     for (const Tensor& tensor : written) {
         const Tensor alias = aliases.of(tensor);
-        if (alias.storage().data() != tensor.storage().data()) {  // The kernel has made an `out` larger.
+        if (!has_values) {
+            tensor.resize_(alias.sizes());
+        } else if (alias.storage().data() !=
+                   tensor.storage().data()) {  // The kernel has made an `out` larger.
             put(alias, tensor.resize_(alias.sizes()), running);
         } else {
             tensor.unsafeGetTensorImpl()->set_sizes_and_strides(alias.sizes(), alias.strides());
@@ -162,10 +187,32 @@ void run_in_place(const c10::OperatorHandle& op, torch::jit::Stack& stack, const
                 result.is_non_overlapping_and_dense()
                     ? empty_strided(result.sizes(), result.strides(), result.scalar_type(), {}, {}, {})
                     : empty(result.sizes(), result.scalar_type(), {}, {}, {}, {});
-            put(result, fresh, running);
+            if (has_values) put(result, fresh, running);
             return fresh;
         });
     }
+}
+
+std::vector<Tensor> tensors_in(c10::ArrayRef<c10::IValue> values) {
+    std::vector<Tensor> tensors;
+    for (c10::IValue each : values)
+        map_tensors(each, [&](const Tensor& tensor) { return tensors.emplace_back(tensor); });
+    return tensors;
+}
+
+// The results get their memory now, and their values in each replay.
+void capture(const c10::OperatorHandle& op, torch::jit::Stack& stack, const char* name) {
+    torch::jit::Stack arguments = torch::jit::last(stack, op.schema().arguments().size()).vec();
+    run_in_place(op, stack, name, Purpose::shapes);
+    add_to_graph([=, results = tensors_in(torch::jit::last(stack, op.schema().returns().size()))](void*) {
+        const at::AutoDispatchBelowADInplaceOrView below_autograd;
+        torch::jit::Stack again = arguments;
+        run_in_place(op, again, name, Purpose::values);
+        const std::vector<Tensor> values = tensors_in(again);
+        for (size_t index = 0; index < values.size(); ++index) {
+            if (!values[index].is_same(results[index])) results[index].copy_(values[index]);
+        }
+    });
 }
 
 void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
@@ -192,7 +239,13 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
                                       return each.type()->isSubtypeOf(*c10::NumberType::get()) ||
                                              each.type()->isSubtypeOf(*c10::BoolType::get());
                                   });
-    run_in_place(op, *stack, name, downloads || kComparing.contains(name));
+    if (tilewright_is_capturing()) {
+        TORCH_CHECK(uploads || !host_waits, name,
+                    " waits for the NPU, which is not allowed while a graph is captured");
+        return capture(op, *stack, name);
+    }
+    run_in_place(op, *stack, name,
+                 downloads || kComparing.contains(name) ? Purpose::result : Purpose::values);
     if (host_waits) aclrtSynchronizeStream(current_stream());
 }
 

@@ -62,9 +62,10 @@ public:
         return *this;
     }
 
-    // Tensors are always contiguous here, and every dtype has a build of its own.
-    Self AutoContiguous() { return *this; }
-    Self IgnoreContiguous() { return *this; }
+    Self AutoContiguous() { return note("contiguity", "auto"); }
+    Self IgnoreContiguous() { return note("contiguity", "ignored"); }
+
+    // Every dtype has a build of its own here.
     Self DataTypeForBinQuery(const std::vector<ge::DataType>&) { return *this; }
     Self FormatForBinQuery(const std::vector<ge::Format>&) { return *this; }
     Self Comment(const char*) { return *this; }

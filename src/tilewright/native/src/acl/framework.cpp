@@ -76,6 +76,24 @@ bool is_undefined(const Allocation& allocation, int64_t begin, int64_t end) {
 
 }  // namespace
 
+View view_of(const void* address, int64_t element_bytes, std::span<const int64_t> shape,
+             std::span<const int64_t> strides) {
+    View view{static_cast<const uint8_t*>(address), element_bytes, {}};
+    std::multimap<int64_t, int64_t> counts_by_pitch;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (shape[axis] > 1 && strides[axis])
+            counts_by_pitch.emplace(strides[axis] * element_bytes, shape[axis]);
+    }
+    for (const auto& [pitch, count] : counts_by_pitch) {
+        if (view.axes.empty() && pitch == view.bytes) {
+            view.bytes *= count;
+        } else {
+            view.axes.push_back({count, pitch});
+        }
+    }
+    return view;
+}
+
 void* allocate(uint64_t bytes, Place place) {
     const auto held = hold_device();
     const std::lock_guard lock(tensors().mutex);

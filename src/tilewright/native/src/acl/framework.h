@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace tilewright::framework {
@@ -24,6 +25,10 @@ struct View {
     int64_t bytes;
     std::vector<Axis> axes;
 };
+
+// `strides` count elements.
+View view_of(const void* address, int64_t element_bytes, std::span<const int64_t> shape,
+             std::span<const int64_t> strides);
 
 // Null if it passes the limit of memory, which is reported.
 void* allocate(uint64_t bytes, Place place);

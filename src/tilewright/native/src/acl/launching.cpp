@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "acl/address_spaces.h"
+#include "acl/graphs.h"
 #include "acl/repeats.h"
 #include "acl/status.h"
 #include "acl/streams.h"
@@ -114,11 +115,28 @@ std::vector<const void*> pointers_among(const ErasedKernel& kernel, void* const*
     return pointers;
 }
 
+GraphNode node_of_launch(const Call& call, const ErasedKernel& kernel, int64_t block_dim,
+                         void* const* arguments) {
+    std::vector<std::vector<char>> values;
+    for (size_t index = 0; index < kernel.parameter_count; ++index) {
+        const char* value = static_cast<const char*>(arguments[index]);
+        values.emplace_back(value, value + kernel.parameters[index].bytes);
+    }
+    return [=](void* stream) {
+        auto copies = values;  // A launch may change them.
+        std::vector<void*> addresses;
+        for (auto& each : copies) addresses.push_back(each.data());
+        launch_from_host(call, kernel, {block_dim, stream}, addresses.data());
+    };
+}
+
 }  // namespace
 
 void launch_from_host(const Call& call, const ErasedKernel& kernel, const LaunchConfig& config,
                       void* const* arguments) {
     if (running_core) unsupported(call, "launching a kernel from a kernel");
+    if (tilewright_is_capturing())
+        return add_to_graph(node_of_launch(call, kernel, config.block_dim, arguments));
     const auto held = hold_device();
     if (is_needless_repeat(kernel, config, arguments)) return;
     const KernelBuild build = build_of(call.name, kernel.function);

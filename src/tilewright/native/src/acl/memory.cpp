@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "acl/acl_rt.h"
+#include "acl/graphs.h"
 #include "acl/pinned_memory.h"
 #include "acl/status.h"
 #include "ascendc/cpu_debug.h"
@@ -92,6 +93,10 @@ aclError copy(const Call& call, void* to, size_t max_bytes, const void* from, si
     if (!from || !can_write(call, to, max_bytes, bytes) || !fits(call, from, bytes)) {
         return ACL_ERROR_INVALID_PARAM;
     }
+    if (stream && tilewright_is_capturing()) {
+        add_to_graph([=](void* on) { copy(call, to, max_bytes, from, bytes, on); });
+        return ACL_SUCCESS;
+    }
     {
         Side source(from, bytes, Effect::read), target(to, bytes, Effect::write);
         const std::optional<Task> task = task_for(call, stream);
@@ -113,6 +118,10 @@ aclError fill(const Call& call, void* address, size_t max_bytes, int32_t value, 
     const auto held = hold_device();
     if (!can_write(call, address, max_bytes, bytes)) return ACL_ERROR_INVALID_PARAM;
     if (bytes == 0) return ACL_SUCCESS;
+    if (stream && tilewright_is_capturing()) {
+        add_to_graph([=](void* on) { fill(call, address, max_bytes, value, bytes, on); });
+        return ACL_SUCCESS;
+    }
     Side target(address, bytes, Effect::write);
     target.check_order(intern(call), task_for(call, stream));
     std::memset(address, value, bytes);

@@ -31,7 +31,7 @@ constexpr Handler kHandlers[] = {
     {"set", change_settings},          {"operators", describe_operators},
     {"infer", infer_outputs},          {"tile", run_tiling},
     {"kernels", describe_kernels},     {"launch", launch_kernel},
-    {"last-writer", find_last_writer},
+    {"last-writer", find_last_writer}, {"contiguous", allocate_contiguous_copy},
 };
 
 // Users' libraries are not linked to the runtime, which a Python extension loads for itself alone.

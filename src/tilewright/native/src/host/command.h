@@ -61,6 +61,9 @@ void describe_kernels(Command& command, JsonObject& answer);
 void launch_kernel(Command& command, JsonObject& answer);
 void find_last_writer(Command& command, JsonObject& answer);
 
+// In contiguous.cpp.
+void allocate_contiguous_copy(Command& command, JsonObject& answer);
+
 // In registry.cpp and host_call.cpp.
 void describe_operators(Command& command, JsonObject& answer);
 void infer_outputs(Command& command, JsonObject& answer);

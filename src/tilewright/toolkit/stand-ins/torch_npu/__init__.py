@@ -9,9 +9,11 @@ def _autoload() -> None:
 
 import torch  # noqa: E402
 
+import torch_npu.contrib  # noqa: E402
+import torch_npu.profiler  # noqa: E402
 import torch_npu.testing  # noqa: E402
 import torch_npu.utils  # noqa: E402, F401
-from torch_npu import _references, _runtime, _setup  # noqa: E402
+from torch_npu import _missing, _references, _setup  # noqa: E402
 
 __version__ = torch.__version__.partition("+")[0]
 
@@ -22,4 +24,4 @@ globals().update(_references.FUNCTIONS)
 def __getattr__(name: str) -> Any:
     if name.startswith("_") and not name.startswith("_npu_"):
         raise AttributeError(name)
-    return _runtime.Missing(f"torch_npu.{name}")
+    return _missing.Missing(f"torch_npu.{name}")

@@ -26,39 +26,23 @@ class _Place(ctypes.Structure):
     _fields_ = (("file", ctypes.c_char_p), ("line", ctypes.c_int))
 
 
-class Missing:
-    """A part of torch_npu that Tilewright lacks. Naming it does no harm; calling it is reported."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, name: str) -> "Missing":
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return Missing(f"{self._name}.{name}")
-
-    def __call__(self, *_arguments: object, **_keywords: object) -> NoReturn:
-        unsupported(self._name)
-
-
 def unsupported(what: str) -> NoReturn:
     acl.tilewright_report_unsupported(what.encode(), *_users_line())
     raise NotImplementedError(what)
 
 
+def ask(event: str, **facts: object) -> list[str]:
+    """The words of `exec`'s reply."""
+    with socket.socket(socket.AF_UNIX) as link, link.makefile() as replies:
+        link.connect(os.environ["TILEWRIGHT_SOCKET"])
+        link.sendall(f"{json.dumps({'event': event, **facts})}\n".encode())
+        return replies.readline().split()[1:]
+
+
 def load_device() -> None:
     """toolkit/torch_support.py builds it, or finds it in the cache."""
-    request = {
-        "event": "torch",
-        "folder": str(_TORCH),
-        "version": f"{torch.__version__} {torch.version.git_version}",
-        "new_abi": torch.compiled_with_cxx11_abi(),
-    }
-    with socket.socket(socket.AF_UNIX) as link:
-        link.connect(os.environ["TILEWRIGHT_SOCKET"])
-        link.sendall(f"{json.dumps(request)}\n".encode())
-        with link.makefile() as replies:
-            _, *paths = replies.readline().split()
+    version = f"{torch.__version__} {torch.version.git_version}"
+    paths = ask("torch", folder=str(_TORCH), version=version, new_abi=torch.compiled_with_cxx11_abi())
     if not paths:
         raise ImportError(_TORCH)  # `exec` ends by saying why.
     device = ctypes.CDLL(os.fsdecode(unquote_to_bytes(paths[0])))

@@ -1,11 +1,12 @@
 """What importing torch_npu changes in torch."""
 
 import functools
+import sys
 from typing import Any
 
 import torch
 
-from torch_npu import _runtime, npu
+from torch_npu import _built_ins, _missing, _runtime, amp, npu
 
 # These would generate code for the chip.
 _COMPILING_BACKENDS = ("inductor", "npu", "npugraphs", "npugraph_ex")
@@ -15,6 +16,9 @@ def add_device() -> None:
     torch.utils.rename_privateuse1_backend("npu")
     _runtime.load_device()
     torch._register_device_module("npu", npu)
+    vars(npu)["amp"] = sys.modules["torch.npu.amp"] = sys.modules["torch_npu.npu.amp"] = amp
+    sys.meta_path.append(_missing.MissingModules())
+    _built_ins.register()
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     torch.Tensor.npu = _to_npu
     torch.compile = functools.wraps(torch.compile)(functools.partial(_compile, torch.compile))

@@ -10,23 +10,41 @@ from urllib.parse import unquote
 
 import torch
 
-from torch_npu._runtime import Missing, acl
+from torch_npu._graphs import (  # noqa: F401
+    NPUGraph,
+    graph,
+    graph_pool_handle,
+    is_current_stream_capturing,
+    make_graphed_callables,
+)
+from torch_npu._missing import Missing
+from torch_npu._runtime import acl
 
+__path__: list[str] = []  # So that its missing modules can be imported.
 _MISSING = (
-    "NPUGraph",
-    "graph",
-    "graph_pool_handle",
-    "ExternalEvent",
-    "MemPool",
-    "amp",
-    "memory_stats",
-    "profile",
+    *(
+        "ExternalEvent",
+        "MemPool",
+        "use_mem_pool",
+        "memory",
+        "memory_stats",
+        "memory_summary",
+        "profile",
+        "mstx",
+    ),
+    *(
+        "get_soc_version",
+        "graph_task_group_begin",
+        "graph_task_update_begin",
+        "get_device_limit",
+        "set_device_limit",
+    ),
 )
 _SETTINGS = dict(unquote(word).partition("=")[::2] for word in os.environ["TILEWRIGHT_SETTINGS"].split())
 
 # Tests set these. They choose among the vendor's kernels, which are not used here.
 config = SimpleNamespace(allow_internal_format=False)
-conv, matmul = SimpleNamespace(allow_hf32=False), SimpleNamespace(allow_hf32=False)
+conv, matmul, aclnn = (SimpleNamespace(allow_hf32=False) for _ in range(3))
 
 
 def _nothing(*_arguments: object, **_keywords: object) -> None:
@@ -55,9 +73,6 @@ is_initialized = is_bf16_supported = is_available
 
 def _is_in_bad_fork() -> bool:
     return False
-
-
-is_current_stream_capturing = _is_in_bad_fork
 
 
 def get_amp_supported_dtype() -> list[torch.dtype]:
@@ -153,17 +168,17 @@ class Event(torch.Event):  # type: ignore[misc]
         return super().__new__(cls, "npu", enable_timing=enable_timing)
 
 
-def _stream_of(stream_id: int, device: Any) -> Any:
+def stream_of(stream_id: int, device: Any = None) -> Any:
     kind = int(torch._C._autograd.DeviceType.PrivateUse1.value)
     return Stream(stream_id=stream_id, device_index=index_of(device), device_type=kind)
 
 
 def current_stream(device: Any = None) -> Any:
-    return _stream_of(torch.accelerator.current_stream().stream_id, device)
+    return stream_of(torch.accelerator.current_stream().stream_id, device)
 
 
 def default_stream(device: Any = None) -> Any:
-    return _stream_of(0, device)
+    return stream_of(0, device)
 
 
 def set_stream(stream: torch.Stream) -> None:

@@ -1,4 +1,4 @@
-// Its output is what its tiling function was given.
+// Its output is what its tiling function was given. With a count of 1, it starts with the second element of x.
 #include <cstring>
 
 #include "echo_tiling.h"
@@ -29,7 +29,7 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
 namespace ops {
 struct Echo : OpDef {
     explicit Echo(const char* name) : OpDef(name) {
-        Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
+        Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND}).AutoContiguous();
         Input("bias").ParamType(OPTIONAL).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
         Input("xs").ParamType(DYNAMIC).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
         Output("y").ParamType(REQUIRED).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});

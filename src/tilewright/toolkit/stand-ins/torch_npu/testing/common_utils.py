@@ -1,12 +1,23 @@
-"""`create_common_tensor`."""
+"""Test data, and the chips that a test is for."""
 
+import unittest
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from torch_npu._references import npu_format_cast
+from torch_npu import npu
+from torch_npu._references.basic import npu_format_cast
+
+
+def SupportedDevices(supported_devices: Sequence[str]) -> Any:
+    is_supported = npu.get_device_name().startswith(tuple(supported_devices))
+    return unittest.skipUnless(is_supported, f"only for {supported_devices}")
+
+
+def get_npu_device() -> str:
+    return "npu:0"
 
 
 def create_common_tensor(

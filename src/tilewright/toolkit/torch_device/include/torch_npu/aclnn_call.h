@@ -136,4 +136,5 @@ void call_aclnn(const std::string& name, const Arguments&... arguments) {
 }  // namespace tilewright::torch_device
 
 #define EXEC_NPU_CMD(function, ...) ::tilewright::torch_device::call_aclnn(#function, __VA_ARGS__)
+#define EXEC_NPU_NO_FORMAT_CHECK_CMD EXEC_NPU_CMD
 #define EXEC_NPU_CMD_EXT EXEC_NPU_CMD

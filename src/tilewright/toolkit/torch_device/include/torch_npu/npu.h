@@ -3,6 +3,7 @@
 
 #include <ATen/ATen.h>
 #include <c10/core/DeviceGuard.h>
+#include <c10/core/Event.h>
 #include <c10/core/StreamGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <unistd.h>
@@ -25,6 +26,10 @@ using std::vector;
 #define ASCEND_LOGI(...) static_cast<void>(0)
 #define ASCEND_LOGW(...) static_cast<void>(0)
 #define ASCEND_LOGE(...) static_cast<void>(0)
+#define ASCEND_LIKELY C10_LIKELY
+#define ASCEND_UNLIKELY C10_UNLIKELY
+#define TORCH_NPU_API
+#define C10_NPU_API
 #define NPU_CHECK_ERROR(status, ...) TORCH_CHECK((status) == ACL_SUCCESS, #status " failed")
 #define OPS_ERROR(code) ""
 #define PTA_ERROR(code) ""
@@ -56,6 +61,7 @@ public:
     c10::StreamId id() const { return stream_.id(); }
     c10::Device device() const { return stream_.device(); }
     c10::DeviceIndex device_index() const { return stream_.device_index(); }
+    c10::DeviceType device_type() const { return stream_.device_type(); }
     bool query() const { return stream_.query(); }
     void synchronize() const { stream_.synchronize(); }
     bool operator==(const NPUStream& other) const { return stream_ == other.stream_; }
@@ -79,6 +85,22 @@ inline NPUStream getNPUStreamFromPool(c10::DeviceIndex index = -1) {
 inline void setCurrentNPUStream(NPUStream stream) {
     tilewright::torch_device::guard().exchangeStream(stream);
 }
+
+class NPUEvent {
+public:
+    explicit NPUEvent(unsigned = 0) {}
+    void record(const NPUStream& stream = getCurrentNPUStream()) { event_.record(stream); }
+    void recordOnce(const NPUStream& stream) { event_.recordOnce(stream); }
+    void block(const NPUStream& stream) { event_.block(stream); }
+    bool isCreated() const { return event_.was_marked_for_recording(); }
+    bool query() const { return event_.query(); }
+    void synchronize() const { event_.synchronize(); }
+    float elapsed_time(const NPUEvent& end) const { return event_.elapsedTime(end.event_); }
+
+private:
+    c10::Event event_{c10::DeviceType::PrivateUse1, c10::EventFlag::BACKEND_DEFAULT};
+};
+
 inline bool npuSynchronizeDevice(bool = true) { return aclrtSynchronizeDevice() == ACL_SUCCESS; }
 
 inline c10::DeviceIndex device_count() { return 1; }
@@ -133,6 +155,16 @@ inline at::Tensor empty_with_format(c10::IntArrayRef sizes, const at::TensorOpti
     return npu_format_cast(at::empty(sizes, options), format);
 }
 
+inline at::Tensor from_blob(void* data, c10::IntArrayRef sizes, const at::TensorOptions& options) {
+    const c10::Device device = tilewright::torch_device::guard().getDevice();
+    return at::for_blob(data, sizes).options(options.device(device)).target_device(device).make_tensor();
+}
+
+struct NpuUtils {
+    static at::Tensor format_contiguous(const at::Tensor& tensor) { return tensor.contiguous(); }
+    static bool check_match(const at::Tensor* tensor) { return tensor->is_contiguous(); }
+};
+
 struct CalcuOpUtil {
     static int64_t GetTensorNpuFormat(const at::Tensor& tensor) { return get_npu_format(tensor); }
 };
@@ -172,8 +204,10 @@ public:
     OpCommand& SetCustomHandler(Handler handler) { return handler_ = std::move(handler), *this; }
     void Run() {
         tilewright::torch_device::require_support(bool(handler_), "OpCommand with no handler, for " + name_);
-        handler_();
+        RunOpApi(name_, handler_, waits_);
     }
+    // It may come before or after Run.
+    OpCommand& Sync() { return c10_npu::getCurrentNPUStream().synchronize(), waits_ = true, *this; }
 
     // With these, CANN's graph compiler would find the operator.
     template <typename... Arguments>
@@ -192,6 +226,7 @@ public:
 private:
     std::string name_;
     Handler handler_;
+    bool waits_ = false;
 };
 
 }  // namespace at_npu::native
