@@ -186,6 +186,11 @@ __global__ __cube__ void part_of_a_fractal_of_windows(GM_ADDR x, bool broken) {
                     16);
 }
 
+__global__ __cube__ void boundary_too_near(GM_ADDR x, bool broken) {
+    SetLoadDataBoundary(broken ? 992 : 1024);
+    part_of_a_fractal_of_windows(x, false);
+}
+
 asc_fill_value_config Fractals(int count) {
     asc_fill_value_config config;
     config.repeat = 1;

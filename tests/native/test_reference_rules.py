@@ -14,6 +14,7 @@ from tilewright.findings.grading import Circumstances, grade
 LINES = UbLines("""using enum CMPMODE; using enum RoundMode;
 template <typename T> LocalTensor<T> as(const auto& tensor) { return tensor.template ReinterpretCast<T>(); }
 constexpr SoftmaxConfig UNCHECKED = {false};
+constexpr NormalizeConfig TWO_ROWS = {.aLength = 2};
 constexpr uint32_t SQUARE[] = {8, 8}, COLUMN[] = {8, 1};""")
 X = np.linspace(0.1, 0.9, 512, dtype="f4")
 TENSORS = {"x": X, "y": X, "z": zeros("float", 512), "tmp": zeros("uint8_t", 16384)}
@@ -68,6 +69,26 @@ RULES = [
         "LayerNorm(z, z[256], z[320], x, y, y, tmp, 1e-5f, t);",
         "0.5f",
         "0.0f",
+    ),
+    (
+        "reference.padding",
+        "DeepNormTiling t; t.bLength = t.sLength = 1, t.hLength = 64, t.originalHLength = 63;"
+        "x.SetValue(63, %s); DeepNorm(z, z[256], z[320], x, y, y, y, tmp, 2.0f, 1e-5f, t);",
+        "0.5f",
+        "0.0f",
+    ),
+    (
+        RULE,
+        "Normalize<float, float, false, TWO_ROWS>(z, z[256], y, y, x, y, y, tmp, 1e-5f, {%s, 64, 64});",
+        "3",
+        "2",
+    ),
+    (
+        RULE,
+        "TopK<float, false, %s, false, TopKMode::TOPK_NSMALL>("
+        "z, as<int32_t>(z[256]), x, {}, as<bool>(z[384]), tmp, 8, {}, {1, 32, 32});",
+        "true",
+        "false",
     ),
     (
         "reference.in-place",
@@ -134,6 +155,16 @@ def test_a_merge_of_unequal_queues_is_not_repeated():
     assert not z[30:].any()
 
 
+ROUNDED = LINES.add(
+    "ShiftRight<int32_t, int32_t>(n, n, 2, 64, 1, {1, 1, 8, 8}, true);", n=zeros("int32_t", 64)
+)
+
+
+def test_a_shift_that_names_both_types_rounds():
+    n = np.arange(64, dtype="i4")
+    np.testing.assert_array_equal(ROUNDED.run(n=n)["n"], (n + 2) >> 2)
+
+
 SAVE = LINES.add(
     "z.SetValue(0, float(x.ToFile((const char*)path.GetPhyAddr())));", path=zeros("uint8_t", 32), **TENSORS
 )
@@ -181,6 +212,7 @@ def kinds_of(kernels, name, *arguments, **options):
         ("order_with_a_small_workspace", RULE),
         ("slice_beyond_its_row", RULE),
         ("part_of_a_fractal_of_windows", RULE),
+        ("boundary_too_near", "parameter.rule"),
     ],
 )
 def test_rules_that_need_a_whole_kernel(kernels, name, kind):

@@ -268,8 +268,6 @@ void load_windows(const Call& call, const Operand& dst, const Operand& src, cons
               "kExtension", load.columns, "whole blocks of 32 B, unless it reaches the last column");
     recommend(call, load.rows % kFractalLines == 0 || bits_of(src.type) == 32 || unfolding.reaches_last_row(),
               "mExtension", load.rows, "a multiple of 16, unless it reaches the last row");
-    recommend(call, set.boundary_bytes == 0 || set.boundary_bytes >= 1024, "the value of SetLoadDataBoundary",
-              set.boundary_bytes, "0, or at least 1,024");
     const Arrangement arrangement(unfolding, src.type, dst.ref.space == Space::L0B, load.transposes);
     step.writes(dst, "dst", {arrangement.fractals * kFractalBytes});
     unfolding.declare_reads(step, src);
