@@ -285,6 +285,13 @@ def test_the_verdict_does_not_depend_on_the_style_of_the_reference(reference):
     assert not passes(lambda x: np.tanh(x) + f16(0.03), reference, "f16[20,100]", 0)
 
 
+def test_a_running_product_may_round_among_subnormals_but_not_drop_them():
+    x = np.random.default_rng(0).uniform(-1, 1, (500, 200)).astype(f32)
+    right, exact = np.cumprod(x, 1), np.cumprod(x.astype(float), 1)
+    assert compare("y", right, exact, Tolerance(atol=0)).matches
+    assert not compare("y", right * (abs(right) > 1e-42), exact, Tolerance(atol=0)).matches
+
+
 def test_stated_tolerances_are_those_of_allclose():
     expected = np.array([1.0, 100.0, 0.1])
     actual = (expected + [0.3, 2.0, 0]).astype(f32)  # noqa: RUF005

@@ -14,6 +14,7 @@ from tilewright.core.errors import InputError
 from tilewright.core.prototype import Shape, TensorType
 
 _KEPT_RUNS = 8
+_SUBNORMAL_ERRORS = {"float16": 2 * 2.0**-24, "float32": 8 * 2.0**-149}
 POISON = b"\xa5\x7f"  # What the runtime fills new memory with (native/src/machine/pages.cpp).
 
 
@@ -178,7 +179,7 @@ def _float_errors(actual: Array, expected: Array, rtol: float, atol: float) -> t
         overflows = np.isinf(got) & (np.sign(got) * wanted * (1 + rtol) >= largest)
         passes |= overflows | (got == wanted.astype(actual.dtype).astype(got.dtype))
         # Among subnormal numbers a rounding is no longer relative to the value.
-        passes |= errors[doubtful] <= (2.0**-23 if rtol and actual.dtype == np.float16 else 0)
+        passes |= errors[doubtful] <= (_SUBNORMAL_ERRORS.get(actual.dtype.name, 0) if rtol else 0)
     return errors, doubtful[~passes]
 
 
