@@ -83,9 +83,7 @@ def test_functions_keep_their_precision_for_tiny_and_large_inputs(generated):
     with np.errstate(all="ignore"):
         for (name, function), actual in zip(expected.items(), operator(x), strict=True):
             wanted = function(x.astype(np.float64)).astype(np.float32)
-            # 1 + erf cancels far to the left, as it does in PyTorch.
-            floor = 1e-6 if name == "gelu" else 1e-35
-            np.testing.assert_allclose(actual, wanted, rtol=3e-5, atol=floor, err_msg=name)
+            np.testing.assert_allclose(actual, wanted, rtol=3e-5, atol=1e-35, err_msg=name)
 
 
 @pytest.mark.parametrize(("seed", "dtype"), [(1, "float16"), (2, "float32")])
