@@ -14,6 +14,7 @@ from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError, Status
 from tilewright.core.messages import Message, option
 from tilewright.generate.attention import attention_blueprint
+from tilewright.generate.binding import with_binding
 from tilewright.generate.conv2d import conv2d_blueprint
 from tilewright.generate.folder import write_project
 from tilewright.generate.matmul import matmul_blueprint
@@ -22,6 +23,7 @@ from tilewright.generate.names import operator_name
 from tilewright.generate.project import Blueprint, Target, render_project
 from tilewright.generate.rows import reduce_sum_blueprint, rmsnorm_blueprint, softmax_blueprint
 from tilewright.generate.shaped import plain_blueprint, shaped_blueprint
+from tilewright.generate.skeleton import skeleton_blueprint
 from tilewright.plan.limits import listed, one_of
 from tilewright.plan.result import Plan
 from tilewright.plan.vector import VectorPlan
@@ -37,6 +39,7 @@ KINDS: dict[str, Callable[..., Blueprint]] = {
     "conv2d": conv2d_blueprint,
     "attention": attention_blueprint,
 }
+READERS = {".py": module_blueprint, ".json": skeleton_blueprint}
 
 
 @dataclass(frozen=True)
@@ -82,12 +85,13 @@ def new(
     dtype: object = "float16",
     chip: ChipLike = DEFAULT_CHIP,
     out: str | os.PathLike[str] | None = None,
+    torch: bool = False,
     **options: object,
 ) -> NewProject:
     """Write an operator project into `out`, by default a folder named like its kernel.
 
     `inputs` gives a formula's inputs their dtypes and shapes, as in `{"x": "bfloat16[M,N]"}`.
-    `from_file` is a PyTorch module, which is run.
+    `from_file` is a PyTorch module, which is run, or an msopgen description. `torch` adds a PyTorch binding.
     `dtype` may be a list. `options` are those of the kind, such as `m`, `bias` or `head_dim`; a formula
     takes `length`.
     """
@@ -107,15 +111,17 @@ def new(
         options["inputs"] = {name: required("inputs", spec, str, "name") for name, spec in inputs.items()}
     if from_file is not None:
         path = Path(required("from_file", from_file, PATH, "path"))
-        if path.suffix != ".py" or options:
+        if path.suffix.lower() not in READERS or options:
             raise InputError("generate.module.usage")
-        blueprint = module_blueprint(target, path)
+        blueprint = READERS[path.suffix.lower()](target, path)
     elif kind is None:
         maker = partial(shaped_blueprint if inputs else plain_blueprint, formula="\n;".join(formulas))
         blueprint = _make(maker, None, target, options)
     else:
         kind = one_of(Message("api.quantity.kind"), str(kind).replace("_", "-"), list(KINDS))
         blueprint = _make(KINDS[kind], kind, target, options)
+    if torch:
+        blueprint = with_binding(blueprint)
     files = render_project(blueprint)
     write_project(folder, files)
     return NewProject(blueprint, folder, tuple(sorted(files)))

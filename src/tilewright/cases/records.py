@@ -12,10 +12,11 @@ from tilewright.core.text import read_text
 MAX_CASE_FILE_BYTES = 4 * 2**20
 
 _MAX_DIGITS = 40
+_CASE_FILE = Message("cases.case_file")
 
 
-def read_json(path: Path) -> object:
-    text = read_text(path, Message("cases.case_file"), max_bytes=MAX_CASE_FILE_BYTES)
+def read_json(path: Path, what: Message = _CASE_FILE) -> object:
+    text = read_text(path, what, max_bytes=MAX_CASE_FILE_BYTES)
     try:
         with within(path):
             document = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_whole_number)

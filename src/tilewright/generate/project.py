@@ -19,7 +19,7 @@ from tilewright.plan.vector import VectorPlan
 
 LINE_WIDTH = 110
 FLOAT_TYPES = ("float16", "float32", "bfloat16")
-_MSOPGEN_TYPES = {"float32": "float"}
+_MSOPGEN_TYPES = {"float32": "float", "float64": "double"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Blueprint:
     inputs: Mapping[str, str]
     outputs: Sequence[str]
     cases: Mapping[str, Mapping[str, object]]
-    attributes: Mapping[str, float | bool] = field(default_factory=dict)
+    attributes: Mapping[str, object] = field(default_factory=dict)
     headers: Sequence[str] = ()
     context: Mapping[str, object] = field(default_factory=dict)
     filters: Mapping[str, Callable[..., str]] = field(default_factory=dict)
@@ -58,6 +58,7 @@ class Blueprint:
     planned_for: Message | None = None
     reference: str = ""  # its template, if that is not the kind's own
     other_files: Mapping[str, str] = field(default_factory=dict)
+    other_templates: Mapping[str, str] = field(default_factory=dict)  # by the path of their file
     tensor_dtypes: Mapping[str, Sequence[DType]] = field(default_factory=dict)
 
     def dtypes_of(self, tensor: str) -> Sequence[DType]:
@@ -105,7 +106,9 @@ def render_project(blueprint: Blueprint) -> dict[str, str]:
         f"op_kernel/{stem}.cpp": f"{kind}/kernel.cpp",
         **{f"op_kernel/{stem}_{header}": f"shared/{header}" for header in headers},
         "reference.py": f"{blueprint.reference or kind + '/reference'}.py",
+        **blueprint.other_templates,
     }
+    title = target.chip.architecture.title
     context = {
         **vars(blueprint),
         **blueprint.context,
@@ -116,7 +119,7 @@ def render_project(blueprint: Blueprint) -> dict[str, str]:
         "dtypes_of": blueprint.dtypes_of,
         "inputs": list(blueprint.inputs),
         "socs": list(
-            dict.fromkeys(chip.config for chip in builtin_chips() if chip.architecture.can_generate)
+            dict.fromkeys(each.config for each in builtin_chips() if each.architecture.title == title)
         ),
     }
     with worded_for(Reader(language="en")):  # The language of the comments around `planned_for`.
@@ -126,12 +129,13 @@ def render_project(blueprint: Blueprint) -> dict[str, str]:
             uses = set(re.findall(r"\w+(?=[(<])", re.sub("//.*", "", files.get(f"op_kernel/{stem}.cpp", ""))))
             text = environment.get_template(f"{template}.j2")
             files[path] = text.render(context, file=PurePosixPath(path).name, uses=uses)
-    files |= {path: fit_lines(text) for path, text in files.items() if path.startswith("op_")}
-    return files | {
-        **blueprint.other_files,
-        f"{stem}.json": _operator_json(blueprint),
-        "cases.json": _cases_json(blueprint),
-    }
+    files |= {path: fit_lines(text) for path, text in files.items() if path.endswith((".cpp", ".h"))}
+    files |= {"cases.json": _cases_json(blueprint), **blueprint.other_files}
+    return files if f"{stem}.json" in files else files | {f"{stem}.json": _operator_json(blueprint)}
+
+
+def msopgen_type(dtype: DType) -> str:
+    return _MSOPGEN_TYPES.get(dtype.name, dtype.name)
 
 
 def _each(names: Iterable[str], pattern: str) -> list[str]:
@@ -157,7 +161,7 @@ def _comment(lines: Iterable[str]) -> str:
 
 def _operator_json(blueprint: Blueprint) -> str:
     def tensor(name: str) -> dict[str, object]:
-        types = [_MSOPGEN_TYPES.get(dtype.name, dtype.name) for dtype in blueprint.dtypes_of(name)]
+        types = list(map(msopgen_type, blueprint.dtypes_of(name)))
         return {"name": name, "param_type": "required", "format": ["ND"] * len(types), "type": types}
 
     attributes = [

@@ -13,10 +13,10 @@ from tilewright.generate.graph.plain import PlainFormula
 from tilewright.generate.graph.reading import Formula, read_equations, read_formula
 from tilewright.generate.graph.reference import numpy_source
 from tilewright.generate.graph.samples import (
-    MAX_CASE_ELEMENTS,
     Trial,
     case_name,
     sample_sizes,
+    size_ranges,
     spec_of,
 )
 from tilewright.generate.graph.signature import parse_input, solve, symbols_of
@@ -113,20 +113,16 @@ def _blueprint(
     work = [
         count for each in plan.products for count in (each.work // CUBE_SPEEDUP, product(each.sums.shape))
     ]
-    samples = sample_sizes(graph, [*plan.element_counts, *work])
+    work += plan.element_counts
+    samples = sample_sizes(graph, work)
+    smallest = samples.get("smallest", samples["odd sizes"])
+    sizes: dict[str, Mapping[str, int | str]] = dict(samples)
+    if symbols:
+        sizes["any sizes"] = size_ranges(graph, work, smallest)
     cases: dict[str, dict[str, object]] = {
         name: {"dims": {case_name(symbol, symbols): length for symbol, length in dims.items()}}
-        for name, dims in samples.items()
+        for name, dims in sizes.items()
     }
-    if symbols:
-        longest = round((4 * MAX_CASE_ELEMENTS) ** (1 / len(symbols)))
-        least = {
-            case_name(symbol, symbols): length
-            for symbol, length in samples.get("smallest", samples["odd sizes"]).items()
-        }
-        cases["any sizes"] = {
-            "dims": {name: f"{low}..{max(longest, 2 * low)}" for name, low in least.items()}
-        }
     blueprint = Blueprint(
         replace(target, dtypes=tuple(dict.fromkeys(dtype for each in tensors for dtype in each.dtypes))),
         "shaped",

@@ -12,6 +12,8 @@ MAX_REPEATS = 255
 REPEAT_LANES = 64
 # Pieces of a long row are whole lines of GM.
 LINE_COLUMNS = 256
+# So many are whole turns of UB's banks in any type.
+TURN_COLUMNS = 512
 # Copies overlap the arithmetic only if a core has several tiles.
 MIN_TILES_PER_CORE = 4
 # With fewer elements than this, one more tile costs more to start than it saves.
@@ -36,12 +38,13 @@ class Loops:
 
 @dataclass(frozen=True)
 class RowFootprint:
-    """What a tile takes of UB, in bytes, with two buffers in every queue."""
+    """What a tile takes of UB, in bytes."""
 
     per_element: int
     per_row: int
     per_column: int
     fixed: int
+    padding: int  # at most, and none if rows are whole turns of the banks
     align: int  # a row takes a multiple of this many elements
 
 
@@ -57,7 +60,7 @@ class RowTile:
 
 
 def widest_tile(rows: int, footprint: RowFootprint, ub_bytes: int) -> int:
-    room = max(0, ub_bytes - footprint.fixed - rows * footprint.per_row)
+    room = max(0, ub_bytes - footprint.fixed - footprint.padding - rows * footprint.per_row)
     fitting = room // max(1, rows * footprint.per_element + footprint.per_column)
     return round_down(min(fitting, MAX_REPEATS * REPEAT_LANES // rows), footprint.align)
 
@@ -88,7 +91,8 @@ def choose_row_tile(loops: Loops, footprint: RowFootprint, cores: int, ub_bytes:
     if pieces > 1 and round_up(width, LINE_COLUMNS) <= widest:
         width = round_up(width, LINE_COLUMNS)
 
-    room = ub_bytes - footprint.fixed - width * footprint.per_column
+    padding = footprint.padding if width % TURN_COLUMNS > 0 else 0
+    room = ub_bytes - footprint.fixed - padding - width * footprint.per_column
     fitting = room // max(1, width * footprint.per_element + footprint.per_row)
     max_rows = min(fitting, MAX_REPEATS, MAX_REPEATS * REPEAT_LANES // width)
     height = rows if loops.reduces_rows and not loops.splits else min(rows, max(wanted // width, min_rows))

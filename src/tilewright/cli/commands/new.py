@@ -43,6 +43,7 @@ from tilewright.report.new import project_json, project_text
 )
 @option("--dtype", "DTYPES", "help.new.dtype", multiple=True, parse=comma_separated)
 @option("--out", "DIR", "help.new.out")
+@flag("--torch", "help.new.torch")
 @chip_option
 @number("--length", "help.new.length")
 @number("-m -M m", "help.new.m")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -16,6 +17,7 @@ from tilewright.generate.graph.signature import symbols_of
 from tilewright.generate.graph.sizes import LEADING, Size, product, size
 
 MAX_CASE_ELEMENTS = 2**20
+MAX_SEARCH_ELEMENTS = 2**23
 _TRIES = 300
 _PRIMES = (2, 3, 5, 7, 11, 13, 19, 37, 77, 131, 263, 523, 1031, 4099, 10_007, 40_009)
 _BOUNDS = ("", ":0.01..1", ":1..10", ":-10..10", ":-1000..1000")
@@ -39,11 +41,7 @@ def spec_of(tensor: Tensor, symbols: Sequence[str]) -> str:
 def sample_sizes(graph: Graph, work: Sequence[Size]) -> dict[str, Dims]:
     """By the name of the case: the smallest sizes, ordinary ones, and each size as long as it can be."""
     symbols, random = symbols_of(graph.inputs.values()), Random(0)
-    counts = [*work, *(product(each.shape) for each in graph.inputs.values())]
-
-    def elements(dims: Dims) -> int:
-        return max(each.value(dims) for each in counts)
-
+    elements = partial(_elements, graph, work)
     draws = [dict.fromkeys(symbols, length) for length in (1, *_PRIMES)]
     for _ in range(_TRIES):
         lengths = (1, *_PRIMES[: random.randint(2, len(_PRIMES))])
@@ -60,7 +58,9 @@ def sample_sizes(graph: Graph, work: Sequence[Size]) -> dict[str, Dims]:
             "generate.graph.no_sizes", conditions=[f"{each} >= 0" for each in graph.requirements]
         )
     smallest = min(allowed, key=elements)
-    allowed = [dims for dims in allowed if elements(dims) <= max(MAX_CASE_ELEMENTS, elements(smallest))]
+    # Where fixed sizes are large, the free ones must still get past 1.
+    most = max(MAX_CASE_ELEMENTS, min(8 * elements(smallest), MAX_SEARCH_ELEMENTS), elements(smallest))
+    allowed = [dims for dims in allowed if elements(dims) <= most]
     cases = {
         "odd sizes": max(
             allowed,
@@ -75,6 +75,18 @@ def sample_sizes(graph: Graph, work: Sequence[Size]) -> dict[str, Dims]:
     return {
         name: dims for name, dims in cases.items() if name == next(key for key in cases if cases[key] == dims)
     }
+
+
+def size_ranges(graph: Graph, work: Sequence[Size], smallest: Dims) -> dict[str, str]:
+    """What `check` searches."""
+    longest = round((4 * MAX_CASE_ELEMENTS) ** (1 / len(smallest)))
+    while longest > 2 and _elements(graph, work, dict.fromkeys(smallest, longest)) > MAX_SEARCH_ELEMENTS:
+        longest = longest * 3 // 4
+    return {name: f"{low}..{max(longest, 2 * low)}" for name, low in smallest.items()}
+
+
+def _elements(graph: Graph, work: Sequence[Size], dims: Dims) -> int:
+    return max(each.value(dims) for each in (*work, *(product(each.shape) for each in graph.inputs.values())))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from tilewright.core.errors import InputError
-from tilewright.generate.graph.sizes import Size, size
+from tilewright.generate.graph.sizes import Size, product, size
 from tilewright.generate.importers.aten import OPERATORS, UnsupportedFormError, Value
 from tilewright.generate.names import check_names
 
@@ -169,7 +169,7 @@ class _Translator:
         self.values[node] = value = Value(name, self._shape_of(node))
         self.module.inputs[name] = f"{_dtype_of(node)}[{','.join(value.shape)}]"
         if is_argument:
-            self.module.arguments.append(f"torch.tensor({name})")
+            self.module.arguments.append(f"torch.as_tensor({name})")
         else:
             self.module.state[spec.target] = name
 
@@ -230,6 +230,8 @@ class _Translator:
             KeyError,
         ):  # The last two: another overload's arguments.
             raise InputError("generate.module.form", name=str(target)) from None
+        if name == "instance_norm" or (name == "batch_norm" and arguments.training):
+            self._require_several(arguments.input.shape[2:] + arguments.input.shape[: name == "batch_norm"])
         if name == "cross_entropy_loss":
             self.bounds[arguments.target.name] = f":0..{arguments.self.shape[1]}"
         if isinstance(text, tuple):
@@ -241,6 +243,13 @@ class _Translator:
         elif dtype == "int64" and name in _WIDER_THAN_INT32:
             raise InputError("generate.module.form", name=str(target))
         return Value(self._let(text), self._shape_of(node))
+
+    def _require_several(self, lengths: tuple[str, ...]) -> None:
+        """PyTorch refuses the statistics of one element, so the reference has no answer there."""
+        if all(each.isalpha() or each.isdigit() for each in lengths):
+            self.module.limits.append(
+                product(size(int(each) if each.isdigit() else each) for each in lengths) - 2
+            )
 
 
 def _name_of(node: Any) -> str:

@@ -42,7 +42,10 @@ class Slot:
 
 @dataclass(frozen=True)
 class Queue:
-    """A position has only 8 buffers, so the inputs of a side share one queue, and so do the outputs."""
+    """A position has only 8 buffers, so the inputs of a side share one queue, and so do the outputs.
+
+    Resident inputs have the role `column`, and one buffer, which is emptied before the next load.
+    """
 
     role: str
     side: int
@@ -94,8 +97,12 @@ class Fixed:
     @property
     def queues(self) -> list[Queue]:
         """In their order in UB, which leaves the two sides' inputs far apart."""
-        order = [("in", 0), ("out", 0), ("out", 1), ("in", 1)]
-        slots = {"in": self.loads.values(), "out": self.stores.values()}
+        order = [("column", 0), ("in", 0), ("out", 0), ("out", 1), ("in", 1)]
+        slots = {
+            "column": [each for each in self.loads.values() if each.resident],
+            "in": [each for each in self.loads.values() if not each.resident],
+            "out": list(self.stores.values()),
+        }
         queues = (
             Queue(role, side, tuple(each for each in slots[role] if each.side == side))
             for role, side in order

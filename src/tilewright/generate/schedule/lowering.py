@@ -317,7 +317,7 @@ class PassBuilder(Builder):
                 tile = self._emit(
                     self.addresses.picking(route), Room(route.level), cpp, [tile], scratch=scratch
                 )
-            elif slot.resident and tile in self.names:  # The queue's other buffer does not have it.
+            elif slot.resident and tile in self.names:  # Its slot is given back at once.
                 tile = self._convert(slot.room, tile, count, slot, cpp)
             self._values[access, cpp] = tile
         found: Tile = self._values[access, cpp]

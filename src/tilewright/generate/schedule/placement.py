@@ -27,7 +27,7 @@ class Buffer:
     claimed_at: float = math.inf
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PlacedPass:
     """The calls of `head` run only for new columns, and those of `tail` only for the last tile."""
 

@@ -104,17 +104,28 @@ class ScheduledStage:
     def footprint(self, combination: int) -> Footprint | RowFootprint:
         if self.layout.is_flat:
             return self.work(combination).footprint
-        # Every queue has two buffers.
-        sizes = [(slot.room, dtype_in(slot.access.tensor, combination).size) for slot in self.fixed.slots] * 2
+        sizes = [
+            (slot.room, dtype_in(slot.access.tensor, combination).size)
+            for slot in self.fixed.slots
+            for _ in range(1 if slot.resident else 2)
+        ]
         sizes += [(each.room, _FLOAT_BYTES) for each in self.scratch_in(combination)]
 
         def of(level: Level) -> int:
             return sum(room.scale * size for room, size in sizes if room.level is level)
 
         row = sum(of(level) * count for level, count in _FLOATS_PER_ROW.items())
-        fixed = self.reserved_bytes + len(sizes) * BANK_TURN_BYTES + BANK_GAP_BYTES + row * self.row_multiple
-        element = of(Level.TILE) + of(Level.QUARTER) // 4
-        return RowFootprint(element, row, of(Level.COLUMN), fixed, self.addresses.align)
+        # A buffer is whole turns of the banks, and all but the strips are for a padded number of rows.
+        of_rows = sum(room.level in _FLOATS_PER_ROW for room, _ in sizes)
+        spare_rows = (row - of(Level.STRIPS) * _FLOATS_PER_ROW[Level.STRIPS]) * (self.row_multiple - 1)
+        return RowFootprint(
+            per_element=of(Level.TILE) + of(Level.QUARTER) // 4,
+            per_row=row,
+            per_column=of(Level.COLUMN),
+            fixed=self.reserved_bytes + BANK_GAP_BYTES + of_rows * BANK_TURN_BYTES + spare_rows,
+            padding=(len(sizes) - of_rows) * BANK_TURN_BYTES,
+            align=self.addresses.align,
+        )
 
     def fits(self, combination: int, chip: AscendChip) -> bool:
         """Whether the planner finds room for its smallest tile."""
