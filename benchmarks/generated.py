@@ -32,6 +32,7 @@ from tilewright.generate.graph.sizes import product  # noqa: E402
 from tilewright.plan.vector import tile_elementwise  # noqa: E402
 
 CHIPS = ("Ascend910B1", "Ascend910B4")
+ALL_CHIPS = (*CHIPS, "Ascend950PR")
 DTYPES = ("float16", "float32", "bfloat16")
 SIDE = 8192
 LARGE_LENGTH = 2**24
@@ -95,8 +96,13 @@ def formulas(folders, count="20"):
     clean = agreed = runs = 0
     for seed in range(int(count)):
         random = Random(seed)
-        (text, attributes), dtype, chip = random_formula(random), random.choice(DTYPES), random.choice(CHIPS)
-        project = tw.new("Generated", expr=text, attrs=attributes, dtype=dtype, chip=chip, out=next(folders))
+        (text, attributes), dtype, chip = (
+            random_formula(random),
+            random.choice(DTYPES),
+            random.choice(ALL_CHIPS),
+        )
+        dtypes = [dtype, *DTYPES[: seed % 4]]
+        project = tw.new("Generated", expr=text, attrs=attributes, dtype=dtypes, chip=chip, out=next(folders))
         plan = project.plan
         with tw.load(project.path, chip=chip, auto_sync=bool(seed % 2)) as operator:
             for length in (int(2 ** random.uniform(0, 20)) for _ in range(5)):
@@ -160,22 +166,21 @@ def shaped(folders, *names):
 def checks(folders, *names):
     for project, _ in operators(folders, names):
         for chip, auto_sync in itertools.product(CHIPS, ("on", "off")):
-            result = tilewright("check", project.path, "--strict", "--chip", chip, "--auto-sync", auto_sync)
-            require(
-                f"{project.name}, {chip}, auto-sync {auto_sync}",
-                result["status"] == "ok",
-                result["status"],
-                "ok",
-            )
+            status = tw.check(project.path, strict=True, chip=chip, auto_sync=auto_sync == "on").status
+            require(f"{project.name}, {chip}, auto-sync {auto_sync}", status == "ok", status, "ok")
 
 
-def graphs(folders, count="20"):
+def graphs(folders, count="20", first="0"):
     clean = runs = 0
-    for seed in range(int(count)):
+    for seed in range(int(first), int(first) + int(count)):
         random = Random(seed)
-        inputs, text = random_graph(random, 4)
-        project = tw.new("Generated", expr=text, inputs=inputs, out=next(folders))
-        with tw.load(project.path, chip=random.choice(CHIPS), auto_sync=False) as operator:
+        (inputs, text), chip = random_graph(random, 4), random.choice(ALL_CHIPS)
+        # Some inputs take their dtype from the call.
+        generic = {name: spec.removeprefix("float16") for name, spec in inputs.items()}
+        dtype = random.choice(DTYPES)
+        inputs = {name: dtype * spec.startswith("[") + spec for name, spec in generic.items()}
+        project = tw.new("Generated", expr=text, inputs=generic, dtype=DTYPES, chip=chip, out=next(folders))
+        with tw.load(project.path, chip=chip, auto_sync=False) as operator:
             for _ in range(6):
                 sizes = {ord(name): str(size) for name, size in random_sizes(random).items()}
                 result = operator.run(**{name: spec.translate(sizes) for name, spec in inputs.items()})
