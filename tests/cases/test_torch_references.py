@@ -26,6 +26,10 @@ def first_of_the_largest(x):
     return np.argsort(-x, kind="stable")[:, :16]
 
 
+def running_total(x):
+    return np.add.accumulate(x, axis=1, dtype=x.dtype)
+
+
 def signed_power(x, y):
     return np.where((x < 0) & (y % 2 == 1), -1, 1).astype(x.dtype) * np.exp(y * np.log(abs(x)))
 
@@ -37,6 +41,10 @@ def signed_power(x, y):
         (tanh_from_exp, torch.tanh, "f32[500]:-1e-3..1e-3"),
         (lambda x: np.log(1 + np.exp(x)), torch.nn.functional.softplus, "f32[500]:-30..-6"),
         (lambda x: 1 - tanh_from_exp(x) ** 2, tanh_gradient, "f16[500]"),
+        (running_total, lambda x: x.cumsum(1), "f16[64,500]"),
+        (running_total, lambda x: torch.cumsum(x, dim=1), "f16[4,300]:0..1"),
+        (lambda x: running_total(x)[:, -1] / x.dtype.type(64), lambda x: x.mean(1), "f16[500,64]:0..1"),
+        (lambda x: running_total(x)[:, -1], lambda x: x.sum(1), "f16[500,64]"),
         (signed_power, torch.pow, "f16[2000]:-3..3 f16[2000]:1..9:steps(1)"),
         (first_of_the_largest, lambda x: x.topk(16)[1], "f32[8,200]:steps(0.25)"),
         (first_of_the_largest, lambda x: x.float().topk(16)[1], "f16[8,200]:steps(1)"),
@@ -45,6 +53,10 @@ def signed_power(x, y):
 def test_a_right_kernel_passes_and_half_of_its_result_fails(right, reference, specs):
     assert passes(right, in_torch(reference), specs, 0)
     assert not passes(lambda *x: (y := right(*x)) - (y / 2).astype(y.dtype), in_torch(reference), specs, 0)
+
+
+def test_a_half_mean_that_drops_its_tail_fails():
+    assert not passes(lambda x: x[:, :-8].sum(1) / 256, in_torch(lambda x: x.mean(1)), "f16[50,256]:0..1", 0)
 
 
 def result_of(reference, specs="f32[3,4] f32[3,4]"):

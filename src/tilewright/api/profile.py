@@ -16,7 +16,7 @@ from tilewright.api.profile_baseline import read_baseline, with_baseline
 from tilewright.api.profile_measured import read_op_summary, with_measured
 from tilewright.api.profile_result import ProfileResult
 from tilewright.api.profiler import Profiler
-from tilewright.api.run import left_out_notes, run_named
+from tilewright.api.run import left_out_notes, run_named, through_binding
 from tilewright.api.tracing import open_tracing_runner
 from tilewright.cases.choice import runnable_cases
 from tilewright.core.errors import InputError
@@ -54,7 +54,10 @@ def profile(
     earlier = None if baseline is None else read_baseline(_path("baseline", baseline))
     tasks = None if measured is None else read_op_summary(_path("measured", measured))
     choice, options = choice_from(keywords), options_from(keywords, arguments, timing_only=timing_only)
-    with open_tracing_runner(path, options, choice) as runner:
+    with open_tracing_runner(path, options, choice) as operator:
+        # Timing alone needs no tensor's contents, which a binding would have to be given.
+        tracing = replace(operator.options, auto_sync=options.auto_sync)
+        runner = operator if timing_only else through_binding(operator, tracing, choice)
         profiler = Profiler(runner, launch)
         for case in runnable_cases(choice, runner.case_folder):
             ended = profiler.add(run_named(runner, case))

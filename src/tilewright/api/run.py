@@ -91,10 +91,10 @@ def run_chosen(
             raise
         return _run_harnesses(path, error.harnesses, options, choice, extras)
     with runner:
-        return _run_on(_through_binding(runner, options, choice), choice, extras)
+        return _run_on(through_binding(runner, options, choice), choice, extras)
 
 
-def _through_binding(runner: Runner, options: Options, choice: CaseChoice) -> Runner:
+def through_binding(runner: Runner, options: Options, choice: CaseChoice) -> Runner:
     """A task that gives its own inputs is run as its benchmark would: through the project's torch binding."""
     is_task = isinstance(choice.stated.reference, ModelClass) and not (choice.stated.inputs or choice.file)
     if not (is_task and runner.operators and runner.takes_tensors and binding_sources(runner.setup.root)):

@@ -6,6 +6,7 @@ import runpy
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -24,6 +25,7 @@ from tilewright.core.text import is_file
 REFERENCE_FILE = "reference.py"
 REFERENCE_FUNCTION = "reference"
 MIN_REFERENCE_SECONDS = 20.0  # A short limit meant for a kernel must still let a reference import torch.
+_MIN_BUSY_SECONDS = 0.01  # One that used less since the last look is waiting, and not held up.
 _FOUND_FUNCTIONS = (REFERENCE_FUNCTION, "golden")
 
 
@@ -215,13 +217,23 @@ def _call_with(function: Callable[..., object], arguments: Mapping[str, object])
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """End a reference that takes too long. Only the main thread can, and only if the alarm is free."""
+    """End a reference that takes too long. Only the main thread can, and only if the alarm is free.
+
+    Time in which other programs had the processors does not count.
+    """
     seconds = max(seconds, MIN_REFERENCE_SECONDS)
     if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGALRM):
         yield
         return
 
+    started = checked = time.thread_time()
+
     def give_up(*_: object) -> None:
+        nonlocal checked
+        earlier, checked = checked, time.thread_time()
+        if checked - started < seconds and checked - earlier > _MIN_BUSY_SECONDS:
+            signal.setitimer(signal.ITIMER_REAL, max(seconds - (checked - started), 1))
+            return
         raise ReferenceTimeout("cases.reference_timeout", seconds=seconds)
 
     signal.signal(signal.SIGALRM, give_up)

@@ -5,18 +5,21 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tilewright.cases.case import Case
 from tilewright.cases.contents import as_array, is_torch_tensor
+from tilewright.cases.offers import Offer, distance, nearest, offers_of, words_of
 from tilewright.cases.reference import FileFunction, ModelClass, importing_beside, users_code
 from tilewright.cases.torch_calls import TENSORS, call_in_any, import_torch
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.messages import Message
 from tilewright.core.prototype import Prototype, parameter_of
 
+_MAX_ALIKE_DISTANCE = 0.15  # Each word of the one name is in the other.
 _RESIZE = "__tilewright_resize__"
 
 
@@ -27,6 +30,7 @@ class Task:
         self.reference, self._torch, self._seed = reference, import_torch(), case.seed or 0
         self.names: dict[str, Any] = {"__name__": "task", "__file__": str(reference.path)}
         self.inputs: dict[str, Any] = {}
+        self.sizes: dict[str, int] = {}
         self._run_file(case)
         created: list[object] = []
         hooks = self._torch.nn.modules.module
@@ -63,6 +67,9 @@ class Task:
         names += [f"input{index}" for index in range(len(names), max(map(len, groups)))]
         return [dict(zip(names, values, strict=False)) for values in groups]
 
+    def offers(self) -> list[Offer]:
+        return offers_of(self.model, self.inputs, self.weights, self.names)
+
     @property
     def parameters(self) -> list[inspect.Parameter]:
         """Those of `forward`."""
@@ -85,12 +92,11 @@ class Task:
     def _run_file(self, case: Case) -> None:
         """A size is replaced as soon as it is assigned, so that those computed from it follow."""
         path = self.reference.path
-        module, assigned = ast.parse(path.read_bytes(), path), []
+        module, assigned = ast.parse(path.read_bytes(), path), names_at_top(path)
         statements, module.body = module.body, []
         for statement in statements:
             module.body.append(statement)
             for name in _assigned_by(statement):
-                assigned.append(name)
                 if name in case.sizes:
                     module.body += ast.parse(f"{name} = {_RESIZE}({name!r}, {name})").body
         for name in case.dims:
@@ -101,6 +107,7 @@ class Task:
         self.names[_RESIZE] = lambda name, own: _resized(name, own, case.sizes[name])
         with importing_beside(path), self.seeded():
             exec(compile(module, path, "exec"), self.names)
+        self.sizes = {name: x for name in assigned if type(x := self.names.get(name)) is int and x > 0}
 
 
 @dataclass(frozen=True)
@@ -120,6 +127,22 @@ class TaskReference(FileFunction):
             return call_in_any(TENSORS, self.task.forward, values)
 
 
+@dataclass(frozen=True)
+class Arguments:
+    """What an operator is given. `pairs` names the task's input or weight for each of its own inputs.
+
+    Its other inputs are `settings`, such as an epsilon or a layer's running mean.
+    """
+
+    pairs: Mapping[str, str]
+    settings: Mapping[str, Any]
+    attrs: Mapping[str, object]
+
+    def tensors(self, task: Task) -> dict[str, Any]:
+        values = {**task.inputs, **task.weights}
+        return {name: values[source] for name, source in self.pairs.items()} | dict(self.settings)
+
+
 def with_task(case: Case, reference: ModelClass, prototype: Prototype) -> Case:
     """The operator takes the model's inputs and then its weights. They are the task's if none is named."""
     task = Task(reference, case)
@@ -128,35 +151,80 @@ def with_task(case: Case, reference: ModelClass, prototype: Prototype) -> Case:
         given = set(map(parameter_of, case.inputs))
         taken = [each.name for each in prototype.inputs if each.name in given]
         inputs = [x.name for x in task.parameters if x.default is x.empty or x.name in (*taken, *attributes)]
-        fixed = {}
+        offered = [name for name in inputs if name not in attributes]
+        offered += task.weights if len(taken) > len(offered) else ()
+        pairs, fixed = _paired_with_settings(task, prototype, taken, offered)[0], {}
     else:
-        task.inputs, *others = task.input_groups()
-        if others:
-            raise InputError("cases.task.groups_need_binding", path=reference.path)
-        inputs = list(task.inputs)
-        fixed = {name: value for name, value in task.inputs.items() if not is_torch_tensor(value)}
-    offered = [name for name in inputs if name not in (*fixed, *attributes)]
-    if not case.inputs:
-        taken = _inputs_taken(prototype, len(offered) + len(task.weights))
-    if len(taken) > len(offered) or not case.inputs:
-        offered += task.weights
-    if len(taken) != len(offered):
-        raise InputError("cases.task.inputs_differ", operator=prototype.name, taken=taken, offered=offered)
-    pairs = paired(taken, offered)
-    if not case.inputs:
-        values = {**task.inputs, **task.weights}
-        arrays = {name: np.asarray(as_array(values[pairs[name]]), order="C") for name in taken}
-        stated = {name: value for name, value in fixed.items() if name in attributes}
-        case = replace(case, inputs=arrays, attrs={**stated, **case.attrs})
+        arguments = own_arguments(task, prototype)
+        pairs, inputs = dict(arguments.pairs), list(task.inputs)
+        fixed = {name: x for name, x in task.inputs.items() if not (is_torch_tensor(x) or name in attributes)}
+        arrays = {
+            name: np.asarray(as_array(each), order="C") for name, each in arguments.tensors(task).items()
+        }
+        case = replace(case, inputs=arrays, attrs={**arguments.attrs, **case.attrs})
     sources = {name: name for name in inputs} | {source: name for name, source in pairs.items()}
-    fixed = {name: value for name, value in fixed.items() if name not in attributes}
     return replace(case, reference=TaskReference(reference.path, reference.name, task, sources, fixed))
+
+
+def own_arguments(task: Task, prototype: Prototype) -> Arguments:
+    """For the task's own inputs, which this draws."""
+    task.inputs, *others = task.input_groups()
+    if others:
+        raise InputError("cases.task.groups_need_binding", path=task.reference.path)
+    attributes = [each.name for each in prototype.attributes]
+    tensors = [name for name, each in task.inputs.items() if is_torch_tensor(each) and name not in attributes]
+    offered = [*tensors, *task.weights]
+    pairs, settings = _paired_with_settings(task, prototype, _inputs_taken(prototype, len(offered)), offered)
+    numbers = [each for each in task.offers() if each.kind == "number"]
+    attrs = {name: offer.make() for name in attributes if (offer := nearest(name, numbers))}
+    return Arguments(pairs, settings, attrs)
+
+
+def _paired_with_settings(
+    task: Task, prototype: Prototype, taken: Sequence[str], offered: Sequence[str]
+) -> tuple[dict[str, str], dict[str, Any]]:
+    """Inputs beyond those `offered` get the numbers and buffers that have their names."""
+    offers = [each for each in task.offers() if each.kind in ("number", "buffer")]
+    named = {
+        x: offer
+        for x in taken
+        if plain_name(x) not in map(plain_name, offered) and (offer := nearest(x, offers))
+    }
+    chosen = sorted(named, key=lambda name: named[name].distance(name))[: max(len(taken) - len(offered), 0)]
+    if len(taken) - len(chosen) != len(offered):
+        raise InputError("cases.task.inputs_differ", operator=prototype.name, taken=taken, offered=offered)
+    settings = {}
+    for parameter in (each for each in prototype.inputs if each.name in chosen):
+        value = import_torch().atleast_1d(import_torch().as_tensor(named[parameter.name].make()))
+        dtype = next(filter(None, parameter.dtypes), None)
+        is_cast = dtype and named[parameter.name].kind == "number"
+        settings[parameter.name] = value.to(getattr(import_torch(), str(dtype))) if is_cast else value
+    wanted = [name for name in taken if name not in chosen]
+    pairs = paired(wanted, offered)
+    return {name: pairs[name] for name in wanted}, settings
+
+
+def names_at_top(path: Path) -> list[str]:
+    """Those that the file assigns."""
+    return [name for each in ast.parse(path.read_bytes(), path).body for name in _assigned_by(each)]
+
+
+def results_in(result: object) -> list[Any]:
+    """What `forward` returns, however it is nested."""
+    if isinstance(result, Mapping):
+        result = list(result.values())
+    if isinstance(result, tuple | list):
+        return [each for part in result for each in results_in(part)]
+    return [] if result is None else [result]
 
 
 def paired(wanted: Sequence[str], offered: Sequence[str]) -> dict[str, str]:
     """For each of `wanted`, the one of `offered` with its name, or else the next. The last may get none."""
     by_name = {plain_name(name): name for name in offered}
     pairs = {name: by_name[plain_name(name)] for name in wanted if plain_name(name) in by_name}
+    for name in (each for each in wanted if each not in pairs):
+        alike = [x for x in offered if x not in pairs.values() and distance(name, x) < _MAX_ALIKE_DISTANCE]
+        pairs |= {name: alike[0]} if len(alike) == 1 and len(words_of(name)) > 1 else {}
     rest = [name for name in offered if name not in pairs.values()]
     return dict(zip([name for name in wanted if name not in pairs], rest, strict=False)) | pairs
 

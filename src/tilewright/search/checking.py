@@ -9,6 +9,8 @@ from pathlib import Path
 from tilewright.cases.case import Case
 from tilewright.cases.choice import CaseChoice, case_file_for, chosen_cases
 from tilewright.cases.contents import stated_dtype
+from tilewright.cases.reference import ModelClass, time_limit
+from tilewright.cases.task_shapes import family_of_task
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import Status, TilewrightError, unknown_name
 from tilewright.core.messages import Message
@@ -105,10 +107,12 @@ class _Search:
     def _families(self) -> Iterator[tuple[Case, list[str]]]:
         """Each with the inputs whose shapes must be guessed."""
         cases = chosen_cases(self._job.choice, self._runner.case_folder)
+        cases = [self._with_task_shapes(case) for case in cases]
         lacking = [missing_inputs(case, self._prototype) if self._prototype else [] for case in cases]
         used = {symbol: None for case in cases for symbol in case.symbols}
+        has_task = any(isinstance(case.reference, ModelClass) for case in cases)  # It checks its own names.
         for name in self._job.choice.stated.dims:
-            if name not in used and not any(lacking):
+            if name not in used and not (any(lacking) or has_task):
                 raise unknown_name(Message("search.dimension"), name, used)
         for case, guessed in zip(cases, lacking, strict=True):
             if case.expects_failure:  # Its dtypes or inputs may be just what the operator should refuse.
@@ -116,6 +120,12 @@ class _Search:
                 continue
             for family in typed_families(case, guessed, self._prototype, self._job.dtypes):
                 yield family, guessed
+
+    def _with_task_shapes(self, case: Case) -> Case:
+        if case.inputs or not (self._prototype and isinstance(case.reference, ModelClass)):
+            return case
+        with time_limit(self._job.options.timeout_seconds):
+            return family_of_task(case, case.reference, self._prototype)
 
     def _search_families(
         self, families: Sequence[tuple[Case, list[str]]], progress: Callable[[float], None]

@@ -10,8 +10,9 @@ from tilewright.cases.case import Case
 from tilewright.cases.changes import changes_to
 from tilewright.cases.choice import CaseChoice
 from tilewright.cases.contents import Source
-from tilewright.cases.reference import MsopstFunction
+from tilewright.cases.reference import ModelClass, MsopstFunction
 from tilewright.cases.specs import TensorSpec
+from tilewright.cases.task import names_at_top
 from tilewright.core.dtypes import DType
 from tilewright.run.options import Options
 from tilewright.search.trial import Trial
@@ -44,7 +45,9 @@ def run_command(path: Path, case: Case, options: Options, choice: CaseChoice) ->
         words = ["--case", f"{choice.file}:{case.name}", *_words(_tensor_pairs("--input", case.inputs, case))]
     else:
         pairs = _tensor_pairs("--input", case.inputs, case) + _tensor_pairs("--output", case.outputs, case)
-        dims = [("--dim", f"{name}={case.sizes[name]}") for name in case.formula_dims]
+        of_task = names_at_top(case.reference.path) if isinstance(case.reference, ModelClass) else ()
+        used = (name for name in case.sizes if name in (*case.formula_dims, *of_task))
+        dims = [("--dim", f"{name}={case.sizes[name]}") for name in used]
         words = _words(pairs) + _case_words(case, dims, choice)
     return shlex.join(
         ["tilewright", "run", str(path), *words, *_tolerance_words(case), *_option_words(options)]

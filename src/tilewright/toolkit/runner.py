@@ -44,6 +44,8 @@ class Command:
 class CommandRunner(Runner):
     """After `run`, `log` has what the result leaves out. A signal makes `exit_code` minus its number."""
 
+    server: Server
+
     def __init__(self, command: Command, options: Options) -> None:
         self.main_sources = (command.folder,)  # A finding with no line is put there.
         project = ProgramProject(root=command.folder, directory=command.folder, entries=(), sources=())
@@ -68,9 +70,11 @@ class CommandRunner(Runner):
                 "tool-failed": driver.hear_failure,
                 "torch": build_device,
                 "profiler": self._note_profiler,
-                "findings": lambda event: self._answer_plugin(server.take_log(event["pid"]), event["passed"]),
+                "findings": lambda event: self._answer_plugin(
+                    self.server.take_log(event["pid"]), event["passed"]
+                ),
             }
-            server: Server = Server(self.options, self._operators, self.log, self.handlers)
+            server = self.server = Server(self.options, self._operators, self.log, self.handlers)
             if self.setup.auto_sync_from == "option":  # It then wins over what an object was compiled with.
                 toolkit["TILEWRIGHT_AUTO_SYNC_CHOSEN"] = "1"
             with server.listening() as link:

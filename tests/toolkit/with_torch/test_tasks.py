@@ -31,14 +31,36 @@ class ModelNew(Model):
 """
 PART = "left, right = x * self.scale, self.shift.exp()\n        return (left {} right).sum()"
 SCALE = "self.scale = torch.nn.Parameter(torch.randn(1))"
+# Each element takes 20,000 reads. With an odd length it stores x first, and adds y in a second pass.
+SLOW_KERNEL = """#include "kernel_operator.h"
+extern "C" __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR, GM_ADDR tiling) {
+    GET_TILING_DATA(data, tiling);
+    AscendC::GlobalTensor<float> left, right, sum;
+    left.SetGlobalBuffer((__gm__ float*)x), right.SetGlobalBuffer((__gm__ float*)y);
+    sum.SetGlobalBuffer((__gm__ float*)z);
+    const uint64_t passes = 1 + data.totalLength % 2, step = 16 * AscendC::GetBlockNum();
+    for (uint64_t pass = 1; pass <= passes; ++pass) {
+        for (uint64_t at = 16 * AscendC::GetBlockIdx(); at < data.totalLength; at += step) {
+            for (uint64_t index = at; index < at + 16 && index < data.totalLength; ++index) {
+                float value = 0;
+                for (int again = 0; again < 20000; ++again) value = left.GetValue(index);
+                sum.SetValue(index, pass == passes ? value + right.GetValue(index) : value);
+            }
+        }
+    }
+    while (data.totalLength == 16) sum.SetValue(0, sum.GetValue(0));
+}
+"""
 
 
 @pytest.fixture
 def run(tmp_path):
-    def run(new=None, forward="return x + self.shift", layer="", more="", **keywords):
+    def run(new=None, forward="return x + self.shift", layer="", more="", kernel="", **keywords):
         (tmp_path / "task.py").write_text(TASK.format(forward=forward, layer=layer) + more)
-        answer = write_answer(tmp_path / "answer.py", **{"model_src": MODEL.format(new)} if new else {})
-        return tw.run_cases(answer, reference=f"{tmp_path}/task.py:Model", dims={"size": 50_000}, **keywords)
+        strings = {"model_src": new and MODEL.format(new), "kernel_src": kernel}
+        answer = write_answer(tmp_path / "answer.py", **{name: x for name, x in strings.items() if x})
+        command, dims = keywords.pop("command", tw.run_cases), {"size": keywords.pop("size", 50_000)}
+        return command(answer, reference=f"{tmp_path}/task.py:Model", dims=dims, **keywords)
 
     return run
 
@@ -93,6 +115,37 @@ def test_a_binding_may_compute_a_part_of_the_model(run, sign, status):
 def test_a_sample_of_blocks_answers_only_for_what_it_wrote(run, new, status):
     result = run(new, blocks="0")
     assert (result.status, result.partial) == (status, True)
+
+
+@pytest.mark.parametrize(("size", "status"), [(2**22, "ok"), (2**22 + 1, "inconclusive")])
+def test_a_launch_that_would_take_too_long_is_sampled(run, size, status):
+    result = run("add(x, self.shift)", kernel=SLOW_KERNEL, size=size, timeout=5)
+    assert (result.status, result.partial, result.findings) == (status, True, ())
+
+
+def test_an_endless_loop_is_not_taken_for_a_sample(run):
+    result = run("add(x, self.shift)", kernel=SLOW_KERNEL, size=16, timeout=2)
+    assert result.status != "ok"
+    assert not result.partial
+
+
+def test_a_guessed_call_cannot_give_a_wrong_result(run):
+    result = run(forward="return x - self.shift")
+    assert (result.status, result.findings) == ("inconclusive", ())
+
+
+def test_a_result_that_lacks_the_models_last_step_is_not_taken_for_a_part(run):
+    assert run(forward="return (x + self.shift).relu()").status == "inconclusive"
+
+
+def test_an_answer_can_be_profiled(run):
+    result = run("add(x, self.shift)", command=tw.profile)
+    assert (result.status, result.compared, len(result.profiles)) == ("ok", "reference", 1)
+
+
+def test_an_answer_can_be_checked(run):
+    report = run(forward="return x - self.shift", command=tw.check, size=[8, 100], time_limit=1)
+    assert report.status == "failed"
 
 
 def test_a_model_that_draws_random_numbers_cannot_fail(run):

@@ -30,11 +30,12 @@ class Activity:
     operand_bytes: int = 0
     multiplies: int = 0
     reaches: Mapping[str, Reach] = field(default_factory=dict)
+    work_seconds: float = 0.0  # Of a reference computer.
 
 
 @dataclass(frozen=True)
 class Launch:
-    """One kernel launch. It is `partial` if only a sample of its blocks ran.
+    """One kernel launch. It is `partial` if only a sample of its blocks ran, or it has `cut_cores`.
 
     `wide_tiling` holds the bytes of the tiling data's 64-bit integers. `cores` says why it is of its `kind`.
     """
@@ -52,6 +53,7 @@ class Launch:
     activity: Activity = Activity()
     cpu_seconds: float = 0.0
     cores: Cores | None = None
+    cut_cores: int = 0  # Those that were stopped at a limit of work.
 
     @property
     def kind_reason(self) -> str:
@@ -84,6 +86,7 @@ def launch_of(event: Mapping[str, Any]) -> Launch:
         trace_file=Path(event["trace"]) if event["trace"] else None,
         activity=_activity_of(event["activity"]),
         cpu_seconds=event["cpu_seconds"],
+        cut_cores=event["cut_cores"],
     )
 
 
@@ -94,6 +97,12 @@ def _activity_of(counts: Mapping[str, Any]) -> Activity:
         )
         for each in counts["reaches"]
     }
+
     return Activity(
-        counts["instructions"], counts["scalar_accesses"], counts["bytes"], counts["multiplies"], reaches
+        counts["instructions"],
+        counts["scalar_accesses"],
+        counts["bytes"],
+        counts["multiplies"],
+        reaches,
+        counts["work"] / 1e9,
     )

@@ -85,9 +85,11 @@ class TensorRunner(Runner):
         prototype = self.prototype_for(case)
         if isinstance(case.reference, ModelClass):
             from tilewright.cases.task import with_task
+            from tilewright.cases.task_shapes import with_task_types
 
             with time_limit(self.options.timeout_seconds):
-                case = with_task(case, case.reference, prototype)
+                needs_no_data = self.options.timing_only and not case.inputs
+                case = (with_task_types if needs_no_data else with_task)(case, case.reference, prototype)
         if case.expects_failure:
             return run_expecting_failure(case, prototype, self.run, partial(self.graded, verified=False))
         case = bound(case, prototype)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from tilewright.cases.case import Case
 from tilewright.core.errors import InconclusiveError, InputError
-from tilewright.core.faults import ESTIMATE, HF32
 from tilewright.core.scratch import scratch_folder
 from tilewright.core.text import decoded
+from tilewright.findings.sampling import without_sample_effects
 from tilewright.project.answers import MODEL_FILE, binding_sources
 from tilewright.run.child.outcome import Outcome
 from tilewright.run.child.process import Event
@@ -21,32 +21,36 @@ from tilewright.run.result import Result
 from tilewright.run.runner import Runner
 from tilewright.toolkit.log import Log
 from tilewright.toolkit.runner import Command, CommandRunner
-from tilewright.toolkit.tasks.trial import SKIP_LAUNCHES, Report, Trial
+from tilewright.toolkit.tasks.trial import INPUT_WRITTEN, NEXT_STAGE, Report, Stage, Trial
 
 
 class TaskRunner(CommandRunner):
-    """For one case, whose reference is a task. `operator` is the project's own runner."""
+    """For one case, whose reference is a task. `operator` is the project's own runner.
+
+    The process makes its calls in stages, such as a guess or a sample, and then says which of them count.
+    """
 
     def __init__(self, operator: Runner, options: Options) -> None:
         self._root = operator.setup.root
         super().__init__(Command([sys.executable], self._root), replace(options, chip=operator.setup.chip))
         self.setup = replace(operator.setup, notes=self.setup.notes)
-        self.handlers[SKIP_LAUNCHES] = self._skip_launches
-        self._launched: Outcome | None = None
+        self.handlers[NEXT_STAGE] = self._next_stage
+        self._stages: list[Log] = []
+        self._pid = self._skipped = 0
 
     def run(self, case: Case) -> Result:
         if stated := [name for name in ("outputs", "attrs", "inout", "block_dim") if getattr(case, name)]:
             raise InputError("task.case_not_used", names=stated)
         report, printed = self._try(case)
-        log = Log()
-        log.add(self._launched or self.log.outcome())
-        log.add(Outcome(report.faults))
+        log = self._log_of(report)
         is_verified = bool(report.comparisons) and not report.faults
         result = self._result_of(log, verified=is_verified)
         # An obstacle or a fault of the kernel is the cause of whatever then went wrong in Python.
-        error = next(iter([*self.log.obstacles, *log.obstacles]), None if result.gaps else report.error)
+        error = next(iter(log.obstacles), None if result.gaps else report.error)
         if result.status != "failed" and error and not isinstance(error, InconclusiveError):
             raise error
+        # Where calls were guessed, the first refusal of the tiling function is that of the likeliest.
+        refusals = () if result.launches else self.log.notes[:1]
         return replace(
             result,
             compared="reference" if report.comparisons else "none",
@@ -54,39 +58,69 @@ class TaskRunner(CommandRunner):
             printed=printed,
             case=dict(report.inputs),
             gaps=(*result.gaps, str(error)) if error else result.gaps,
-            notes=(*self.log.notes, *report.notes),
+            notes=(*refusals, *report.notes),
         )
+
+    def _log_of(self, report: Report) -> Log:
+        parts = [(self._stages[number], number in report.shown) for number in dict.fromkeys(report.stages)]
+        if not self._stages:
+            parts.append((self.log, True))
+        elif report.is_open:
+            parts.append((self.server.take_log(self._pid), True))
+        log = Log()
+        for part, is_shown in parts:
+            outcome = part.outcome()
+            faults = tuple(each for each in outcome.faults if each.kind != INPUT_WRITTEN)
+            log.add(Outcome(faults, outcome.launches if is_shown else ()))
+            log.obstacles += part.obstacles
+        log.add(Outcome(report.faults))
+        return log
 
     def _try(self, case: Case) -> tuple[Report, str]:
         """With the end of what the process printed."""
-        model = self._root / MODEL_FILE
-        sources = binding_sources(self._root)
-        trial = Trial(case, sources, model if model.is_file() else None, self.options.timeout_seconds)
+        model, options = self._root / MODEL_FILE, self.options
+        trial = Trial(
+            case,
+            binding_sources(self._root),
+            model if model.is_file() else None,
+            options.timeout_seconds,
+            options.blocks,
+            may_sample=not options.trace_directory,
+        )
         with scratch_folder() as scratch, (scratch / "printed").open("w+b") as output:
             files = scratch / "trial", scratch / "report"
             files[0].write_bytes(pickle.dumps(trial))
-            argv = [
-                sys.executable,
-                "-B",
-                "-m",
-                "tilewright.toolkit.tasks.child",
-                str(Path.cwd()),
-                *map(str, files),
-            ]
+            argv = [sys.executable, "-B", "-m", f"{__package__}.child", *map(str, (Path.cwd(), *files))]
             self._command = Command(argv, self._root, output=output.fileno())
             super().run(case)
             output.seek(max(output.seek(0, 2) - MAX_PRINT_BYTES, 0))
             printed = decoded(output.read())
-            if files[1].exists():
-                return pickle.loads(files[1].read_bytes()), printed
+            report = pickle.loads(files[1].read_bytes()) if files[1].exists() else Report(is_open=True)
+        if not report.is_open:
+            return report, printed
         if self.exit_code == -signal.SIGALRM:
-            return Report(error=InconclusiveError("task.too_slow")), printed
-        return Report(error=InputError("task.ended", code=self.exit_code, printed=printed[-2000:])), printed
+            return replace(report, error=InconclusiveError("task.too_slow")), printed
+        ended = InputError("task.ended", code=self.exit_code, printed=printed[-2000:])
+        return replace(report, error=ended), printed
 
-    def _skip_launches(self, _: Event) -> Sequence[object]:
-        """Nothing that is found after this counts, since outputs then stay undefined."""
-        self._launched = outcome = self.log.outcome()
-        self.handlers["execute"] = lambda _: (0,)
-        is_partial = any(each.partial for each in outcome.launches)
-        kinds = {each.kind for each in outcome.faults} & {ESTIMATE, HF32}
-        return [self.log.launch_counts.total(), int(is_partial), *kinds]
+    def _next_stage(self, event: Event) -> Sequence[object]:
+        self._pid = event["pid"]
+        self._stages.append(log := self.server.take_log(self._pid))
+        outcome = log.outcome()
+        stage = Stage(
+            len(self._stages) - 1,
+            outcome.launches,
+            log.launch_counts.total() + self._skipped,
+            frozenset(each.kind for each in outcome.faults),
+            any(each.kind == "sample.needs-all" for each in without_sample_effects(outcome.faults)),
+            next(iter(log.obstacles), None),
+        )
+        self._skipped = 0
+        self.handlers.pop("execute", None)
+        if event["skips"]:
+            self.handlers["execute"] = self._skip_launch
+        return [pickle.dumps(stage).hex()]
+
+    def _skip_launch(self, _: Event) -> Sequence[object]:
+        self._skipped += 1
+        return (0,)

@@ -7,27 +7,55 @@ from tilewright.cases.case import Case
 from tilewright.cases.compare import Comparison
 from tilewright.core.errors import TilewrightError
 from tilewright.core.faults import Fault
+from tilewright.run.child.outcome import Launch
 
-# Asks what the launches came to. Every later launch is skipped.
-SKIP_LAUNCHES = "skip-launches"
+# Ends a stage, and asks what it came to. It says whether the launches of the next are to be skipped.
+NEXT_STAGE = "next-stage"
+# The kernel stored to an input, which was taken to be constant only to read it faster.
+INPUT_WRITTEN = "gm.input-written"
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`model_file` has `ModelNew`, if the project has such a file."""
+    """`model_file` has `ModelNew`, if the project has such a file. `blocks` are the user's own sample."""
 
     case: Case
     binding_sources: tuple[Path, ...]
     model_file: Path | None
     timeout_seconds: float
+    blocks: tuple[int, ...]
+    may_sample: bool
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`count` includes the launches that were skipped. It `needs_all` blocks if a sample says nothing."""
+
+    number: int
+    launches: tuple[Launch, ...]
+    count: int
+    fault_kinds: frozenset[str]
+    needs_all: bool
+    obstacle: TilewrightError | None
 
 
 @dataclass(frozen=True)
 class Report:
-    """`inputs` describes the task's inputs. An `error` may well follow from a fault of the kernel."""
+    """`inputs` describes the task's inputs. An `error` may well follow from a fault of the kernel.
+
+    The findings of `stages` count, and the launches of `shown` among them. If the process ends while it
+    `is_open`, so does the stage under way.
+    """
 
     inputs: tuple[tuple[str, str], ...] = ()
     comparisons: tuple[Comparison, ...] = ()
     faults: tuple[Fault, ...] = ()
     notes: tuple[str, ...] = ()
     error: TilewrightError | None = None
+    stages: tuple[int, ...] = ()
+    shown: tuple[int, ...] = ()
+    is_open: bool = False
+
+    @property
+    def has_passed(self) -> bool:
+        return not (self.faults or self.error)

@@ -1,5 +1,6 @@
 // Under `exec` the process is the user's own, so the parent is told when a launch's time limit applies.
 #include "link/channel.h"
+#include "link/settings.h"
 #include "machine/events.h"
 #include "machine/signals.h"
 
@@ -21,3 +22,6 @@ Subscription end_announcement{announce_end};
 
 }  // namespace
 }  // namespace tilewright
+
+// For toolkit/tasks/, whose process chooses its own samples.
+extern "C" void tilewright_change_setting(const char* assignment) { tilewright::change_setting(assignment); }

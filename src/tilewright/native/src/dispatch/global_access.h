@@ -9,13 +9,23 @@
 
 namespace tilewright {
 
+// A core is cut short only while it gets further, so that an endless loop still runs out of time.
+// Its first store may have taken all of its work, and is let through.
+inline void cut_at_work_limit(Core& core, bool stores) {
+    core.work_at_advance = core.activity_so_far().work();
+    if (stores && !std::exchange(core.has_stored, true)) return;
+    if (core.work_at_advance > core.max_work) core.cut_short();
+}
+
 // For an access from `low` to `high`, which may lie outside the allocation.
 inline void note_reach(Core& core, const Allocation& allocation, int64_t low, int64_t high,
                        int64_t stored_bytes, SiteId site) {
-    if (low >= 0 && high <= allocation.usable_bytes &&
-        core.activity.note(allocation.id, low, high, stored_bytes, site)) {
-        note_progress();
-    }
+    if (low < 0 || high > allocation.usable_bytes) return;
+    const Activity::Advance advance = core.activity.note(allocation.id, low, high, stored_bytes, site);
+    if (advance == Activity::Advance::none) return;
+    if (advance == Activity::Advance::step) note_progress();
+    if (core.max_work && (stored_bytes || advance == Activity::Advance::step))
+        cut_at_work_limit(core, stored_bytes);
 }
 
 // A run without data may be of any size, so each core has a share of its instructions.
@@ -47,6 +57,7 @@ inline constexpr int64_t kRepeatsPerLook = 512;
 // Logs the access. A core that keeps reading the same few bytes may be waiting for another, so it yields.
 inline void log_global(Core& core, const Allocation& allocation, const Rows& rows, Pipe pipe, Effect effect,
                        Stamp stamp) {
+    ++core.activity.logged_accesses;
     const int64_t repeats = core.global.add(allocation.id, rows, pipe, effect, stamp, core.order);
     if (effect != Effect::read) return;
     if (repeats ? repeats % kRepeatsPerLook == 0 : core.global.waiting_loops) [[unlikely]] {

@@ -65,6 +65,7 @@ bool run(const Launch& launch) {
     const auto started = std::chrono::steady_clock::now();
     const std::clock_t started_cpu = std::clock();
     bool completed = false, partial = false;
+    int64_t cut_cores = 0;
     std::chrono::duration<double> taken{};
     std::string trace;
     JsonObject activity = Activity().describe();
@@ -90,6 +91,7 @@ bool run(const Launch& launch) {
         activity = state.activity.describe();
         completed = !state.stopped();
         partial = state.sampled();
+        cut_cores = state.cut_cores;
     }
     JsonObject report = event("launch");
     report.with("kernel", launch.call.name)
@@ -99,6 +101,7 @@ bool run(const Launch& launch) {
         .with("host_seconds", taken.count())
         .with("activity", activity);
     report.with("cpu_seconds", static_cast<double>(std::clock() - started_cpu) / CLOCKS_PER_SEC);
+    report.with("cut_cores", cut_cores);
     send(report.with("completed", completed).with("partial", partial).with("trace", trace));
     return completed;
 }

@@ -48,6 +48,14 @@ void begin_log_round(const CoreResumes& event) {
     event.core.global.begin_round(round_of(event.core), polled_lines.has_any(round_of(event.core)));
 }
 
+// In a sample, a core may poll for one that has been cut short or left out.
+void cut_endless_poll(Core& core, SiteId site) {
+    if (!core.max_work || !core.launch->sampled()) return;
+    if (core.activity_so_far().work() - core.work_at_advance <= core.max_work) return;
+    core.fault("sample.needs-all", site);
+    core.cut_short();
+}
+
 Subscription polled_lines_reset{forget_polled_lines};
 Subscription log_rounds{begin_log_round};
 
@@ -58,7 +66,10 @@ void note_possible_poll(Core& core, const Allocation& allocation, const Rows& ro
     constexpr int64_t kMaxBytesPolled = 4096;
     if (rows.end() - rows.offset > kMaxBytesPolled) return;
     if (core.launch->core_count() == 1 || (site & kInsideLibrary)) return;
-    if (core.global.note_poll(site)) polled_lines.add(allocation, rows, round_of(core));
+    if (core.global.note_poll(site)) {
+        polled_lines.add(allocation, rows, round_of(core));
+        cut_endless_poll(core, site);
+    }
     // It takes two looks to tell a poll.
     if (repeats == 0 || repeats % (2 * kRepeatsPerLook) != 0) return;
     core.global.note_read_in_next_round(site);

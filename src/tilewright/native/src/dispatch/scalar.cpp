@@ -83,13 +83,13 @@ template <Use use>
 }
 
 // Reads of an input that have no hint need not enter the runtime, unless a check wants to hear of them.
-void allow_quick_reads(Core& core, const Allocation& input, int64_t element_bytes) {
+void allow_quick_reads(Core& core, const Allocation& input, Type type, int64_t element_bytes) {
+    if (type != input.type && input.type != Type::opaque) return;
     if (Subscription<Addressing>::wants(Hint::none) || Subscription<GlobalAccess>::wants(Hint::none) ||
         Subscription<ScalarValue>::wants(Hint::none))
         return;
     if (!input.plainly_defined(0, input.bytes) || core.without_data) return;
-    core.trace.input_reads.allow(input.id, input.type, input.data(),
-                                 input.data() + input.bytes - element_bytes,
+    core.trace.input_reads.allow(input.id, type, input.data(), input.data() + input.bytes - element_bytes,
                                  core.trace.scalar_count(Trace::global_read));
 }
 
@@ -148,8 +148,8 @@ template <Use use>
             origin = origin_of(Cause::skipped, skipped_at);
         } else if (!allocation->plainly_defined(begin, end)) {
             origin = global_origin(*allocation, begin, begin + defined_bytes(use, bytes), site);
-        } else if (!shared && type == allocation->type && type != Type::opaque) {
-            allow_quick_reads(core, *allocation, bytes);
+        } else if (!shared && type != Type::opaque) {
+            allow_quick_reads(core, *allocation, type, bytes);
         }
     }
     publish(ScalarValue{core, site, effect, type, bytes, address, writes ? value : address, origin,

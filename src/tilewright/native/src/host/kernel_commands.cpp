@@ -9,6 +9,7 @@
 #include "host/command.h"
 #include "host/tiling_reads.h"
 #include "link/settings.h"
+#include "machine/allocation.h"
 #include "machine/device_memory.h"
 #include "tilewright/entry.h"
 #include "tilewright/launch.h"
@@ -83,6 +84,9 @@ Memory read_memory(Command& command) {
     Memory memory{nullptr, request.bytes, true, request.role == Role::output};
     if (place.starts_with('@')) {
         memory = {address_in(place), request.bytes, false, false};
+        const bool is_constant = settings().constant_inputs && request.role == Role::input;
+        if (Allocation* own = is_constant ? allocation_at(memory.address) : nullptr)
+            own->is_launch_input = true;
     } else if (place.empty()) {
         memory.address = allocate(request);
     } else {

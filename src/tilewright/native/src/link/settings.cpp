@@ -38,6 +38,8 @@ constexpr std::pair<std::string_view, int64_t Settings::*> kNumbers[] = {
     {"marks", &Settings::marks},
     {"no_data", &Settings::no_data},
     {"max_instructions", &Settings::max_instructions},
+    {"max_work", &Settings::max_work},
+    {"constant_inputs", &Settings::constant_inputs},
     {"follow_non_finite", &Settings::follow_non_finite},
     {"debugging", &Settings::debugging},
     {"threads", &Settings::threads},

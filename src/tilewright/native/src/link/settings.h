@@ -42,9 +42,11 @@ struct Settings {
 
     int64_t auto_sync = 1;
     int64_t timing_only = 0;
-    int64_t marks = 0;              // which bytes of a result are marked for the host: see checks/padding.h
-    int64_t no_data = 0;            // with timing_only: GM is never filled, and only addresses are checked
-    int64_t max_instructions = 0;   // of one launch with no data
+    int64_t marks = 0;             // which bytes of a result are marked for the host: see checks/padding.h
+    int64_t no_data = 0;           // with timing_only: GM is never filled, and only addresses are checked
+    int64_t max_instructions = 0;  // of one launch with no data
+    int64_t max_work = 0;          // of a launch, or 0; a core that passes its block's share is cut short
+    int64_t constant_inputs = 0;  // a program's own tensors are read-only while they are an operator's inputs
     int64_t follow_non_finite = 0;  // see checks/non_finite.h
     int64_t debugging = 0;
     int64_t threads = 1;

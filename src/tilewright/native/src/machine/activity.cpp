@@ -30,6 +30,7 @@ uint32_t Activity::place_of(uint32_t allocation) {
 void Activity::add(const Activity& core) {
     instructions += core.instructions;
     scalar_accesses += core.scalar_accesses;
+    logged_accesses += core.logged_accesses;
     bytes += core.bytes;
     multiplies += core.multiplies;
     for (const GmExtent& own : core.extents_) {
@@ -53,6 +54,7 @@ JsonObject Activity::describe() const {
     }
     JsonObject counts;
     counts.with("instructions", instructions).with("scalar_accesses", scalar_accesses);
+    counts.with("work", work());
     return counts.with("bytes", bytes).with("multiplies", multiplies).with("reaches", reaches);
 }
 

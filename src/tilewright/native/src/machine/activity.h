@@ -23,26 +23,33 @@ struct GmExtent {
 };
 
 struct Activity {
-    // True if no earlier access went as far, counting in steps that keep scalar loops from reading the clock.
-    bool note(uint32_t allocation, int64_t low, int64_t high, int64_t stored_bytes, SiteId site) {
+    // Whether no earlier access went as far. Steps keep scalar loops from reading the clock each time.
+    enum class Advance { none, some, step };
+
+    Advance note(uint32_t allocation, int64_t low, int64_t high, int64_t stored_bytes, SiteId site) {
         GmExtent& extent = extent_of(allocation);
         extent.stored_bytes += stored_bytes;
-        if (low >= extent.low && high <= extent.high) return false;
+        if (low >= extent.low && high <= extent.high) return Advance::none;
         constexpr uint64_t kStepBytes = 64;
         const bool is_new_step = uint64_t(low) / kStepBytes < extent.low / kStepBytes ||
                                  uint64_t(high) / kStepBytes > extent.high / kStepBytes;
         extent.low = std::min(extent.low, low);
         if (high > extent.high) extent.high = high, extent.high_site = site;
-        return is_new_step;
+        return is_new_step ? Advance::step : Advance::some;
     }
 
     // For the sum over cores, whose `low` is the furthest place at which any core began.
     void add(const Activity& core);
     JsonObject describe() const;
+    // In nanoseconds of the computer in docs/benchmarks.md.
+    int64_t work() const {
+        return 60 * instructions + 5 * scalar_accesses + 15 * logged_accesses + (bytes + multiplies) / 20;
+    }
 
     int64_t instructions = 0;
     int64_t scalar_accesses = 0;
-    int64_t bytes = 0;  // of all operands
+    int64_t logged_accesses = 0;  // to GM, for the search for races
+    int64_t bytes = 0;            // of all operands
     int64_t multiplies = 0;
 
 private:

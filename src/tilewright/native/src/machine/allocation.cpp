@@ -173,6 +173,7 @@ void Allocation::end_launch() {
     stored_.clear();
     contested_.clear();
     rewritten_ = false;
+    is_launch_input = false;
 }
 
 Origin global_origin(const Allocation& allocation, int64_t begin, int64_t end, SiteId reader,

@@ -34,7 +34,7 @@ public:
     uint8_t* data() const { return region_.data(); }
     int64_t offset_of(const uint8_t* address) const { return capped_offset(address - data()); }
     int64_t mapped_bytes() const { return region_.bytes(); }
-    bool read_only() const { return role == Role::input || role == Role::tiling; }
+    bool read_only() const { return role == Role::input || role == Role::tiling || is_launch_input; }
     // Nothing may write an input, so reading one can conflict with nothing.
     bool may_conflict(Effect effect) const { return effect != Effect::read || !read_only(); }
     // {"name", "allocated_at", "bytes", "type", "element_bytes"}
@@ -89,6 +89,7 @@ public:
     // Of the latest launch that stored here: its stores in order, with `core` as the block index.
     std::vector<Touch> stores;
     bool read_by_kernel = false;
+    bool is_launch_input = false;  // see Settings::constant_inputs
     // A store that a timing-only run left out.
     std::atomic<SiteId> skipped_at = 0;
     // For allocation_table.cpp.

@@ -28,14 +28,16 @@ void Core::start(LaunchState& owner, Block& own_block, int place_in_block) {
     order.start();
     activity = {};
     without_data = settings().no_data;
+    max_work = (settings().max_work + launch->block_count() - 1) / launch->block_count();
+    work_at_advance = 0;
+    has_stored = false;
     global.start(index, first_core, launch->log_room());
 }
 
 void Core::finish() {
     publish(CoreEnds{*this});
     for (size_t i = 0; i < states_in_order_.size(); ++i) states_in_order_[i]->finish(*this);
-    activity.instructions = trace.issued();
-    activity.scalar_accesses = trace.scalar_accesses();
+    activity_so_far();
     launch->collect(*this);
     states_in_order_.clear();
     for (auto& state : states_) state.reset();
@@ -64,6 +66,17 @@ bool Core::require_call(const char* name, SiteId site) {
 void Core::stop() {
     launch->note_stopped();
     while (true) yield_fiber(Status::stopped);
+}
+
+void Core::cut_short() {
+    ++launch->cut_cores;
+    while (true) yield_fiber(Status::stopped);
+}
+
+const Activity& Core::activity_so_far() {
+    activity.instructions = trace.issued();
+    activity.scalar_accesses = trace.scalar_accesses();
+    return activity;
 }
 
 void report_call_outside_kernel() { end_process("host.kernel-api", {}); }

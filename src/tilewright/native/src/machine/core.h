@@ -63,6 +63,10 @@ public:
     JsonObject* fault(const char* fault_kind, SiteId site, SiteId other = 0);
     // Abandons the kernel on this core, after a fault that the chip could not go on from.
     [[noreturn]] void stop();
+    // Abandons it with no fault, which makes the launch a sample.
+    [[noreturn]] void cut_short();
+    // Brings the counts of `activity` up to date.
+    const Activity& activity_so_far();
 
     // A default-constructed T for each block. If it has finish(Core&), that is called at the kernel's end.
     template <typename T>
@@ -107,6 +111,9 @@ public:
     int library_depth = 0;
     int possible_flags = 0;           // stores that have been held back (dispatch/global_access.h)
     bool without_data = false;        // Settings::no_data, where a call to settings() would cost too much
+    int64_t max_work = 0;             // its share of Settings::max_work
+    int64_t work_at_advance = 0;      // with max_work: when it last got further in a tensor
+    bool has_stored = false;          // with max_work: to GM
     uint64_t copied_allocations = 0;  // a bit for each, modulo 64, so that scalars seldom need look at copies
     std::vector<Access> accesses;     // of the Step under way
 

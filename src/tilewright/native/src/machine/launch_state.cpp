@@ -116,7 +116,7 @@ LeftModes& modes_left_on(CoreKind kind) {
 void LaunchState::pass_on_modes() const {
     for (int place = 0; place < cores_per_block; ++place) modes_left_on(kind_at(place)) = {};
     // A kernel that was stopped did not get to restore its modes.
-    for (int64_t core = 0; core < core_count() && !stopped(); ++core)
+    for (int64_t core = 0; core < core_count() && !stopped() && !cut_cores; ++core)
         modes_left_on(kind_at(core % cores_per_block)).add(left_modes_[core]);
 }
 

@@ -24,7 +24,7 @@ public:
     CoreKind kind_at(int place_in_block) const;
     // Whether the chip runs all blocks at once, so that they can wait for each other.
     bool resident() const { return launch.block_dim <= physical_blocks; }
-    bool sampled() const { return block_count() < launch.block_dim; }
+    bool sampled() const { return block_count() < launch.block_dim || cut_cores; }
     int64_t trace_room(int64_t core) const;
     int64_t log_room() const;
 
@@ -46,6 +46,7 @@ public:
 
     Mailboxes mailboxes;
     std::atomic<int64_t> printed_bytes = 0;
+    std::atomic<int64_t> cut_cores = 0;      // see Core::cut_short()
     std::atomic<bool> joins_blocks = false;  // a block has waited for others, or signalled to them
 
     // Only to be used while no core runs.

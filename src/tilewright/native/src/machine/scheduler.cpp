@@ -175,9 +175,10 @@ private:
 
     void finish(Block& block) {
         for (Core* core : std::span(block.cores.data(), block.core_count)) {
-            // A wait for a core that a fault has stopped is only a consequence.
-            if (!has_ended(*core) && !launch_.stopped()) core->fault("deadlock.cross-core", core->last_site);
-            if (!has_ended(*core)) deadlocked_ = true;
+            // A wait for a core that was cut short, or that a fault has stopped, is only a consequence.
+            if (has_ended(*core) || launch_.cut_cores) continue;
+            if (!launch_.stopped()) core->fault("deadlock.cross-core", core->last_site);
+            deadlocked_ = true;
         }
         for (Core* core : std::span(block.cores.data(), block.core_count)) {
             running_core = core;

@@ -21,7 +21,7 @@ enum class Intent : uint8_t { unknown, lanes, count };
 struct MaskRegister {
     void finish(Core& core) const {
         if (bits != MaskBits{}) core.left_modes.mask = bits_site;
-        if (!counts) return;
+        if (!counts || core.status != Core::Status::finished) return;
         core.fault("mask.counter-at-end", mode_site);
         core.left_modes.counter = mode_site;
     }
