@@ -33,7 +33,10 @@ class Offer:
 
     def distance(self, parameter: str) -> float:
         """From 0 for the same name to UNRELATED."""
-        return min(distance(parameter, name, self.hints) for name in (self.name, *self.other_names))
+        return distance(parameter, self.name_like(parameter), self.hints)
+
+    def name_like(self, parameter: str) -> str:
+        return min((self.name, *self.other_names), key=lambda name: distance(parameter, name, self.hints))
 
 
 def given(value: object) -> Callable[[], Any]:

@@ -60,6 +60,10 @@ class Argument:
     offer: Offer
     form: str = ""
 
+    def __str__(self) -> str:
+        is_value = self.offer.kind == "value"
+        return (self.offer.name_like(self.parameter.name) if is_value else self.offer.name) + self.form
+
     def make(self) -> Any:
         value, kind = self.offer.make(), self.parameter.kind
         if kind == "tensor" and value is not None and not is_torch_tensor(value):
@@ -81,7 +85,7 @@ class Call:
     is_whole: bool
 
     def __str__(self) -> str:
-        return f"{self.function}({', '.join(each.offer.name + each.form for each in self.arguments)})"
+        return f"{self.function}({', '.join(map(str, self.arguments))})"
 
 
 _Arguments = tuple[Argument, ...]

@@ -87,6 +87,7 @@ def _note_on(sample: Sample, observed: Observed, whole_seconds: float, *, is_cho
         is_chosen=is_chosen,
         seconds=round(whole_seconds) if whole_seconds < inf else 0,
         blocks=blocks if len(blocks) < launch.block_dim else [],
+        count=len(blocks),
         block_dim=launch.block_dim,
         is_cut=bool(launch.cut_cores),
         compared=sum(each.values.size for each in observed.outputs),

@@ -11,6 +11,7 @@ from tilewright.cases.case import Case
 from tilewright.core.errors import InconclusiveError, InputError
 from tilewright.core.scratch import scratch_folder
 from tilewright.core.text import decoded
+from tilewright.findings.kinds import kinds
 from tilewright.findings.sampling import without_sample_effects
 from tilewright.project.answers import MODEL_FILE, binding_sources
 from tilewright.run.child.outcome import Outcome
@@ -70,8 +71,10 @@ class TaskRunner(CommandRunner):
         log = Log()
         for part, is_shown in parts:
             outcome = part.outcome()
-            faults = tuple(each for each in outcome.faults if each.kind != INPUT_WRITTEN)
-            log.add(Outcome(faults, outcome.launches if is_shown else ()))
+            faults = [each for each in outcome.faults if each.kind != INPUT_WRITTEN]
+            # What an earlier sample could not finish does not hold back the last.
+            faults = [each for each in faults if is_shown or kinds()[each.kind].code != "inconclusive"]
+            log.add(Outcome(tuple(faults), outcome.launches if is_shown else ()))
             log.obstacles += part.obstacles
         log.add(Outcome(report.faults))
         return log
