@@ -7,7 +7,7 @@ import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import count, cycle, pairwise
 from typing import Any
 
 from tilewright.cases.contents import is_torch_tensor
@@ -83,12 +83,16 @@ class Call:
     function: str
     arguments: tuple[Argument, ...]
     is_whole: bool
+    cost: float
 
     def __str__(self) -> str:
         return f"{self.function}({', '.join(map(str, self.arguments))})"
 
 
 _Arguments = tuple[Argument, ...]
+_Entry = tuple[
+    float, int, float, int, _Arguments
+]  # Its priority and number, and its parent's gain and place.
 
 
 class Guesses:
@@ -100,7 +104,7 @@ class Guesses:
         self._choices = {each: _choices_for(each, offers) for each in signature.parameters}
         if not only_whole and (unknown := [x.name for x, choices in self._choices.items() if not choices]):
             raise InconclusiveError("task.unknown_arguments", function=signature.function, names=unknown)
-        self._queue: list[tuple[float, int, float, int, _Arguments]] = []
+        self._queues: tuple[list[_Entry], list[_Entry]] = [], []
         self._seen: set[_Arguments] = set()
         self._refusals: set[str] = set()
         self._numbers, self._gain, self._place = count(), 0.0, 0  # The last two are of the latest call.
@@ -108,9 +112,16 @@ class Guesses:
             self._add(arguments)
 
     def __iter__(self) -> Iterator[Call]:
-        while self._queue:
-            *_, self._gain, self._place, arguments = heapq.heappop(self._queue)
-            yield Call(self._signature.function, arguments, self._is_whole(arguments))
+        """In turn the plainest call and the one that has got furthest, which may be on a wrong path."""
+        tried: set[_Arguments] = set()
+        for queue in cycle(self._queues):
+            while queue and queue[0][-1] in tried:
+                heapq.heappop(queue)
+            if not queue:
+                return
+            *_, self._gain, self._place, arguments = heapq.heappop(queue)
+            tried.add(arguments)
+            yield Call(self._signature.function, arguments, self._is_whole(arguments), self._cost(arguments))
 
     def refused(self, call: Call, text: str) -> None:
         """A new refusal from further down the binding suggests that the latest change was right."""
@@ -156,8 +167,9 @@ class Guesses:
     def _add(self, arguments: _Arguments, extra_cost: float = 0) -> None:
         if arguments not in self._seen and self._is_allowed(arguments):
             self._seen.add(arguments)
-            priority = self._cost(arguments) + extra_cost - self._gain
-            heapq.heappush(self._queue, (priority, next(self._numbers), self._gain, self._place, arguments))
+            cost, rest = self._cost(arguments) + extra_cost, (next(self._numbers), self._gain, self._place)
+            for queue, priority in zip(self._queues, (cost, cost - self._gain), strict=True):
+                heapq.heappush(queue, (priority, *rest, arguments))
 
     def _by_names(self) -> list[_Arguments]:
         beam: list[_Arguments] = [()]

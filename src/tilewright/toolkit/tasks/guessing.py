@@ -1,6 +1,6 @@
 """Judging a binding that has no `ModelNew`, by trying calls until one gives the model's values."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
@@ -42,9 +42,9 @@ class Guessing:
         self._set_mode()
 
     def report(self) -> Report:
-        """That of the call which passes, or else of the first that ran, or else of the first."""
-        ran: list[Report] = []
-        refusal = None
+        """That of the call which passes, or else of the plainest that ran, or else of the first."""
+        ran: list[tuple[float, Report]] = []
+        standing = Report()
         for guesses, call in self._calls(ran):
             self._latest = call
             if not ran:
@@ -54,21 +54,20 @@ class Guessing:
                 obstacle = blank.stage.obstacle
                 report = Report(error=self._judge.error_of(blank.failure), stages=(blank.stage.number,))
                 if obstacle and obstacle.message.id != _DTYPES_REFUSED:
-                    return ran[0] if ran else report
-                refusal = refusal or report
+                    return standing if ran else report
+                standing = standing if standing.error or ran else report
                 guesses.refused(call, str(obstacle or text_of(blank.failure)))
                 continue
             if not ran or self._may_match(call, blank):
                 report = self._report_on(call, blank)
                 if report.has_passed:
                     return report
-                ran.append(report)
-                self._keep(ran[0])
+                ran.append((call.cost, report))
+                self._keep(standing := min(ran, key=lambda each: each[0])[1])
             guesses.differed(call)
-        assert ran or refusal
-        return ran[0] if ran else refusal or Report()
+        return standing
 
-    def _calls(self, ran: list[Report]) -> Iterator[tuple[Guesses, Call]]:
+    def _calls(self, ran: Sized) -> Iterator[tuple[Guesses, Call]]:
         """First those that need no run of the model."""
         task, device = self._task, self._judge.device
         offers = task.offers()
