@@ -53,17 +53,19 @@ def torch_headers(
     texts: Iterable[bytes], folders: Sequence[Path], defines: Mapping[str, str]
 ) -> TorchHeaders | None:
     """What is worth precompiling for a source. `texts` are the source and its own headers."""
-    torch, api, *for_python = torch_folders(folders)
+    torch, api, python, pybind11 = torch_folders(folders)
     if not torch:
         return None
     names = {name for text in texts for name in included_names(text)}
     if not any(map(_LARGE.match, names)):
         return None
-    has_python = all(for_python) and not names.isdisjoint({*_WITH_PYTHON, "torch/python.h"})
-    used = [torch, api or torch / "torch/csrc/api/include", *(for_python if has_python else ())]
+    has_python = python and not names.isdisjoint({*_WITH_PYTHON, "torch/python.h"})
+    # torch brings a pybind11 too, so another counts only if it comes first.
+    used = [torch, api or torch / "torch/csrc/api/include"]
+    used = [pybind11 or torch, *used, python] if python and has_python else used
     return TorchHeaders(
         _WITH_PYTHON if has_python else _WITHOUT_PYTHON,
-        tuple(dict.fromkeys(filter(None, used))),
+        tuple(dict.fromkeys(used)),
         tuple(f"-D{name}={text}" for name, text in sorted(defines.items()) if _ITS_MACROS.match(name)),
     )
 
@@ -92,5 +94,4 @@ def include_precompiled(clang: Compiler, flags: Sequence[str], headers: TorchHea
 
     file = cached(key_of(clang.identity, headers.version, *arguments, *lines), "torch.pch", make)
     # The key does the validating. assert.h is read again, for the user's own NDEBUG.
-    first = ["-include-pch", str(file), "-Xclang", "-fno-validate-pch", "-include", "assert.h"]
-    return [*first, *(f"-idirafter{each}" for each in headers.folders)]
+    return ["-include-pch", str(file), "-Xclang", "-fno-validate-pch", "-include", "assert.h"]

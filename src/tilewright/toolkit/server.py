@@ -97,7 +97,7 @@ class Server:
 
         def gather() -> None:
             outcome = aclnn.take_outcome()
-            for log in self._logs_of(visitor):
+            for log in self._logs_of(visitor) if outcome.faults or outcome.launches else ():
                 log.add(outcome)
 
         try:

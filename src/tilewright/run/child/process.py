@@ -34,6 +34,7 @@ _GRACE_SECONDS = 2.0  # For the runtime to say where it was when time ran out.
 _WATCH_SECONDS = 0.05
 _RUNTIME_BYTES = 256 * 2**20  # Memory that the runtime itself may take, beyond the user's limit.
 _CHUNK_BYTES = 2**16
+_EVENT_DECODER = json.JSONDecoder(object_hook=with_line)
 
 
 class ChildDied(TilewrightError):
@@ -201,7 +202,7 @@ class Child:
             return
         *lines, self._received = self._received.split(b"\n")
         for line in lines:
-            event = json.loads(line.decode(errors="replace"), object_hook=with_line)
+            event = _EVENT_DECODER.decode(line.decode(errors="replace"))
             if event["event"] == "fault":
                 self._faults.append(fault_of(event))
             elif event["event"] == "launch":

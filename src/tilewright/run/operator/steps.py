@@ -1,11 +1,11 @@
 """The steps of one call of an operator, in whichever child holds its tensors: tiling, build, launch."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from tilewright.build.editor import EditorView
 from tilewright.build.kernels import BuiltKernel
@@ -35,6 +35,8 @@ from tilewright.run.operator.tiling import Tiling, field_values, tiling_of
 from tilewright.run.operator.variants import KernelVariants
 from tilewright.source.sources import Sources
 from tilewright.source.structs import Struct
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,18 @@ class _Contract:
     data: DataContract
 
 
+class _Latest(Generic[Value]):
+    """The value that was last worked out. A loop asks for the same one again and again."""
+
+    _held: tuple[object, Value] | None = None
+
+    def get(self, key: object, work_out: Callable[[], Value]) -> Value:
+        held = self._held
+        if not held or held[0] != key:
+            held = self._held = key, work_out()
+        return held[1]
+
+
 class OperatorSteps:
     """Builds, and what is learnt from the sources, are kept from call to call."""
 
@@ -88,6 +102,8 @@ class OperatorSteps:
         self._host_struct = cache(partial(find_host_struct, sources=host, options=options))
         self._prototype_faults = (*list_faults(definition, host), *attribute_faults(definition, host))
         self._function = find_tiling_function(host)
+        self._decisions: _Latest[tuple[Plan, BuiltKernel | None]] = _Latest()
+        self._data_checks: _Latest[Plan] = _Latest()
 
     def build(self, call: HostCall) -> Sequence[Fault]:
         """The kernel for the call's dtypes and the first key, without running the tiling function."""
@@ -111,8 +127,20 @@ class OperatorSteps:
             return Plan()
         if not definition.has_tiling and not function:
             raise InputError("run.operator.no_tiling_function", op=definition.name)
-        tiling = tiling_of(ask_host(child, call, "tile"), self._host, self._struct_of_host)
+        answer = ask_host(child, call, "tile")
+        types = [{name: each.type for name, each in side.items()} for side in (call.inputs, call.outputs)]
+        plan, built = self._decisions.get(
+            (answer, call.combination, types), partial(self._decide, call, answer)
+        )
+        if not (plan.tiling and built):
+            return plan
+        tail = self._contract(built).places.tail or ()
+        return Plan(plan.faults, plan.tiling, launch_request(call, plan.tiling, built, tail))
 
+    def _decide(self, call: HostCall, answer: Mapping[str, Any]) -> tuple[Plan, BuiltKernel | None]:
+        """The plan without its request, and the kernel if it can be started."""
+        definition, function = self.definition, self._function
+        tiling = tiling_of(answer, self._host, self._struct_of_host)
         site = function.site if function else None
         faults = [*self._prototype_faults, *launch_faults(tiling, definition, site)]
         if function and not definition.has_tiling:
@@ -121,7 +149,9 @@ class OperatorSteps:
         choice = self._template_keys.decode(tiling.key) if self._template_keys else None
         if self._template_keys and not choice:
             setter = tiling.sites.get("SetTilingKey")
-            return Plan((*faults, Fault("contract.template_key", setter, facts={"key": tiling.key})), tiling)
+            return Plan(
+                (*faults, Fault("contract.template_key", setter, facts={"key": tiling.key})), tiling
+            ), None
         started = time.monotonic()
         built = self._variants.build(call, tiling.key, choice, tiling.struct)
         self.build_seconds += time.monotonic() - started
@@ -139,8 +169,8 @@ class OperatorSteps:
         has_no_data = unsaved and unsaved.kind == "contract.not_saved"
         tail = contract.places.tail
         if tail is None or key_fault or has_no_data or not 1 <= tiling.block_dim <= MAX_BLOCKS:
-            return Plan(tuple(faults), tiling)
-        return Plan(tuple(faults), tiling, launch_request(call, tiling, built, tail))
+            return Plan(tuple(faults), tiling), None
+        return Plan(tuple(faults), tiling), built
 
     def launch(self, child: Child, plan: Plan) -> Plan:
         if not plan.tiling or not plan.request:
@@ -148,24 +178,29 @@ class OperatorSteps:
         macros = []
         with suppress(ChildDied):
             macros = child.ask(plan.request.words()).get("tiling_reads", [])
-        known = {**self.definition.library_structs, **self._variants.generated_structs(plan.tiling.struct)}
-        built = plan.request.kernel
+        given = plan.tiling, plan.request.kernel, macros
+        found = self._data_checks.get(given, partial(self._check_data, *given))
+        return Plan((*plan.faults, *found.faults), plan.tiling, plan.request, found.values, found.wide_values)
+
+    def _check_data(self, tiling: Tiling, built: BuiltKernel, macros: Sequence[Mapping[str, Any]]) -> Plan:
+        """What a launch adds to its plan. `macros` are the kernel's reads of the tiling data."""
+        known = {**self.definition.library_structs, **self._variants.generated_structs(tiling.struct)}
         data_contract = self._contract(built).data
         reads = data_contract.struct_reads(
             macros,
-            plan.tiling.key,
+            tiling.key,
             lambda name: known.get(name.rpartition("::")[2].strip()) or built.reading.struct(name),
         )
-        faults = [*plan.faults, *data_contract.faults(plan.tiling, reads)]
+        faults = [*data_contract.faults(tiling, reads)]
         faults += [Fault("contract.not_tiling", call_site_of(each)) for each in macros if each["offset"] < 0]
-        struct = plan.tiling.struct or next((each.struct for each in reads if each.struct), None)
-        data = plan.tiling.data
+        struct = tiling.struct or next((each.struct for each in reads if each.struct), None)
+        data = tiling.data
         wide = (
             data[each.offset :][: each.nbytes]
             for each in (struct.leaves() if struct else ())
             if isinstance(each.type, DType) and each.type.name in ("int64", "uint64")
         )
-        return replace(plan, faults=tuple(faults), values=field_values(struct, data), wide_values=tuple(wide))
+        return Plan(tuple(faults), values=field_values(struct, data), wide_values=tuple(wide))
 
     def _struct_of_host(self, name: str) -> Struct | None:
         return self.definition.library_structs.get(name.rpartition("::")[2]) or self._host_struct(name)

@@ -79,7 +79,7 @@ class Driver:
                 raise UnsupportedError("driver.no_packages", name=name)
             line = read_command_line(words, Path(event["cwd"]))
             rest = self._carry_out(line, environment, name in DEVICE_COMPILERS)
-            if rest is None or (added := quickened(read_command_line(rest, line.folder), path)) is None:
+            if rest is None or (added := quickened(rest, line.folder, environment, path)) is None:
                 return [""]
             real = None if name in DEVICE_COMPILERS else shutil.which(name, path=path)
             return ["", path, *([real] if real else find_compiler().command), *rest, *added]

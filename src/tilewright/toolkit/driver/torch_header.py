@@ -1,15 +1,18 @@
 """Compiling an extension's host code quickly: with no optimisation, and by clang if it is there."""
 
+import os
 import re
 import shutil
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from tilewright.build.toolchain import Compiler
 from tilewright.build.torch_headers import include_precompiled, torch_folders, torch_headers
 from tilewright.core.errors import TilewrightError
 from tilewright.core.jobs import run_tool
 from tilewright.source.includes import read_with_includes
-from tilewright.toolkit.driver.command_line import CommandLine, words_of
+from tilewright.toolkit.driver.command_line import read_command_line, words_of
 
 _KEPT = re.compile(
     r"-[IDUoc]|-i(?:system|quote|dirafter|nclude)|-M(?:M?D|[FTQP])|-f\w+-prefix-map|-fvisibility.*"
@@ -27,11 +30,21 @@ _FLAGS = (
     *("-std=gnu++20", "-O0", "-gline-tables-only", "-gdwarf-4", "-fPIC", "-pthread", "-fwrapv", "-w"),
     *("-fno-strict-return", "-Wno-c++11-narrowing"),  # As g++ lets them pass.
 )
-_WITH_ANY_COMPILER = ("-O0", "-U_FORTIFY_SOURCE")
+_WITH_ANY_COMPILER = ("-O0", "-g1", "-U_FORTIFY_SOURCE")
+_PATH_OPTIONS = {"CPATH": "-I", "CPLUS_INCLUDE_PATH": "-isystem", "LIBRARY_PATH": "-L"}
 
 
-def quickened(line: CommandLine, search_path: str) -> list[str] | None:
+def quickened(
+    words: Sequence[str], folder: Path, environment: Mapping[str, str], search_path: str
+) -> list[str] | None:
     """What to add to a command line for the compiler that was asked for. None if it has been carried out."""
+    implied = (
+        option + each
+        for name, option in _PATH_OPTIONS.items()
+        for each in environment.get(name, "").split(os.pathsep)
+        if each
+    )
+    line = read_command_line([*words, *implied], folder)
     sources = [each for each in line.arguments if each.language]
     folders = [line.path(name) for name in (*line.values("-I"), *line.values("-isystem"))]
     holders = torch_folders(folders)
