@@ -101,3 +101,29 @@ def test_a_tiling_function_is_watched_too(tmp_path_factory, dtype, length, expec
     project = write_tree(tmp_path_factory.getbasetemp() / "last", files)
     tensors = {"inputs": {"x": f"{dtype}[{length}]"}, "outputs": {"y": f"{dtype}[1]"}}
     assert causes(tw.run_cases(project, **tensors, reference="x[-1:]").results[0]) == expected
+
+
+def test_a_field_that_the_tiling_function_leaves_unset_is_named_where_the_kernel_reads_it(tmp_path):
+    plan = """#include "../op_kernel/data.h"
+#include "register/op_def_registry.h"
+#include <cstring>
+namespace optiling {
+[[gnu::noinline]] void Fill(Data& data, int64_t length) { if (length > 8) data.last = length - 1; }
+static ge::graphStatus Plan(gert::TilingContext* context) {
+    Data data;
+    Fill(data, context->GetInputTensor(0)->GetShapeSize());
+    *context->GetTilingData<Data>() = data;
+    return context->SetBlockDim(1);
+}
+}
+"""
+    kernel = KERNEL.replace("GET_TILING_DATA", "REGISTER_TILING_DEFAULT(Data); GET_TILING_DATA")
+    files = {
+        "op_host/last.cpp": plan + HOST[HOST.index("struct Last") :],
+        "op_kernel/last.cpp": f'#include "data.h"\n{kernel}',
+        "op_kernel/data.h": "#include <cstdint>\nstruct Data { uint32_t last; };",
+    }
+    project = write_tree(tmp_path, files)
+    for length, expected in ((64, []), (8, [("undefined-value", "error", 5)])):
+        tensors = {"inputs": {"x": f"int32[{length}]"}, "outputs": {"y": "int32[1]"}}
+        assert causes(tw.run_cases(project, **tensors, reference="x[-1:]").results[0]) == expected

@@ -365,3 +365,12 @@ __global__ __aicore__ void callee_lacks_inline(GM_ADDR x, GM_ADDR y, bool faulty
     Abs(r.b, r.a, 64);  // warning[pipe-race]
     Abs(r.b, r.b, Unchanged(64));
 }
+
+// D24 auto_sync=off
+__global__ __aicore__ void vector_call_overwrites_what_was_just_read(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    const float first = r.a.GetValue(0);
+    if (!faulty) Sync<HardEvent::S_V>();
+    Duplicate(r.a, first, 1);  // warning[pipe-race]
+}

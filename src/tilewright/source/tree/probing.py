@@ -39,7 +39,8 @@ class Prober:
             if self._lacks_auto_sync(function) and function.body:
                 yield from self._at_start("not_inline", function.body)
         if on_device and has_nested_loops(on_host):
-            yield from (Probe("host", Path(x.node.site.file), 1, 1, b"", x.node.symbol) for x in on_host)
+            symbols = ((Path(each.node.site.file), each.node.symbol) for each in on_host)
+            yield from (Probe("host", path, 1, 1, b"", symbol) for path, symbol in symbols if symbol)
 
     def _lambdas_of(self, functions: Sequence[Function]) -> Iterator[Function]:
         for function in functions:

@@ -218,8 +218,11 @@ void check_local_order(const LocalAccess& access) {
         const Hazard hazard{conflict->pipe, conflict->wrote, conflict->stamp, pipe, writes};
         if (add_implicit_sync(core, site, hazard)) continue;
         reported_pipes |= 1u << index_of(conflict->pipe);
-        if (!core.state<UnsyncedRaces>().hold(core, site, hazard, conflict->offset))
+        if (hazard.earlier_pipe == Pipe::S && !hazard.earlier_wrote && pipe == Pipe::V) {
+            report_local(core, "pipe.scalar-read", site, hazard, conflict->offset);
+        } else if (!core.state<UnsyncedRaces>().hold(core, site, hazard, conflict->offset)) {
             report_local(core, "pipe.race", site, hazard, conflict->offset);
+        }
     }
 }
 

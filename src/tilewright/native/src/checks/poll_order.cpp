@@ -19,9 +19,13 @@ PollOrder::PollOrder(const LaunchState& launch) : launch_(launch) {
 }
 
 void PollOrder::link(bool (*is_wanted)(const PollOrder&, const Touch&)) {
+    struct Poll {
+        const Touch* touch;
+        int64_t last_round;  // of it and all before it, so that they are sorted
+    };
     struct Polls {
         Rows range;
-        std::map<uint32_t, std::vector<const Touch*>> by_core;
+        std::map<uint32_t, std::vector<Poll>> by_core;
     };
     std::map<uint32_t, Polls> by_allocation;
     for (const GlobalLog& log : launch_.logs) {
@@ -29,7 +33,8 @@ void PollOrder::link(bool (*is_wanted)(const PollOrder&, const Touch&)) {
             if (!is_wanted(*this, poll)) continue;
             Polls& polls = by_allocation.try_emplace(poll.allocation, Polls{poll.rows, {}}).first->second;
             polls.range = polls.range.spanning(poll.rows);
-            polls.by_core[poll.core].push_back(&poll);
+            std::vector<Poll>& own = polls.by_core[poll.core];
+            own.push_back({&poll, std::max(poll.round, own.empty() ? 0 : own.back().last_round)});
         }
     }
     if (by_allocation.empty()) return;
@@ -41,14 +46,15 @@ void PollOrder::link(bool (*is_wanted)(const PollOrder&, const Touch&)) {
                 continue;
             // The stores of SIMT threads are logged only when they have all ended.
             const int64_t round = store.pipe == Pipe::V ? 0 : store.round;
-            const auto sees_it = [&](const Touch* poll) {
-                return poll->round >= round && poll->rows.overlap(store.rows);
+            const auto sees_it = [&](const Poll& poll) {
+                return poll.touch->round >= round && poll.touch->rows.overlap(store.rows);
             };
             for (const auto& [core, polls] : found->second.by_core) {
                 if (core == store.core) continue;
-                const auto first = std::ranges::find_if(polls, sees_it);
-                if (first != polls.end()) edges_.push_back({&store, *first});
-                steps_ += std::ssize(edges_) > kMaxEdges ? kMaxSteps : first - polls.begin() + 1;
+                const auto from = std::ranges::lower_bound(polls, round, {}, &Poll::last_round);
+                const auto first = std::find_if(from, polls.end(), sees_it);
+                if (first != polls.end()) edges_.push_back({&store, first->touch});
+                steps_ += std::ssize(edges_) > kMaxEdges ? kMaxSteps : first - from + 1;
             }
             if (gave_up()) return;
         }

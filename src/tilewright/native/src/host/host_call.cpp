@@ -10,6 +10,7 @@
 #include "host/command.h"
 #include "host/platform.h"
 #include "host/tiling_store.h"
+#include "machine/stack_paint.h"
 #include "register/op_impl_registry.h"
 
 namespace tilewright {
@@ -132,11 +133,18 @@ struct HostCall {
 
 namespace {
 
+// What the next call leaves unset then has the same value in every run, and one that kernels are checked for.
+[[gnu::noinline]] void paint_stack() {
+    volatile uint64_t words[kPaintedBytes / sizeof kPaint];
+    for (volatile uint64_t& word : words) word = kPaint;
+}
+
 // Adds `failed` unless the function succeeds, and `exception` if it throws one.
 template <typename Context>
 bool succeeds(ge::graphStatus (*function)(Context*), const char* role, HostCall& call, JsonObject& answer) {
     Context context(call);
     rearm_host_probes();
+    paint_stack();
     try {
         const ge::graphStatus status = function == nullptr ? ge::GRAPH_SUCCESS : function(&context);
         if constexpr (std::is_same_v<Context, gert::TilingContext>)

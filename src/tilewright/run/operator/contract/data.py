@@ -15,6 +15,7 @@ from tilewright.source.sources import Sources
 from tilewright.source.structs import Field, Struct
 
 _MEMBER_ACCESS = re.compile(rb"(?:\.|->)\s*(\w+)")
+_STACK_PAINT = 0xFE  # As in native/src/machine/stack_paint.h.
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,8 @@ class DataContract:
                 )
             elif use and self._is_never_set(field, name, tiling):
                 yield Fault("contract.never_set", use, field.site, {"name": field.name})
+            elif use and set(tiling.buffer[field.offset :][: field.nbytes]) == {_STACK_PAINT}:
+                yield Fault("undefined.tiling-field", use, field.site, {"name": field.name})
 
     def _is_never_set(self, field: Field, name: str, tiling: Tiling) -> bool:
         """A field that only some branch of the host sets is most likely used only under that branch's key."""
