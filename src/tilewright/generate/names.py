@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
 
-MAX_NAME_CHARACTERS = 48
+MAX_NAME_CHARACTERS = 128
 _ANY_NAME = Message("generate.name.any")
 _OPERATOR_NAME = Message("generate.name.operator")
 

@@ -32,17 +32,23 @@ def skeleton_blueprint(target: Target, path: Path) -> Blueprint:
     given = [each for each in inputs if each.presence != "optional"]
     if not given or len(outputs) > MAX_BUFFERS or any(each.presence == "dynamic" for each in outputs):
         raise InputError("generate.description.beyond", limit=MAX_BUFFERS)
+    first = (loaded or given)[0]
     sources = {each.name: _source(each, loaded) for each in outputs}
-    required = {each.name: each.default for each in described.attributes if each.required}
+    # An operator with no output may write its inputs.
+    common = {
+        "attrs": {each.name: each.default for each in described.attributes if each.required},
+        "inout": [] if outputs else [first.name],
+    }
     lengths: dict[str, int | str] = {"tail": 100_003, "one element": 1, "any length": "1..1000000"}
     return Blueprint(
         target,
         "skeleton",
-        summary=[f"{name} = {source.name if source else 0}" for name, source in sources.items()],
+        summary=[f"{name} = {source.name if source else 0}" for name, source in sources.items()]
+        or [f"{first.name} stays as it is"],
         inputs={each.name + ".0" * (each.presence == "dynamic"): "[N]" for each in given},
         outputs=[each.name for each in outputs],
         cases={
-            name: {"dims": {"N": length}} | ({"attrs": required} if required else {})
+            name: {"dims": {"N": length}} | {key: value for key, value in common.items() if value}
             for name, length in lengths.items()
         },
         attributes={each.name: each.default for each in described.attributes},
@@ -52,7 +58,7 @@ def skeleton_blueprint(target: Target, path: Path) -> Blueprint:
         context={
             "described": described,
             "loaded": loaded,
-            "first": (loaded or given)[0],
+            "first": first,
             "sources": sources,
             "local": _local_names(described),
             "fields": {
@@ -61,7 +67,7 @@ def skeleton_blueprint(target: Target, path: Path) -> Blueprint:
                 if each.type in _FIELD_TYPES
             },
             "buffers": 2 if max(len(loaded), len(outputs)) <= MAX_BUFFERS // 2 else 1,
-            "footprint": literal(_footprint(loaded or given[:1], outputs)),
+            "footprint": literal(_footprint(loaded or [first], outputs)),
             "element_bytes": max(dtype.size for dtype in dtypes),
             "planner": translate(
                 vector_rule.choose_block_dim, vector_rule.choose_shares, vector_rule.choose_tile
