@@ -43,6 +43,7 @@ format: $(VENV)/.installed-dev
 	$(BIN)/ruff format .
 	@$(BIN)/clang-format -i $(CXX_FILES) </dev/null
 	$(BIN)/python docs/supported.py
+	$(BIN)/python tests/support/translations.py
 
 # Runs them all, and fails if any missed a target. Other work on the machine spoils the wall times.
 benchmarks: $(VENV)/.installed-dev

@@ -1,15 +1,29 @@
 import json
+import os
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tilewright.cli.main import DEBUG_VARIABLE, run_command_line
+from tilewright.core.language import LANGUAGE_VARIABLE
+from tilewright.core.messages import Reader, worded_for
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Tests read English, in this process and its children, whatever the developer's locale is."""
+    for name in (LANGUAGE_VARIABLE, "LANGUAGE", "LC_ALL", "LC_MESSAGES"):
+        os.environ.pop(name, None)
+    os.environ["LANG"] = "C.UTF-8"
+    stack = ExitStack()
+    stack.enter_context(worded_for(Reader("en")))
+    config.add_cleanup(stack.close)
 
 
 @pytest.fixture(autouse=True, scope="session")

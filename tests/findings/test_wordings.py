@@ -11,9 +11,10 @@ import pytest
 from support.catalogue import PACKAGE, messages, sources, templates_in
 
 from tilewright.core.faults import CallSite, Fault
-from tilewright.core.messages import CATALOGUE, entries_of
+from tilewright.core.messages import entries_of
 from tilewright.core.templates import placeholders
 from tilewright.core.toml import parse_toml
+from tilewright.core.translations import CATALOGUE
 from tilewright.findings import CODES
 from tilewright.findings.kinds import kinds
 from tilewright.findings.phrases import PHRASES, Vocabulary

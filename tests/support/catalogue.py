@@ -3,8 +3,8 @@
 import ast
 from functools import cache
 
-from tilewright.core.messages import CATALOGUE
 from tilewright.core.toml import parse_toml
+from tilewright.core.translations import CATALOGUE
 
 PACKAGE = CATALOGUE.parent
 

@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 import click
 
 from tilewright.chips import DEFAULT_CHIP
+from tilewright.cli.language import Command, Option
 from tilewright.core.errors import EXIT_CODES, InputError, Status
-from tilewright.core.messages import Message, on_command_line
+from tilewright.core.messages import Message
 
 JSON_SCHEMA_VERSION = 1
 
@@ -20,15 +21,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Decorator = Callable[[Function], Function]
 
 
-@on_command_line()
-def help_text(help: str | Message) -> str:
-    return str(Message(help) if isinstance(help, str) else help)
-
-
 def command(help: str, group: Any = click) -> Callable[[Callable[..., int]], click.Command]:
     """The command has its function's name, and the function returns the exit code."""
-    text = help_text(help)
-    return group.command(help=text, short_help=text.partition("\n")[0])  # type: ignore[no-any-return]
+    return group.command(cls=Command, words=Message(help))  # type: ignore[no-any-return]
 
 
 def option(
@@ -42,7 +37,10 @@ def option(
     """`names` are the flags, and the API's keyword if that differs. `parse` makes the keyword's value."""
     if parse:
         settings["callback"] = lambda _context, _option, given: None if given in (None, ()) else parse(given)
-    return click.option(*names.split(), metavar=metavar, help=help_text(help), show_default=True, **settings)
+    words = Message(help) if isinstance(help, str) else help
+    return click.option(
+        *names.split(), cls=Option, metavar=metavar, words=words, show_default=True, **settings
+    )
 
 
 def number(names: str, help: str, **settings: Any) -> Decorator[Function]:
@@ -62,7 +60,7 @@ def numbers(flag: str, metavar: str, help: str, **settings: Any) -> Decorator[An
 
 
 def flag(names: str, help: str, **settings: Any) -> Decorator[Function]:
-    return click.option(*names.split(), is_flag=True, help=help_text(help), **settings)
+    return click.option(*names.split(), cls=Option, is_flag=True, words=Message(help), **settings)
 
 
 def together(*options: Decorator[Any]) -> Decorator[Function]:

@@ -1,12 +1,12 @@
 """The entry point: finds the command, and turns every failure into a message and an exit code."""
 
 import gc
-import io
 import os
 import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib import import_module
 from typing import NoReturn
 
@@ -14,14 +14,16 @@ import click
 
 from tilewright import __version__
 from tilewright.cli import commands
-from tilewright.cli.common import help_text, print_json
+from tilewright.cli.common import print_json
+from tilewright.cli.language import Group, Option
+from tilewright.cli.streams import keep_every_character
 from tilewright.core.errors import EXIT_CODES, Status, TilewrightError, unknown_name
 from tilewright.core.messages import Message, on_command_line, say
 
 DEBUG_VARIABLE = "TILEWRIGHT_TRACEBACK"
 
 
-class _Commands(click.Group):
+class _Commands(Group):
     """Each file of `commands/` holds the command of its name. Only the one in use is imported."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -34,19 +36,28 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, help=help_text("help.about"), context_settings={"max_content_width": 120})
-@click.version_option(__version__, message="tilewright %(version)s", help=help_text("help.version"))
-def tilewright() -> None:
-    pass
+@click.group(
+    cls=_Commands,
+    words=Message("help.about"),
+    subcommand_metavar="COMMAND [ARGS]...",
+    invoke_without_command=True,
+    context_settings={"max_content_width": 120},
+)
+@click.version_option(
+    __version__, message="tilewright %(version)s", cls=Option, words=Message("help.version")
+)
+@click.pass_context
+def tilewright(context: click.Context) -> int:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+    return 0
 
 
 def main() -> NoReturn:
     # Unwinding on these signals, as on Ctrl-C, stops children and removes scratch files.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A terminal that cannot show a character still gets the rest of the report.
-        sys.stdout.reconfigure(errors="replace")
+    keep_every_character()
     # Imports make many objects and no garbage. Searching them for some, again at exit, only delays.
     gc.set_threshold(50_000)
     exit_code = run_command_line(sys.argv[1:])
@@ -54,10 +65,14 @@ def main() -> NoReturn:
     sys.exit(exit_code)
 
 
-@on_command_line()
 def run_command_line(arguments: Sequence[str]) -> int:
+    with on_command_line(), ExitStack() as stack:
+        return _run(list(arguments), stack)
+
+
+def _run(arguments: list[str], stack: ExitStack) -> int:
     try:
-        exit_code: int = tilewright.main(list(arguments) or ["--help"], "tilewright", standalone_mode=False)
+        exit_code: int = tilewright.main(arguments, "tilewright", standalone_mode=False, obj=stack)
         sys.stdout.flush()
     except BrokenPipeError:
         _drop_output()

@@ -1,22 +1,24 @@
 """A message is an id with named arguments. It is put into words only when it is shown.
 
-The words of `area.name` are the key `name` of catalogue/LANGUAGE/area.toml; core/templates.py gives their
-syntax. An entry that differs by caller has the two keys `name.cli` and `name.python`.
+The words of `area.name` are the key `name` of catalogue/en/area.toml; core/templates.py gives their syntax,
+and core/translations.py the other languages. An entry that differs by caller has the two keys `name.cli` and
+`name.python`.
 """
 
+import os
 from collections.abc import Iterator, Mapping, MappingView
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from string import Formatter
 from typing import Any, Literal
 
+from tilewright.core.language import language_of
 from tilewright.core.templates import LIST_STYLES, forms_in
 from tilewright.core.toml import parse_toml
+from tilewright.core.translations import CATALOGUE, translations, with_texts
 from tilewright.core.units import format_bytes, format_us
 
-CATALOGUE = Path(__file__).parents[1] / "catalogue"
 # The Python keywords that are not the option's own name.
 _KEYWORDS = {
     "--ref": "reference",
@@ -39,7 +41,7 @@ class Reader:
     caller: Literal["cli", "python"] = "python"
 
 
-_reader = Reader()
+_reader = Reader(language_of(os.environ))
 
 
 def current_reader() -> Reader:
@@ -109,7 +111,15 @@ def entries_of(area: str) -> dict[str, Any]:
 
 @cache
 def _read(language: str, area: str) -> dict[str, Any]:
-    return parse_toml((CATALOGUE / language / f"{area}.toml").read_text(encoding="utf-8"))
+    entries = parse_toml((CATALOGUE / "en" / f"{area}.toml").read_text(encoding="utf-8"))
+    if known := translations(language, area):
+        entries = with_texts(entries, area, lambda id, english: known.get((id, english), english))
+    return entries
+
+
+def phrase(area: str, english: str) -> str:
+    """Words that come from other code, and so have no id."""
+    return translations(_reader.language, area).get((None, english), english)
 
 
 def template_of(id: str) -> str:

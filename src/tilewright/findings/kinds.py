@@ -11,7 +11,7 @@ from tilewright.core.toml import parse_toml
 
 @dataclass(frozen=True)
 class Kind:
-    """The words for a row of kinds/AREA.toml are in catalogue/LANGUAGE/faults/AREA.toml.
+    """The words for a row of kinds/AREA.toml are in catalogue/en/faults/AREA.toml.
 
     A `code` of `unsupported` or `error` ends the run with that status. One of `inconclusive` is no finding
     either: it keeps a run without errors from being `ok`.

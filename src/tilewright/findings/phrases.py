@@ -5,18 +5,24 @@ from pathlib import PurePath
 from typing import Any
 
 from tilewright.core.faults import Fault
-from tilewright.core.messages import Message
+from tilewright.core.messages import Message, phrase
 from tilewright.core.units import ceil_div, format_bytes
 
 Facts = Mapping[str, Any]
 
 _MAX_TERMS = 12
+_KEYS = ("verb", "other_verb")  # Facts that choose an entry of the catalogue.
+
+
+def _worded(fact: object) -> object:
+    """The runtime states some facts in English words, such as the rule that a parameter breaks."""
+    return phrase("native", fact) if isinstance(fact, str) else fact
 
 
 def tensor(facts: Facts) -> Message | str:
     allocation = facts["allocation"]
     if allocation["name"]:
-        return str(allocation["name"])
+        return str(_worded(allocation["name"]))
     place = allocation["allocated_at"]
     made_at = f"{PurePath(place['file']).name}:{place['line']}" if place else ""
     return Message("phrase.allocation", bytes=allocation["bytes"], made_at=made_at)
@@ -102,8 +108,8 @@ def missing_core_sync(facts: Facts) -> Message:
 
 PHRASES: dict[str, Callable[[Facts], object]] = {
     **{
-        phrase.__name__: phrase
-        for phrase in (
+        each.__name__: each
+        for each in (
             tensor,
             span,
             extent,
@@ -134,8 +140,9 @@ class Vocabulary(dict[str, Any]):
     def __init__(self, fault: Fault, *, has_copy_pad: bool = True) -> None:
         calls = {"call": fault.site, "other_call": fault.other}
         kernel = Message("phrase.kernel")
-        super().__init__({name: site.call if site and site.call else kernel for name, site in calls.items()})
-        self.update(fault.facts, has_copy_pad=has_copy_pad)
+        super().__init__({name: _worded(site and site.call) or kernel for name, site in calls.items()})
+        self.update({name: fact if name in _KEYS else _worded(fact) for name, fact in fault.facts.items()})
+        self.update(has_copy_pad=has_copy_pad)
 
     def __missing__(self, name: str) -> object:
         return PHRASES[name](self)

@@ -6,6 +6,7 @@ from tilewright.api.check_report import CheckReport
 from tilewright.cases.case import case_text
 from tilewright.core.messages import say
 from tilewright.core.units import format_ranges
+from tilewright.report.columns import left, right, width_of
 from tilewright.report.findings import finding_json, finding_text, tally
 from tilewright.report.projects import gist, totals_text
 from tilewright.report.results import attributes_json, compared_text, setup_text
@@ -64,13 +65,14 @@ def check_verdict_text(result: CheckResult) -> str:
 def summary_text(report: CheckReport) -> str:
     """A row for each project, and the totals."""
     results = report.results
-    width = max(len(term("project")), *(len(result.name) for result in results))
-    headings = f"{term('project'):{width}}  {term('status'):11}  {term('cases'):>5}  {term('declined'):>8}"
-    lines = [paint(f"{headings}  {term('time'):>6}  {term('findings')}", "bold")]
+    width = max(map(width_of, [term("project"), *(result.name for result in results)]))
+    headings = [left(term("project"), width), left(term("status"), 11), right(term("cases"), 5)]
+    headings += [right(term("declined"), 8), right(term("time"), 6), term("findings")]
+    lines = [paint("  ".join(headings), "bold")]
     for result in results:
         counts = f"{result.cases.ran:5}  {result.cases.declined:8}  {result.seconds:4.0f} s"
         status_text = paint(f"{result.status:11}", result.status)
-        lines.append(f"{result.name:{width}}  {status_text}  {counts}  {_gist(result)}".rstrip())
+        lines.append(f"{left(result.name, width)}  {status_text}  {counts}  {_gist(result)}".rstrip())
     return "\n".join([*lines, "", totals_text([result.status for result in results])])
 
 

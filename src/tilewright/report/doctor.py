@@ -6,6 +6,7 @@ from tilewright.api.doctor import DoctorResult
 from tilewright.api.editor import CompileCommands
 from tilewright.core.cache import MAX_CACHE_BYTES
 from tilewright.core.messages import say
+from tilewright.report.columns import left
 from tilewright.report.style import note_line, term
 from tilewright.source.includes import shown_path
 
@@ -23,7 +24,7 @@ def doctor_text(result: DoctorResult) -> str:
     for need in result.needs:
         state = term("ok") if need.found else term("missing") if need.required else term("absent")
         purpose = "" if need.found else say("report.doctor.needed_for", needed_for=need.needed_for)
-        lines.append(f"{state:8}{need.name:13}{need.detail}{purpose}")
+        lines.append(f"{left(state, 8)}{need.name:13}{need.detail}{purpose}")
     return "\n".join([*lines, "", say("report.doctor.cache", size=result.cache.bytes, limit=MAX_CACHE_BYTES)])
 
 

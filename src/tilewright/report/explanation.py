@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from shutil import get_terminal_size
-from textwrap import fill, indent
+from textwrap import indent
 
 from tilewright.core.messages import say
 from tilewright.findings.explain import Explanation
+from tilewright.report.columns import wrapped
 
 _WIDEST = 100
 
@@ -14,10 +15,10 @@ def explanation_text(explanation: Explanation) -> str:
     width = min(get_terminal_size().columns, _WIDEST)
     parts = (
         f"{explanation.code}: {explanation.summary}",
-        fill(explanation.rule, width),
+        wrapped(explanation.rule, width),
         say("report.explain.wrong", code=indent(explanation.wrong, "    ")),
         say("report.explain.right", code=indent(explanation.right, "    ")),
-        fill(say("report.explain.fix", mend=explanation.mend), width),
+        wrapped(say("report.explain.fix", mend=explanation.mend), width),
     )
     return "\n\n".join(parts)
 

@@ -7,11 +7,12 @@ from tilewright.api.run_report import ProjectRun, RunReport
 from tilewright.core.errors import WORST_FIRST, Status, worst_status
 from tilewright.core.findings import Finding
 from tilewright.core.messages import say
+from tilewright.report.columns import left, right, shortened, width_of
 from tilewright.report.findings import finding_json, finding_text, tally
 from tilewright.report.results import attributes_json, run_json
 from tilewright.report.style import paint, term
 
-_MAX_SUMMARY_CHARACTERS = 70
+_MAX_SUMMARY_WIDTH = 70
 
 
 def projects_json(report: RunReport) -> dict[str, object]:
@@ -35,15 +36,16 @@ def projects_json(report: RunReport) -> dict[str, object]:
 def projects_text(report: RunReport) -> str:
     """What is wrong with each project, then a row for each."""
     rows = report.projects
-    width = max(len(term("project")), *(len(each.name) for each in rows))
-    headings = f"{term('project'):{width}}  {term('status'):12}  {term('cases'):>5}  {term('compared'):9}"
-    lines = [paint(f"{headings}  {term('time'):>6}  {term('findings')}", "bold")]
+    width = max(map(width_of, [term("project"), *(each.name for each in rows)]))
+    headings = [left(term("project"), width), left(term("status"), 12), right(term("cases"), 5)]
+    headings += [left(term("compared"), 9), right(term("time"), 6), term("findings")]
+    lines = [paint("  ".join(headings), "bold")]
     for each in rows:
         cases = len(each.result.results) if each.result else 0
         cells = (
             f"{paint(f'{each.status:12}', each.status)}  {cases:5}  {each.compared:9}  {each.seconds:4.0f} s"
         )
-        lines.append(f"{each.name:{width}}  {cells}  {gist(each.findings, each.message)}".rstrip())
+        lines.append(f"{left(each.name, width)}  {cells}  {gist(each.findings, each.message)}".rstrip())
     totals = totals_text([each.status for each in rows])
     return "\n\n".join([*filter(None, map(_details, rows)), "\n".join(lines), totals])
 
@@ -54,9 +56,9 @@ def gist(findings: Sequence[Finding], message: str, remarks: Sequence[str] = ())
     text = (
         ", ".join(dict.fromkeys(errors))
         or message.partition("\n")[0]
-        or "; ".join([*[tally(findings)] * bool(findings), *remarks])
+        or say("report.clauses", parts=[*[tally(findings)] * bool(findings), *remarks])
     )
-    return text if len(text) <= _MAX_SUMMARY_CHARACTERS else f"{text[: _MAX_SUMMARY_CHARACTERS - 1]}…"
+    return shortened(text, _MAX_SUMMARY_WIDTH)
 
 
 def totals_text(statuses: Sequence[Status]) -> str:

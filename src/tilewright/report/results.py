@@ -7,6 +7,7 @@ from tilewright.api.run_result import RunResult, setup_notes
 from tilewright.cases.case import case_text
 from tilewright.cases.compare import Comparison
 from tilewright.core.messages import say
+from tilewright.report.columns import left
 from tilewright.report.findings import finding_json, finding_text, tally
 from tilewright.report.style import note_line, paint, term
 from tilewright.run.child.outcome import Launch
@@ -89,7 +90,7 @@ def result_text(setup: Setup, result: Result) -> str:
         rows.append(
             (term("output"), f"{name}={array.dtype.name}[{','.join(map(str, array.shape))}]: {verdict}")
         )
-    summary = "\n".join(f"  {paint(f'{label:6}', 'dim')}  {text}" for label, text in rows)
+    summary = "\n".join(f"  {paint(left(label, 6), 'dim')}  {text}" for label, text in rows)
     return "\n\n".join(filter(None, [summary, *(finding_text(each, setup.root) for each in result.findings)]))
 
 
@@ -128,11 +129,11 @@ def _launch_text(launch: Launch) -> str:
     )
     if launch.kind_reason:
         cores = say("report.run.cores", kind=launch.kind, reason=launch.kind_reason)
-        text += f"\n  {paint(term('cores').ljust(6), 'dim')}  {cores}"
+        text += f"\n  {paint(left(term('cores'), 6), 'dim')}  {cores}"
     tiling = _fields_text(launch.tiling)
     if len(tiling) > _MAX_TILING_CHARACTERS:
         tiling = f"{tiling[:_MAX_TILING_CHARACTERS]}…"
-    return f"{text}\n  {paint(term('tiling'), 'dim')}  {tiling}" if tiling else text
+    return f"{text}\n  {paint(left(term('tiling'), 6), 'dim')}  {tiling}" if tiling else text
 
 
 def _fields_text(fields: Mapping[str, object]) -> str:

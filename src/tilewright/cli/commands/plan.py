@@ -19,13 +19,13 @@ from tilewright.cli.common import (
     finish,
     flag,
     given,
-    help_text,
     json_option,
     number,
     numbers,
     option,
     together,
 )
+from tilewright.cli.language import Group
 from tilewright.core.errors import InputError
 from tilewright.core.files import check_destination, save_text
 from tilewright.core.messages import Message, say
@@ -75,7 +75,7 @@ _search: Decorator[Any] = together(_choices, flag("--verify", "help.plan.verify"
 _output: Decorator[Any] = together(option("--html", "FILE", "help.plan.html", type=Path), json_option)
 
 
-@click.group(help=help_text("help.plan.about"), invoke_without_command=True)
+@click.group(cls=Group, words=Message("help.plan.about"), invoke_without_command=True)
 @click.pass_context
 def plan(context: click.Context) -> None:
     if context.invoked_subcommand is None:

@@ -17,6 +17,7 @@ from tilewright.plan.mappings import (
 )
 from tilewright.plan.result import LoweredSteps, Plan
 from tilewright.plan.workloads import Attention, Conv, Matmul
+from tilewright.report.columns import left, width_of
 from tilewright.report.plan.workload import times
 from tilewright.report.style import term
 
@@ -25,8 +26,8 @@ Line = tuple[int, str, str]  # Depth, statement, comment.
 
 def loop_nest(plan: Plan) -> str:
     lines = [("  " * depth + statement, comment) for depth, statement, comment in _lines(plan)]
-    width = max((len(code) for code, comment in lines if comment), default=0)
-    return "\n".join(f"{code:<{width}}  # {comment}" if comment else code for code, comment in lines)
+    width = max((width_of(code) for code, comment in lines if comment), default=0)
+    return "\n".join(f"{left(code, width)}  # {comment}" if comment else code for code, comment in lines)
 
 
 def _lines(plan: Plan) -> list[Line]:

@@ -9,6 +9,7 @@ from tilewright.core.units import format_bytes, format_us
 from tilewright.plan.banks import BankLayout
 from tilewright.plan.dram import DramLayout, Relaying
 from tilewright.plan.result import Plan, capacities
+from tilewright.report.columns import left
 from tilewright.report.plan.loops import loop_nest
 from tilewright.report.plan.usage import usage_rows
 from tilewright.report.plan.words import LABEL_WIDTH, aligned, assumptions, labelled, predicted
@@ -113,7 +114,7 @@ def runner_up_rows(plan: Plan) -> list[tuple[str, ...]]:
 
 
 def _block(label: str, text: str) -> str:
-    return label.ljust(LABEL_WIDTH) + text.replace("\n", "\n" + " " * LABEL_WIDTH)
+    return left(label, LABEL_WIDTH) + text.replace("\n", "\n" + " " * LABEL_WIDTH)
 
 
 def _sizes(parts: Mapping[str, int]) -> str:

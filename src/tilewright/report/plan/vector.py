@@ -9,6 +9,7 @@ from tilewright.core.messages import say
 from tilewright.core.units import format_us
 from tilewright.plan import vector_rule as rule
 from tilewright.plan.vector import VectorPlan
+from tilewright.report.columns import left
 from tilewright.report.plan.words import labelled, predicted
 from tilewright.report.style import term
 
@@ -102,7 +103,9 @@ def _picture(plan: VectorPlan) -> str:
     for group in core_groups(plan):
         parts = [f"{group.tiles:,} × {plan.tile_length:,}"] if group.tiles else []
         parts += [say("plan_report.vector.tail", tail=group.tail)] if group.tail else []
-        lines.append(f"{group.label:<12}{_tiles_bar(plan, group)}  {group.length:,} = {' + '.join(parts)}")
+        lines.append(
+            f"{left(group.label, 12)}{_tiles_bar(plan, group)}  {group.length:,} = {' + '.join(parts)}"
+        )
     used = say("plan_report.vector.ub_used", used=plan.ub_bytes, capacity=plan.chip.ub_bytes)
     return "\n".join([*lines, f"{'UB':<12}{_ub_bar(plan)}  {used}"])
 

@@ -1,10 +1,10 @@
 """Wording that the reports of all plans share."""
 
 from collections.abc import Iterable, Sequence
-from textwrap import fill
 
 from tilewright.chips import Accelerator, Chip
 from tilewright.core.messages import say
+from tilewright.report import columns
 from tilewright.report.calibration import calibration_label
 from tilewright.report.style import term
 
@@ -19,22 +19,27 @@ def predicted(microseconds: float, chip: Chip) -> str:
 def assumptions(chip: Chip) -> list[tuple[str, str]]:
     """A row for what the chip's file left unsaid, if anything."""
     assumed = chip.assumptions if isinstance(chip, Accelerator) else ()
-    return [(term("assumed"), "; ".join(assumed) + ".")] if assumed else []
+    return (
+        [(term("assumed"), say("core.sentence", words=say("report.clauses", parts=assumed)))]
+        if assumed
+        else []
+    )
 
 
 def labelled(rows: Iterable[tuple[str, str]]) -> str:
     """Paragraphs that hang from their labels."""
     indent = " " * LABEL_WIDTH
     return "\n".join(
-        fill(text, LINE_WIDTH, initial_indent=label.ljust(LABEL_WIDTH), subsequent_indent=indent)
-        for label, text in rows
+        columns.wrapped(text, LINE_WIDTH, columns.left(label, LABEL_WIDTH), indent) for label, text in rows
     )
 
 
 def aligned(rows: Sequence[Sequence[str]], *, left: int) -> str:
     """A table that never cuts a cell short. The first `left` columns are text, and the others numbers."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(columns.width_of, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join(cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        "  ".join(
+            (columns.left if i < left else columns.right)(cell, widths[i]) for i, cell in enumerate(row)
+        )
         for row in rows
     )

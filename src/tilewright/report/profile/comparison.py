@@ -6,6 +6,7 @@ from tilewright.api.profile_result import LaunchChange, LineChange, Measurement,
 from tilewright.core.messages import say
 from tilewright.core.units import format_us
 from tilewright.report.calibration import calibration_label
+from tilewright.report.columns import left, right, width_of
 from tilewright.report.profile.words import pipe_name
 from tilewright.report.style import note_line, paint, term
 
@@ -45,11 +46,11 @@ def _change_text(change: LaunchChange, label: str) -> str:
         return say("profile.baseline.alone", name=name, is_new=new, time=new or old or 0, label=label)
     heading = say("profile.baseline.heading", name=name, old=old, new=new, share=new / old - 1, label=label)
     lines = [each for each in change.lines[:_MAX_LINES] if each.size_us >= _MIN_CHANGE_US]
-    width = max((len(_place(each)) for each in lines), default=0)
-    columns = f"  {term('busy'):>12}  {term('waits'):>12}"
+    width = max((width_of(_place(each)) for each in lines), default=0)
+    columns = f"  {right(term('busy'), 12)}  {right(term('waits'), 12)}"
     rows = [
         f"  {_signed(each.busy_change_us):>12}  {_signed(each.waiting_change_us):>12}"
-        f"  {_place(each):{width}}  {_printable(each.source)}"
+        f"  {left(_place(each), width)}  {_printable(each.source)}"
         for each in lines
     ]
     columns = columns if rows else "  " + say("profile.baseline.same_lines")
@@ -81,9 +82,9 @@ def _measured_text(measured: Measurement) -> str:
         (f"{term(each.kind)}: " * is_mixed, pipe_name(each.pipe), each.measured_us, each.predicted_us)
         for each in measured.pipes
     ]
-    columns = f"  {'':24}{say('profile.measured.theirs'):>12}{say('profile.measured.ours'):>12}"
+    columns = f"  {'':24}{right(say('profile.measured.theirs'), 12)}{right(say('profile.measured.ours'), 12)}"
     lines = [
-        f"  {kind + name:24}{format_us(theirs):>12}{format_us(ours):>12}"
+        f"  {left(kind + name, 24)}{format_us(theirs):>12}{format_us(ours):>12}"
         + (f"{ours / theirs - 1:+8.0%}" if theirs else "")
         for kind, name, theirs, ours in rows
     ]

@@ -8,6 +8,7 @@ from tilewright.core.faults import location_of
 from tilewright.core.messages import say
 from tilewright.core.units import format_us
 from tilewright.report.calibration import calibration_label
+from tilewright.report.columns import left, width_of
 from tilewright.report.findings import excerpt
 from tilewright.report.profile import words
 from tilewright.report.style import bar, note_line, paint, term
@@ -75,10 +76,10 @@ def _summary_text(setup: Setup, name: str, summary: Summary, warm_l2_us: float |
         for place, use in enumerate(uses):
             label = term(kind) if len(summary.core_us) > 1 else term("busy")
             figures = f"{bar(use.share)} {use.share:4.0%} {format_us(use.busy_us):>12}"
-            rows.append(("" if place else label, f"{words.pipe_name(use.pipe):16}{figures}"))
+            rows.append(("" if place else label, f"{left(words.pipe_name(use.pipe), 16)}{figures}"))
     rows += [(term("note"), note) for note in (*summary.notes, *chip_notes(setup.chip))]
     heading = paint(say("profile.text.heading", name=name, time=time), "bold")
-    return "\n".join([heading, *(f"  {paint(f'{label:7}', 'dim')}  {text}" for label, text in rows)])
+    return "\n".join([heading, *(f"  {paint(left(label, 7), 'dim')}  {text}" for label, text in rows)])
 
 
 def _lines_text(setup: Setup, summary: Summary) -> str:
@@ -89,7 +90,9 @@ def _lines_text(setup: Setup, summary: Summary) -> str:
     for line, place in zip(lines, places, strict=True):
         source = source_line(Path(line.site.file), line.site.line, _MAX_SOURCE_CHARACTERS)
         time = format_us(line.busy_us)
-        rows.append(f"  {time:>12}  {line.pipe.upper():6}  {place:{max(map(len, places))}}  {source}")
+        rows.append(
+            f"  {time:>12}  {line.pipe.upper():6}  {left(place, max(map(width_of, places)))}  {source}"
+        )
     return "\n".join(rows) if lines else ""
 
 

@@ -25,6 +25,7 @@
   const xOf = (ns) => LEFT + (Math.min(Math.max(ns, view.from), view.to) - view.from) * pixelsPerNs;
   const nsAt = (event) => view.from + (event.clientX - detail.getBoundingClientRect().left - LEFT) / pixelsPerNs;
   const colour = (lane) => `var(--${lane.pipe})`;
+  const columnsOf = (text) => text.replace(/\p{Script=Han}/gu, "xx").length;
   const duration = (ns) => (ns < 1000 ? `${ns.toFixed(1)} ns` : `${(ns / 1000).toFixed(2)} µs`);
 
   function labelOf(lane, index) {
@@ -102,7 +103,7 @@
       fill: waits ? "url(#stripes)" : colour(lane), opacity: strength * (waits || turn % 2 ? 1 : 0.78),
     });
     const captions = waits ? [name, data.words.wait] : [`${name} · ${turn}`, `${name.split(" ").pop()} · ${turn}`, `${turn}`];
-    const caption = captions.find((each) => each.length * CHARACTER + 3 < width);
+    const caption = captions.find((each) => columnsOf(each) * CHARACTER + 3 < width);
     const place = { x: x + width / 2, y: top + BAR / 2 + 4, "text-anchor": "middle" };
     if (caption) add(detail, "text", { ...place, class: waits ? "on-wait" : "on-work" }, caption);
   }
