@@ -30,7 +30,8 @@ class Command(click.Command):
     """The context's `obj` is an ExitStack, which stays open until an error has been printed."""
 
     def __init__(self, *arguments: Any, words: Message, **settings: Any) -> None:
-        super().__init__(*arguments, add_help_option=False, **settings)
+        super().__init__(*arguments, **settings)
+        self.add_help_option = False
         self._words = words
         own: dict[str, Any] = {"cls": Option, "expose_value": False}
         click.option("--lang", metavar="|".join(LANGUAGES), words=Message("help.lang"), **own)(self)

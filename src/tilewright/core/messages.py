@@ -6,19 +6,22 @@ and core/translations.py the other languages. An entry that differs by caller ha
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping, MappingView
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 from string import Formatter
 from typing import Any, Literal
 
 from tilewright.core.language import language_of
-from tilewright.core.templates import LIST_STYLES, forms_in
+from tilewright.core.templates import LIST_STYLES, forms_in, is_count
 from tilewright.core.toml import parse_toml
 from tilewright.core.translations import CATALOGUE, translations, with_texts
 from tilewright.core.units import format_bytes, format_us
 
+_CHINESE = "[^\0-\u2fff]"
+_NEEDLESS_SPACE = re.compile(f"{_CHINESE}( \0 ?|\0 ){_CHINESE}")
 # The Python keywords that are not the option's own name.
 _KEYWORDS = {
     "--ref": "reference",
@@ -145,7 +148,14 @@ def fill(template: str, arguments: Mapping[str, Any]) -> str:
         else:
             value = formatter.convert_field(formatter.get_field(field, (), arguments)[0], conversion)
             pieces.append(_formatted(value, spec or "", arguments))
-    return "".join(pieces)
+    return reduce(_joined, pieces, "")
+
+
+def _joined(before: str, after: str) -> str:
+    """Chinese has a space beside a Latin word and none between its own, and an argument may be either."""
+    if not before.isascii() and _NEEDLESS_SPACE.search(before[-2:] + "\0" + after[:2]):
+        return before.removesuffix(" ") + after.removeprefix(" ")
+    return before + after
 
 
 def option(flag: str) -> str:
@@ -157,9 +167,9 @@ def option(flag: str) -> str:
 def _formatted(value: Any, spec: str, arguments: Mapping[str, Any]) -> str:
     if spec.startswith("?"):
         return fill(forms_in(spec)[not value], arguments)
-    if "|" in spec:
+    if is_count(spec):
         count = value if isinstance(value, int | float) else len(value)
-        return fill(forms_in(spec)[count != 1].replace("#", f"{count:,}"), arguments)
+        return fill(forms_in(spec)[0 if count == 1 else -1].replace("#", f"{count:,}"), arguments)
     if spec.startswith("@"):
         return fill(template_of(f"{spec[1:]}.{value}"), arguments)
     if spec in LIST_STYLES:

@@ -1,6 +1,7 @@
 """The catalogue's templates: `str.format`, with a few more format specs for what languages do differently.
 
 {count:# tile|# tiles}     singular or plural; `#` is the number
+{count:# 个分块}           the same, in a language with one form
 {name:?called {name}|}     the first form if the argument is true or not empty, else the second
 {cause:@origin}            the catalogue's entry `origin.CAUSE`
 {names:list}               also `and`, `or`, `clauses`, `words`, `lines`: joined as the language does
@@ -12,6 +13,10 @@ from collections.abc import Iterator
 from string import Formatter
 
 LIST_STYLES = ("list", "and", "or", "clauses", "words", "lines")
+
+
+def is_count(spec: str) -> bool:
+    return not spec.startswith("?") and ("|" in spec or spec.startswith("# "))
 
 
 def forms_in(spec: str) -> list[str]:
