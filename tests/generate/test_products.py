@@ -10,7 +10,7 @@ from support.refusals import refused
 
 import tilewright as tw
 from tilewright.chips import load_ascend_chip
-from tilewright.plan.matmul import cube_rule
+from tilewright.plan.matmul import cube_cycles, cube_rule
 
 
 def load(folder, chip="Ascend910B1", **request):
@@ -29,9 +29,9 @@ def run_cleanly(operator, *tensors, **named):
 )
 def test_the_rule_of_the_tiling_function_keeps_up_with_the_planner(sizes):
     (m, n, k), chip = sizes, load_ascend_chip("Ascend910B1")
-    memories = cube_rule.CubeMemories(24, chip.l0a_bytes, chip.l0c_bytes, chip.l1_bytes, chip.l2_bytes)
-    product = cube_rule.Product(1, m, n, k, 1, 0, m * k, n * k, 2, 4, False, True)
-    choice = cube_rule.choose_cube_tiling(product, memories, cube_rule.rates_of(chip), 0, 0)
+    memories = cube_cycles.CubeMemories(24, chip.l0a_bytes, chip.l0c_bytes, chip.l1_bytes, chip.l2_bytes)
+    product = cube_cycles.Product(1, m, n, k, 1, 0, m * k, n * k, 2, 4, False, False, False)
+    choice = cube_rule.choose_cube_tiling(product, memories, cube_cycles.rates_of(chip), 0, 0)
     plan = tw.plan_matmul(m, n, k, dtype="float16", out_dtype="float32", split_k=True)
     assert choice.cycles / chip.clock_mhz == pytest.approx(plan.predicted_us, rel=0.15)
 

@@ -29,7 +29,7 @@ from tilewright.generate.schedule.scheduler import Schedule, schedule
 from tilewright.generate.translation import Translation, literal, translate
 from tilewright.plan import rows_rule, vector_rule
 from tilewright.plan.limits import LONGEST_VECTOR, whole_number
-from tilewright.plan.matmul import cube_rule
+from tilewright.plan.matmul import cube_cycles, cube_rule
 
 DEFAULT_LENGTH = 2**24
 # So many multiplications cost a test as much as one element does.
@@ -163,6 +163,7 @@ def _blueprint(
             "planner": _planner(plan),
             "rule": vector_rule,
             "cube_rule": cube_rule,
+            "cube_cycles": cube_cycles,
             "helpers": helpers,
             "reference_lines": reference_lines,
         },

@@ -86,6 +86,7 @@ class CubeTask:
     def times_ns(self, chip: AscendChip) -> dict[str, Amount]:
         loads, products, stores = self.loads, self.products, self.stores
         missed_bytes = loads.size_bytes * smaller(1, self.hbm_read_bytes / self.gm_read_bytes)
+        started_beside = chip.vector_cores_per_ai_core if self.exchange else 0
         evicted_bytes = costs.evicted_bytes(chip, self.result_bytes, self.hbm_read_bytes)
         return {
             "cube": costs.cycles_to_ns(chip, self.cube_cycles(chip)),
@@ -96,7 +97,7 @@ class CubeTask:
             "l2": costs.l2_ns(chip, self.gm_read_bytes + self.gm_written_bytes),
             "hbm": costs.hbm_ns(chip, self.hbm_read_bytes, evicted_bytes) * chip.timing.cube_hbm_cost,
             "handover": self.exchange.lone_refills * self.exchange.round_ns(chip) if self.exchange else 0,
-            "launch": costs.empty_task_ns(chip, self.cores),
+            "launch": costs.empty_task_ns(chip, self.cores * (1 + started_beside)),
         }
 
     def duration_ns(self, chip: AscendChip) -> Amount:

@@ -8,6 +8,8 @@ from tilewright.generate.graph.sizes import ONE, ZERO, Shape, Size, address_of, 
 
 LOOKUP = "@"
 _FLOAT, _INT8 = parse_dtype("float32"), parse_dtype("int8")
+# Whole numbers that half could not hold, whatever they are made from.
+_MAY_BE_LARGE = ("arange", "product", "reduce", "scan")
 
 # One for each combination of the prototype.
 DTypes = tuple[DType, ...]
@@ -98,7 +100,7 @@ def _sources(graph: Graph, nodes: list[Node]) -> set[DTypes]:
         seen.add(node)
         if node.operation == "input":
             found.add(graph.inputs[node.detail].dtypes)
-        elif node.dtype or node.kind != "float":
+        elif node.dtype or (node.kind == "int" and node.operation in _MAY_BE_LARGE):
             found.add(_for_all(graph, node.dtype or _FLOAT))
         else:
             nodes += node.operands[: 1 if node.operation == "take" else None]

@@ -145,7 +145,7 @@ def _part_at(node: Node, index: Shape, axes: dict[str, Size]) -> tuple[Node, Sha
 
 
 def _structures(piece: _Piece) -> Iterator[tuple[Node, Shape]]:
-    """The nearest reductions, scans and undecided concatenations, with their indices."""
+    """The nearest reductions, scans, products and undecided concatenations, with their indices."""
     waiting, seen = [(piece.node, piece.index(list(piece.axes)))], set()
     while waiting:
         node, index = item = waiting.pop()
@@ -156,10 +156,14 @@ def _structures(piece: _Piece) -> Iterator[tuple[Node, Shape]]:
             raise InputError("generate.formula.too_many_operations", limit=MAX_EXPRESSIONS)
         if node.operation == "concatenate" and (part := _part_at(node, index, piece.axes)):
             waiting.append(part)
-        elif node.operation in ("concatenate", "reduce", "scan"):
+        elif node.operation in ("concatenate", "reduce", "scan", "product"):
             yield item
         elif node.operation == "view" or node.operation not in STRUCTURES:
             waiting += [(each, _operand_index(node, each, index)) for each in reversed(node.operands)]
+
+
+def _products(piece: _Piece) -> set[Node]:
+    return {node for node, _ in _structures(piece) if node.operation == "product"}
 
 
 def _reduced_sizes(node: Node) -> list[Size]:
@@ -217,7 +221,7 @@ class _Fuser:
             )
             return True
         for node, index in _structures(piece):
-            if node.operation == "concatenate" or node in self.spills:
+            if node.operation in ("concatenate", "product") or node in self.spills:
                 continue
             along, sizes = node.detail[1], _reduced_sizes(node)
             used = set().union(*(each.symbols for axis, each in enumerate(index) if axis not in along))
@@ -247,9 +251,13 @@ class _Fuser:
         return False
 
     def _join_elementwise(self, piece: _Piece, groups: list[_Group]) -> None:
-        sizes = list(piece.axes.values())
+        """Results of different products stay apart, so that each can follow its own."""
+        sizes, products = list(piece.axes.values()), _products(piece)
         for group in groups:
             axes = group.stage.kept | group.stage.reduced
+            theirs = set().union(*(_products(each) for each, _ in group.pieces))
+            if (products or theirs) and not products & theirs:
+                continue
             if sorted(group.whole) == sorted(axes) and [axes[name] for name in group.whole] == sizes:
                 group.pieces.append((piece, group.whole))
                 return

@@ -45,6 +45,11 @@ class Schedule:
         return any(step.product and step.stage for step in self.steps)
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether its products need vector cores beside them even where K is not split."""
+        return bool(self.stages) or any(step.synchronises for step in self.steps)
+
+    @property
     def has_workspace(self) -> bool:
         return bool(self.spills or self.products)
 
