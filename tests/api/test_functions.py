@@ -106,7 +106,7 @@ def test_each_case_is_told_as_it_ends():
         ("profile", {"launch": 0}, "api.launch_below_one"),
         ("tune", {"vary": {}}, "api.nothing_to_vary"),
         ("tune", {"vary": {"TILE": []}}, "api.value_missing"),
-        ("tune", {"vary": {"TILE": range(10**12)}}, "api.too_many_combinations"),
+        ("tune", {"vary": {"TILE": range(10**12)}}, "api.too_many_values"),
     ],
 )
 def test_a_bad_keyword_is_named(function, keywords, id):

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from support.api_projects import PROJECTS
 
@@ -12,6 +14,7 @@ from tilewright.run.options import Options
 from tilewright.timing.candidate import Candidate
 
 SOURCE = PROJECTS / "copy_tiles.cpp"
+ADD = Path(__file__).parents[2] / "examples/add"
 COPY = (SOURCE, "--block-dim=1", "--input=x=float32[16384]", "--output=z=float32[16384]", "--ref=x")
 
 
@@ -41,8 +44,9 @@ def test_ranks_what_passes_and_says_why_the_rest_is_dropped(cli):
         (["--vary=2X=8"], "not the name of a macro"),
         (["--vary=TILE=8", "--vary=TILE=16"], "given twice"),
         (["--vary=TILE=8", "-DTILE=16"], "both set with -D and varied"),
-        (["--vary=TILE=1..1000000000"], "the limit is 256"),
-        (["--vary=TILE=1..20", "--vary=B=1..13"], "260 combinations"),
+        (["--vary=TILE=1..1000000000"], "the limit is 65,536"),
+        (["--vary=TILE=8", "--tries=0"], "at least 1"),
+        (["--vary=block_dim=0,2"], "65"),
         (["--vary=TILE=8", "-j0"], "above 0"),
         (["--vary=TILE=64,4096", "--attr=n=1"], "unknown parameter"),
         ([], "--vary"),
@@ -103,7 +107,7 @@ def test_the_chart_has_the_best_time_of_each_value():
         for tile, us in (("16", 10.0), ("8", 40.0), ("32", None))
         for idle in "01"
     ]
-    text = tune_text(tw.TuneResult(setup_on("Ascend310P3"), values, candidates))
+    text = tune_text(tw.TuneResult(setup_on("Ascend310P3"), values, candidates, tuple(values)))
     heading, eight, sixteen, dropped = text.split("\n\n")[1].splitlines()
     assert heading == "predicted time (uncalibrated) against TILE, at the best IDLE"
     assert (eight.count("█"), sixteen.count("█"), dropped.split()) == (40, 10, ["32", "dropped"])
@@ -115,6 +119,23 @@ def test_the_chart_has_the_best_time_of_each_value():
 
 def test_it_fails_if_every_combination_does():
     candidates = [Candidate({"N": "1"}, "error", message="no build"), Candidate({"N": "2"}, "failed")]
-    result = tw.TuneResult(setup_on("Ascend910B1"), {"N": ["1", "2"]}, candidates)
+    result = tw.TuneResult(setup_on("Ascend910B1"), {"N": ["1", "2"]}, candidates, ("N",))
     assert result.status == "failed"
     assert "N=1: no build" in result.message
+
+
+def test_tiling_fields_and_the_block_count_vary_with_no_edit():
+    """coreLength is right only for one count of cores, and there is no reference to say so."""
+    inputs = {"x": "float32[65536]", "y": "float32[65536]"}
+    tuned = tw.tune(
+        ADD, inputs=inputs, vary={"block_dim": [8], "coreLength": [8192, 4096], "tileLength": [64, 4096]}
+    )
+    ranked = [(*each.defines.values(), each.status) for each in tuned.candidates]
+    assert ranked[:2] == [("8", "8192", "4096", "ok"), ("8", "8192", "64", "ok")]
+    assert [each[-1] for each in ranked[2:]] == ["failed", "failed"]
+    assert tuned.compared == "reference"
+
+
+def test_an_unknown_tiling_field_is_refused():
+    with pytest.raises(InputError, match="tileLength"):
+        tw.tune(ADD, inputs={"x": "float32[8]", "y": "float32[8]"}, vary={"tiling.tileLenght": [8]})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 
 from tilewright.api.run_result import ProjectResult, chip_notes, setup_notes
 from tilewright.cases.case import case_text
@@ -15,10 +16,11 @@ _FURTHEST_FIRST: tuple[Status, ...] = ("ok", "inconclusive", "failed", "unsuppor
 
 @dataclass(frozen=True)
 class TuneResult(ProjectResult):
-    """`candidates` has the fastest first, and the dropped last. `values` are those tried, by macro."""
+    """`candidates` has the fastest first, and the dropped last. `values` are those offered, by name."""
 
     values: Mapping[str, Sequence[str]]
     candidates: tuple[Candidate, ...]
+    macros: tuple[str, ...]
 
     @property
     def status(self) -> Status:
@@ -40,7 +42,16 @@ class TuneResult(ProjectResult):
     def notes(self) -> tuple[str, ...]:
         own = dict.fromkeys(note for each in self.candidates for note in each.notes)
         idle = (say("api.no_difference", name=name) for name in self.values if self._is_idle(name))
-        return (*setup_notes(self.setup), *chip_notes(self.setup.chip), *own, *idle, *self.left_out)
+        tried, size = len(self.candidates), prod(map(len, self.values.values()))
+        searched = [say("api.searched", tried=tried, size=size)] * (tried < size)
+        return (
+            *setup_notes(self.setup),
+            *chip_notes(self.setup.chip),
+            *own,
+            *idle,
+            *searched,
+            *self.left_out,
+        )
 
     def _is_idle(self, name: str) -> bool:
         """Whether all combinations that differ in this macro alone take the same time."""
@@ -48,4 +59,4 @@ class TuneResult(ProjectResult):
             tuple(value for other, value in each.defines.items() if other != name) for each in self.candidates
         ]
         outcomes = set(zip(rests, (each.predicted_us for each in self.candidates), strict=True))
-        return len(self.values[name]) > 1 and self.status == "ok" and len(outcomes) == len(set(rests))
+        return self.status == "ok" and len(outcomes) == len(set(rests)) < len(rests)

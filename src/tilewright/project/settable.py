@@ -1,4 +1,4 @@
-"""Whether a project's sources let `-D NAME=VALUE` have its way."""
+"""Whether a project's sources let `-D NAME=VALUE` have its way, or NAME is a tiling field."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,6 +27,16 @@ def require_settable(project: AnyProject, names: Sequence[str], include_dirs: Se
                 )
         if not any(re.search(rb"\b%s\b" % word, code) for code in codes.values()):
             raise InputError("project.macro_unused", name=name, defaults=_with_defaults(codes))
+
+
+def is_tiling_field(project: AnyProject, name: str, include_dirs: Sequence[Path]) -> bool:
+    """Whether an operator's code sets a member of this name, and no directive tests it."""
+    if isinstance(project, KernelProject) or not (isinstance(project, OperatorProject) or project.operators):
+        return False
+    files = read_with_includes(_sources(project), [*include_dirs, *_include_dirs(project)])
+    code, word = b"\n".join(map(code_of, files.values())), re.escape(name.encode())
+    is_set = re.search(rb"(?:\.|->)\s*(?:set_%s\s*\(|%s\s*=(?!=))" % (word, word), code)
+    return bool(is_set) and not re.search(rb"#[ \t]*(?:el)?if.*\b%s\b" % word, code)
 
 
 def _sources(project: AnyProject) -> list[Path]:

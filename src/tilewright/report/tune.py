@@ -37,7 +37,11 @@ def tune_json(tuned: TuneResult) -> dict[str, object]:
 
 
 def tune_text(tuned: TuneResult) -> str:
-    setup, values, candidates = tuned.setup, tuned.values, tuned.candidates
+    setup, candidates = tuned.setup, tuned.candidates
+    tried = {(name, value) for each in candidates for name, value in each.defines.items()}
+    values = {
+        name: [each for each in offered if (name, each) in tried] for name, offered in tuned.values.items()
+    }
     times = [(each, each.predicted_us) for each in candidates if each.predicted_us is not None]
     label = calibration_label(setup.chip)
     charted = [name for name in values if len(values[name]) > 1 and times]
@@ -98,7 +102,8 @@ def _verdict(tuned: TuneResult, label: str) -> str:
     status, candidates, best = tuned.status, tuned.candidates, tuned.candidates[0]
     if best.predicted_us is None:
         return say("report.tune.all_dropped", status=paint(status, status))
-    flags = shlex.join(word for name, value in best.defines.items() for word in ("-D", f"{name}={value}"))
+    words = (["-D"] * (name in tuned.macros) + [f"{name}={value}"] for name, value in best.defines.items())
+    flags = shlex.join(word for each in words for word in each)
     passed = sum(each.status == "ok" for each in candidates)
     return say(
         "report.tune.verdict",

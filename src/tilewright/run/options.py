@@ -55,6 +55,8 @@ class Options:
     max_trace_records: int = DEFAULT_MAX_TRACE_RECORDS
     # Tilewright sets the rest itself, for some of its runs.
     debug_at: tuple[Location, ...] = ()  # Where gdb stops. With any, time has no limit.
+    block_dim: int = 0  # These two overrule an operator's tiling function.
+    tiling_fields: Mapping[str, str] = field(default_factory=dict)
     no_data: bool = False
     sparse_tensors: bool = False
     max_instructions: int = 2**26  # Of a launch with no data.

@@ -1,4 +1,4 @@
-"""One combination of a kernel's constants, as `tune` found it."""
+"""One combination of the names that vary, as `tune` found it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from tilewright.run.result import Compared
 class Candidate:
     """Only one whose status is `ok` has a time: the sum of its launches. `message` says why another has none.
 
-    `bound` is that of its longest launch.
+    `defines` has the value of each name, macro or not. `bound` is that of its longest launch.
     """
 
     defines: Mapping[str, str]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tilewright
-from tilewright.api.tune import MAX_COMBINATIONS
+from tilewright.api.tune import DEFAULT_TRIES
 from tilewright.cli.common import assignments, command, finish, given, json_option, number, option
 from tilewright.cli.run_options import (
     case_options,
@@ -13,7 +13,7 @@ from tilewright.cli.run_options import (
     project_options,
     timing_only_option,
 )
-from tilewright.core.messages import Message, say
+from tilewright.core.messages import say
 from tilewright.report.progress import show_progress
 from tilewright.report.tune import tune_json, tune_text
 
@@ -23,11 +23,12 @@ from tilewright.report.tune import tune_json, tune_text
 @option(
     "--vary",
     "NAME=VALUES",
-    Message("help.tune.vary", limit=MAX_COMBINATIONS),
+    "help.tune.vary",
     required=True,
     multiple=True,
     parse=partial(assignments, "--vary"),
 )
+@number("--tries", "help.tune.tries", default=DEFAULT_TRIES)
 @case_options
 @project_options
 @timing_only_option

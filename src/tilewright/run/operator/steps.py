@@ -29,9 +29,10 @@ from tilewright.run.operator.contract.decisions import (
 from tilewright.run.operator.contract.dtypes import dtype_faults
 from tilewright.run.operator.contract.prototype import attribute_faults, list_faults
 from tilewright.run.operator.definition import Definition
-from tilewright.run.operator.host_call import HostCall, ask_host
+from tilewright.run.operator.host_call import HostCall
 from tilewright.run.operator.launch import launch_request
 from tilewright.run.operator.tiling import Tiling, field_values, tiling_of
+from tilewright.run.operator.tiling_changes import changed_answer
 from tilewright.run.operator.variants import KernelVariants
 from tilewright.source.sources import Sources
 from tilewright.source.structs import Struct
@@ -127,7 +128,7 @@ class OperatorSteps:
             return Plan()
         if not definition.has_tiling and not function:
             raise InputError("run.operator.no_tiling_function", op=definition.name)
-        answer = ask_host(child, call, "tile")
+        answer = changed_answer(child, call, lambda each: tiling_of(each, self._host, self._struct_of_host))
         types = [{name: each.type for name, each in side.items()} for side in (call.inputs, call.outputs)]
         plan, built = self._decisions.get(
             (answer, call.combination, types), partial(self._decide, call, answer)

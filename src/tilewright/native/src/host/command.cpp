@@ -11,6 +11,7 @@
 #include <cstring>
 #include <memory>
 
+#include "host/platform.h"
 #include "link/channel.h"
 #include "link/settings.h"
 #include "link/words.h"
@@ -32,6 +33,7 @@ constexpr Handler kHandlers[] = {
     {"infer", infer_outputs},          {"tile", run_tiling},
     {"kernels", describe_kernels},     {"launch", launch_kernel},
     {"last-writer", find_last_writer}, {"contiguous", allocate_contiguous_copy},
+    {"offer-cores", offer_cores},
 };
 
 // Users' libraries are not linked to the runtime, which a Python extension loads for itself alone.

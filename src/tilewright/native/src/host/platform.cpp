@@ -35,7 +35,23 @@ constexpr Figure kFigures[] = {
     {"version", "NpuArch", &Settings::npu_arch},
 };
 
+int64_t offered_cube_cores = 0;
+int64_t offered_vector_cores = 0;
+
+int64_t told(int64_t Settings::* figure) {
+    const bool is_cube = figure == &Settings::ai_cores || figure == &Settings::cube_cores;
+    const int64_t offered = figure == &Settings::vector_cores ? offered_vector_cores
+                            : is_cube                         ? offered_cube_cores
+                                                              : 0;
+    return offered ? offered : settings().*figure;
+}
+
 }  // namespace
+
+void offer_cores(Command& command, JsonObject&) {
+    offered_cube_cores = command.integer();
+    offered_vector_cores = command.integer();
+}
 
 fe::PlatFormInfos& platform_info() { return shared_info; }
 bool was_asked_for_system_workspace() { return asked_for_system_workspace; }
@@ -47,12 +63,12 @@ void reset_platform() {
 
 }  // namespace tilewright
 
-using tilewright::settings;
+using tilewright::settings, tilewright::Settings, tilewright::told;
 
 namespace platform_ascendc {
 
-uint32_t PlatformAscendC::GetCoreNumAic() const { return settings().cube_cores; }
-uint32_t PlatformAscendC::GetCoreNumAiv() const { return settings().vector_cores; }
+uint32_t PlatformAscendC::GetCoreNumAic() const { return told(&Settings::cube_cores); }
+uint32_t PlatformAscendC::GetCoreNumAiv() const { return told(&Settings::vector_cores); }
 NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(settings().npu_arch); }
 
 SocVersion PlatformAscendC::GetSocVersion() const {
@@ -90,10 +106,10 @@ PlatformAscendC* PlatformAscendCManager::GetInstance(const char*) { return &tile
 
 namespace fe {
 
-uint32_t PlatFormInfos::GetCoreNum() const { return settings().ai_cores; }
+uint32_t PlatFormInfos::GetCoreNum() const { return told(&Settings::ai_cores); }
 
 uint32_t PlatFormInfos::GetCoreNumByType(const std::string& core_type) const {
-    return core_type == "VectorCore" ? settings().vector_cores : settings().ai_cores;
+    return core_type == "VectorCore" ? told(&Settings::vector_cores) : told(&Settings::ai_cores);
 }
 
 void PlatFormInfos::GetLocalMemSize(const LocalMemType& memory, uint64_t& bytes) const {
@@ -109,7 +125,7 @@ bool PlatFormInfos::GetPlatformRes(const std::string& section, const std::string
     }
     for (const tilewright::Figure& figure : tilewright::kFigures) {
         if (section != figure.section || key != figure.key) continue;
-        value = std::to_string(settings().*figure.value);
+        value = std::to_string(told(figure.value));
         return true;
     }
     return false;
