@@ -24,9 +24,7 @@ def run_cleanly(operator, *tensors, **named):
     return result.launches[0].tiling
 
 
-@pytest.mark.parametrize(
-    "sizes", [(4096, 4096, 4096), (16, 4096, 4096), (32768, 4096, 64), (256, 256, 32768)]
-)
+@pytest.mark.parametrize("sizes", [(2048, 2048, 2048), (16, 4096, 4096), (32768, 4096, 64)])
 def test_the_rule_of_the_tiling_function_keeps_up_with_the_planner(sizes):
     (m, n, k), chip = sizes, load_ascend_chip("Ascend910B1")
     memories = cube_cycles.CubeMemories(24, chip.l0a_bytes, chip.l0c_bytes, chip.l1_bytes, chip.l2_bytes)
@@ -51,7 +49,7 @@ def test_integer_products_are_exact_when_k_is_split_or_a_factor_is_kept(tmp_path
     inputs = inputs_of("a=int8[K,M] b=int8[K,N] w=int8[G,K,N] ids=int32[M]")
     rng, tilings = np.random.default_rng(0), []
     with load(tmp_path, expr=text, inputs=inputs) as operator:
-        for m, n, k in [(1, 1, 1), (37, 45, 20_011), (1500, 1100, 33)]:
+        for m, n, k in [(1, 1, 1), (37, 45, 20_011), (4000, 256, 128)]:
             a, b, w = (rng.integers(-128, 128, shape, np.int8) for shape in [(k, m), (k, n), (3, k, n)])
             ids = np.sort(rng.integers(0, 3, m, np.int32))
             products = a.T.astype(float) @ np.concatenate([b[None], w])

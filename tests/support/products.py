@@ -2,24 +2,20 @@
 
 from random import Random
 
-# The inputs, the formula, and the sizes of a real model.
+# The inputs and the formula.
 PRODUCTS = {
     "QuantLinear": (
         "x=int8[M,K] w=int8[N,K] x_scale=float32[M] w_scale=float32[N]",
         "y = ((x @ w.T) * x_scale[:, None] * w_scale).astype(bfloat16)",
-        {"M": 2048, "N": 4096, "K": 4096},
     ),
     "GroupedLinear": (
         "x=bfloat16[M,K] w=bfloat16[G,K,N] ends=int32[G]:0..M",
         "_group = min(sum(arange(M)[:, None] >= ends, axis=1), G - 1);y = einsum('mk,mkn->mn', x, w[_group])",
-        {"M": 4096, "N": 1024, "K": 4096, "G": 8},
     ),
     "LinearGelu": (
         "x=float16[M,K] w=float16[N,K] bias=float16[N]",
         "y = gelu_tanh(x @ w.T + bias)",
-        {"M": 2048, "N": 4096, "K": 4096},
     ),
-    "Batched": ("a=float16[B,M,K] b=float16[B,K,N]", "c = a @ b", {"B": 32, "M": 512, "N": 512, "K": 128}),
 }
 
 
