@@ -1,11 +1,13 @@
 """The kind `matmul`: a product with a bias and an activation, as a formula."""
 
 import ast
+import re
 from dataclasses import replace
 
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
-from tilewright.generate.graph.syntax import CONSTANTS, split_equations, tree_of
+from tilewright.generate.graph.plain import PlainFormula
+from tilewright.generate.graph.syntax import split_equations, tree_of
 from tilewright.generate.project import Blueprint, Target
 from tilewright.generate.shaped import shaped_blueprint
 from tilewright.plan.limits import whole_number
@@ -53,12 +55,11 @@ def activated(result: str, value: str, activation: str) -> str:
     text = activation.strip()
     if text.lower() == "none":
         return f"{result} = {value}"
-    equations = list(split_equations(f"c = {text.lower()}(x)" if text.isidentifier() else f"c = {text}"))
-    tree = tree_of(equations[0][1])
-    functions = {each.func for each in ast.walk(tree) if isinstance(each, ast.Call)}
-    names = [each for each in ast.walk(tree) if isinstance(each, ast.Name) and each not in functions]
-    if equations[1:] or {each.id for each in names} - {"np", *CONSTANTS} != {"x"}:
+    plain = PlainFormula(())
+    for name, source in split_equations(f"c = {text.lower()}(x)" if text.isidentifier() else f"c = {text}"):
+        plain.add(name, tree_of(source))
+    if plain.inputs != ["x"] or len(plain.equations) > 1:
         raise InputError("generate.error.activation")
-    for each in names:
-        each.id = "_x" if each.id == "x" else each.id
-    return f"_x = {value}; {result} = {ast.unparse(tree)}"
+    # A convolution has an input of that name.
+    formula = re.sub(r"\bx\b", "_x", ast.unparse(plain.equations[0][1]))
+    return f"_x = {value}; {result} = {formula}"
