@@ -116,13 +116,14 @@ def test_a_long_formula_of_library_calls_takes_the_time_of_its_plan(cli, tmp_pat
     assert launch["busy_share"]["vector"]["vec"] > 0.99, "the next tile must load while this one is computed"
 
 
-ROW_SHAPES = [(1,), (700, 3), (2, 150, 130), (100, 2100), (3, 40_001)]
+ROW_SHAPES = [(1,), (700, 3), (2, 150, 130), (100, 2100), (3, 40_001), (2, 3, 130_003)]
 
 
 def test_softmax_of_any_rows_survives_large_and_masked_scores(generated):
     softmax = generated("float32", kind="softmax")
     for shape in ROW_SHAPES:
         run_cleanly(softmax, uniform(np.float32, *shape, scale=5) + 1000)
+    assert softmax.run(uniform(np.float32, 2, 250_000)).launches[0].block_dim == 20, "cores share long rows"
     x = np.full((1, 50_000), -np.inf, np.float32)
     x[0, -2:] = 1e30
     np.testing.assert_array_equal(softmax(x)[0, -3:], [0, 0.5, 0.5])

@@ -47,6 +47,16 @@ def test_integers_lookups_and_quantisation_are_exact(tmp_path):
             operator.run(a, b[1:], x, ids, reference=lambda a: {"q": a})
 
 
+def test_cores_that_share_a_row_join_integers_and_positions(tmp_path):
+    text = "total = sum(a, axis=1); best = argmax(x, axis=1)"
+    rng = np.random.default_rng(0)
+    a, x = rng.integers(-(2**31), 2**31, (3, 200_003), np.int32), rng.random((3, 200_003), np.float32)
+    x[1, [150_000, 190_000]], x[2, 199_999] = 2, np.nan
+    with load(tmp_path, expr=text, inputs=inputs_of("a=int32[M,N] x=float32[M,N]")) as operator:
+        total, best = operator(a, x)
+    assert (total.tolist(), best.tolist()) == (a.sum(1, np.int32).tolist(), x.argmax(1).tolist())
+
+
 MODULE = """
 import torch
 class Model(torch.nn.Module):

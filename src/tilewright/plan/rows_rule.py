@@ -18,6 +18,8 @@ TURN_COLUMNS = 512
 MIN_TILES_PER_CORE = 4
 # With fewer elements than this, one more tile costs more to start than it saves.
 MIN_TILE_ELEMENTS = 4096
+# With fewer elements of a row for each core, waiting for the others costs more than sharing saves.
+MIN_JOINED_ELEMENTS = 24576
 # A transposed load has a burst for each column, as long as the tile is high.
 TRANSPOSED_ROWS = 64
 
@@ -32,7 +34,8 @@ class Loops:
     inner: int
     reduces_rows: bool
     reduces_columns: bool
-    splits: bool  # whether cores may share one reduction
+    splits: bool  # whether cores may share one reduction, for a later stage to join
+    joins: bool  # or may share a long row, and wait for each other after each pass
     transposes: bool
 
 
@@ -102,4 +105,7 @@ def choose_row_tile(loops: Loops, footprint: RowFootprint, cores: int, ub_bytes:
     along = across if loops.reduces_columns else ceil_div(rows, height) if loops.reduces_rows else 1
     units = outer * kept_rows * (1 if loops.reduces_columns else across)
     parts = max(1, min(cores // units, loops.inner * along)) if loops.splits else 1
+    if loops.joins:
+        worthwhile = min(loops.inner * columns // MIN_JOINED_ELEMENTS, loops.inner * along)
+        parts = max(1, min(cores // units, worthwhile, REPEAT_LANES))
     return RowTile(height, width, parts, parts * units, loops.inner * along == 1)

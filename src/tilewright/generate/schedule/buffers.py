@@ -8,12 +8,16 @@ from dataclasses import dataclass, field
 
 from tilewright.core.dtypes import DType
 from tilewright.generate.graph.nodes import Tensor
+from tilewright.generate.graph.reductions import PARTS
+from tilewright.generate.graph.sizes import size
 from tilewright.generate.schedule.addresses import stem
 from tilewright.generate.schedule.fusion import Access
 from tilewright.generate.schedule.layout import Level, Route
 
 # That of the buffers which outlive a tile. They are mostly read with values of the first.
 LASTING_SIDE = 1
+# How many cores share a row, in a stage that joins their totals.
+SHARERS = size(f"{PARTS}0")
 
 
 @dataclass(frozen=True)
@@ -83,9 +87,11 @@ class Fixed:
     """What all passes of a stage share: its slots, and the buffers that outlive a tile.
 
     `numbers` has the type in which floats are computed, for each combination of the prototype.
+    If it `joins`, cores may share a long row, and then join their totals after each pass.
     """
 
     numbers: tuple[DType, ...]
+    joins: bool = False
     loads: dict[Access, Slot] = field(default_factory=dict)
     stores: dict[Access, Slot] = field(default_factory=dict)
     lasting: dict[object, tuple[str, Room]] = field(default_factory=dict)

@@ -10,7 +10,7 @@ from tilewright.core.dtypes import DType
 from tilewright.generate.graph.sizes import ZERO
 from tilewright.generate.graph.syntax import RELATIONS
 from tilewright.generate.schedule.addresses import Addresses, cpp_type, size_name
-from tilewright.generate.schedule.buffers import Fixed, Room, Slot
+from tilewright.generate.schedule.buffers import SHARERS, Fixed, Room, Slot
 from tilewright.generate.schedule.fusion import Access, Expression
 from tilewright.generate.schedule.instructions import Builder, Condition, Scalar, Step, Tile, Value
 from tilewright.generate.schedule.layout import Layout, Level
@@ -140,9 +140,14 @@ class PassBuilder(Builder):
             part = self._emit(f"ReduceEachColumn<{op}>({{}}, {{}}, tile)", Room(level), cpp, [part])
         if self.is_whole:
             return part
-        return self._emit(
-            f"Accumulate<{op}>({{}}, {{}}, {level.value}, at.isFirst)", self._total(expression), "", [part]
-        )
+        total = self._total(expression)
+        self._emit(f"Accumulate<{op}>({{}}, {{}}, {level.value}, at.isFirst)", total, "", [part])
+        if self.fixed.joins:
+            number = list(self.fixed.lasting).index(expression)
+            place = f"totals_gm[{number} * CoreCount()]" if number else "totals_gm"
+            template = f"JoinParts<{op}>({{}}, {{}}, {{}}, {place}, {size_name(str(SHARERS))}, at)"
+            self._emit(template, total, cpp, [], scratch=[Room(Level.STRIPS)] * 2)
+        return total
 
     def number(self, expression: Expression) -> Value:
         return self.number_of(self.value(expression))

@@ -50,8 +50,12 @@ class Schedule:
         return bool(self.stages) or any(step.synchronises for step in self.steps)
 
     @property
+    def joins(self) -> bool:
+        return any(stage.fixed.joins for stage in self.stages)
+
+    @property
     def has_workspace(self) -> bool:
-        return bool(self.spills or self.products)
+        return bool(self.spills or self.joins or self.products)
 
     @property
     def lookups(self) -> list[tuple[Access, Size]]:
@@ -91,7 +95,7 @@ class Schedule:
 
     @property
     def parts(self) -> list[str]:
-        return [str(parts) for stage in self.stages if (parts := stage.layout.stage.parts)]
+        return [str(parts) for stage in self.stages if (parts := stage.parts)]
 
     @property
     def element_counts(self) -> list[Size]:
@@ -123,10 +127,11 @@ def schedule(graph: Graph, attributes: Sequence[str], chip: AscendChip) -> Sched
     numbers = (_FLOAT,) * len(tensors[0].dtypes)
     scalars = [Scalar(name) for name in attributes]
     steps = list(_numbered(in_steps(stages, align)))
-    scheduled = [_scheduled(step.stage, scalars, numbers) for step in steps if step.stage]
-    if len(stages) == 1 and not spills and may_stay_half(scheduled[0], chip):
+    is_alone = len(stages) == 1 and not spills
+    scheduled = [_scheduled(step.stage, scalars, numbers, is_alone) for step in steps if step.stage]
+    if is_alone and may_stay_half(scheduled[0], chip):
         numbers = tuple(_HALF if each == _HALF else _FLOAT for each in tensors[-1].dtypes)
-        scheduled = [_scheduled(scheduled[0].addresses, scalars, numbers)]
+        scheduled = [_scheduled(scheduled[0].addresses, scalars, numbers, is_alone)]
     # What one stage needs free stays free for the whole kernel.
     passes = [each for stage in scheduled for each in stage.all_passes]
     reserved = max(
@@ -159,9 +164,16 @@ def _numbered(steps: list[Step]) -> Iterator[Step]:
         yield replace(step, product=step.product and replace(step.product, suffix=next(suffixes)))
 
 
-def _scheduled(addresses: Addresses, scalars: list[Scalar], numbers: tuple[DType, ...]) -> ScheduledStage:
+def _scheduled(
+    addresses: Addresses, scalars: list[Scalar], numbers: tuple[DType, ...], is_alone: bool
+) -> ScheduledStage:
     """A reduction that needs the results of others runs one pass after them, and reads its inputs again."""
-    layout, fixed = addresses.layout, Fixed(numbers)
+    layout = addresses.layout
+    # All cores must wait equally often, which a stage can see to only if it chooses their number.
+    joins = (
+        is_alone and layout.result_level is Level.ROW and bool(layout.kept) and not layout.stage.each("scan")
+    )
+    fixed = Fixed(numbers, joins)
     reductions, stores = layout.stage.each("reduce"), layout.stage.stores
     results = [store for store in stores if layout.is_result(store[0])]
     elements = [store for store in stores if store not in results]

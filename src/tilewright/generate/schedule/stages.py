@@ -6,9 +6,9 @@ from functools import cached_property
 
 from tilewright.chips import AscendChip
 from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
-from tilewright.generate.graph.sizes import Shape, product
+from tilewright.generate.graph.sizes import Shape, Size, product
 from tilewright.generate.schedule.addresses import Addresses
-from tilewright.generate.schedule.buffers import LASTING_SIDE, Fixed, Queue, Scratch, Slot, dtype_in
+from tilewright.generate.schedule.buffers import LASTING_SIDE, SHARERS, Fixed, Queue, Scratch, Slot, dtype_in
 from tilewright.generate.schedule.layout import Layout, Level
 from tilewright.generate.schedule.placement import PlacedPass
 from tilewright.plan.rows_rule import RowFootprint, widest_tile
@@ -49,6 +49,11 @@ class ScheduledStage:
         layout = self.layout
         outer, inner = (product(layout.looped(axes).values()) for axes in (layout.kept, layout.reduced))
         return outer, layout.length(layout.row), layout.length(layout.column), inner
+
+    @property
+    def parts(self) -> Size | None:
+        """Into which the tiling function splits a reduction."""
+        return SHARERS if self.fixed.joins else self.layout.stage.parts
 
     @property
     def reduces(self) -> str:
