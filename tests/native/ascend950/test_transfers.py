@@ -218,6 +218,11 @@ def test_a_result_stays_inside_its_tensor_in_the_other_core(launch):
     assert "local.outside-buffer" in launch("to_ub", A, B, np.ones((2, 2048), np.float32), 0, numbers(1, 72))
 
 
+def test_the_c_api_gives_the_product(launch):
+    y = np.zeros_like(C)
+    assert not launch("product_in_c", A.T.copy(), B.T.copy(), y) and (y == C).all()
+
+
 def test_data_passes_between_ub_and_l1(launch):
     x, y = X[:1024].astype(np.float16).reshape(2, 512), np.zeros((2, 512), np.float16)
     assert not launch("through_l1", x, y, 0)
@@ -240,6 +245,13 @@ def test_the_matmul_object_gives_the_product(launch, variant, m, k, n, transpose
     shape = numbers(m, k, n, transposes_a, transposes_b)
     found = launch("with_object", stored(a, transposes_a), stored(b, not transposes_b), c, variant, shape)
     assert found <= {"reference.rule"} and (c == a.astype(np.float32) @ b.astype(np.float32).T).all()
+
+
+def test_the_matmul_object_keeps_one_tile_where_l0c_has_no_room_for_two(launch):
+    a, b = factors((np.float16, np.float16), 300, 32, 256)
+    c = np.zeros((300, 256), np.float32)
+    found = launch("with_object", stored(a, False), stored(b, True), c, 0, numbers(300, 32, 256, 0, 0, 1))
+    assert found == {"reference.rule"} and (c == a.astype(np.float32) @ b.astype(np.float32).T).all()
 
 
 @settings(max_examples=40)

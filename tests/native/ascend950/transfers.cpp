@@ -180,6 +180,26 @@ __global__ __mix__(1, 2) void signal_after_wait(GM_ADDR a, GM_ADDR b, GM_ADDR y,
     }
 }
 
+// The same product of 32 x 16 and 64 x 16 by the C API, from factors that are stored transposed.
+__global__ __mix__(1, 2) void product_in_c(GM_ADDR a, GM_ADDR b, GM_ADDR y) {
+    if ASCEND_IS_AIC {
+        asc_set_gm2l1_nz_para(1, 1, 32, 0);
+        asc_copy_gm2l1_dn2nz_sync((__cbuf__ half*)0, (__gm__ half*)a, 64, 0, 32, 16, 0, false);
+        asc_set_gm2l1_nz_para(1, 1, 16, 0);
+        asc_copy_gm2l1_nd2nz_sync((__cbuf__ half*)1024, (__gm__ half*)b, 128, 0, 16, 64, 0, false);
+        asc_copy_l12l0a_sync((__ca__ half*)0, (__cbuf__ half*)0, 0, 0, 2, 1, 2, 2);
+        asc_copy_l12l0b_transpose_sync((__cb__ half*)0, (__cbuf__ half*)1024, 0, 0, 1, 4, 1, 4);
+        asc_mmad_sync((__cc__ float*)0, (__ca__ half*)0, (__cb__ half*)0, 32, 16, 64, 0, true, false, true);
+        asc_set_l0c2gm_nz2nd(1, 0, 0);
+        asc_copy_l0c2ub((__ubuf__ float*)0, (__cc__ float*)0, 64, 32, 64, 32, false, asc_dual_dst_mode(1), asc_unit_flag_mode{},
+                        asc_quant_mode::NoQuant, asc_relu_pre_mode{}, false, true, false, false);
+        asc_sync_block_arrive(PIPE_FIX, 3);
+    } else {
+        asc_sync_block_wait(PIPE_MTE3, 3);
+        asc_copy_ub2gm(y + GetBlockIdx() * 4096, (__ubuf__ uint8_t*)0, 4096);
+    }
+}
+
 // Each vector core hands 16 x 32 to L1 in fractals, and gets the other's.
 __global__ __mix__(1, 2) void through_l1(GM_ADDR x, GM_ADDR y, int defect) {
     const auto ub = Local<half>(TPosition::VECIN), l1 = Local<half>(TPosition::A1);
@@ -223,6 +243,7 @@ __aicore__ void WithObject(GM_ADDR a, GM_ADDR b, GM_ADDR c, const Numbers& p, GM
     t.N = t.singleCoreN = p[2];
     t.baseM = t.baseN = t.baseK = 64;
     t.stepM = t.stepN = t.stepKa = t.stepKb = t.depthA1 = t.depthB1 = t.dbL0A = t.dbL0B = t.dbL0C = 1;
+    if (p[5]) t.baseM = t.baseN = 256, t.baseK = 32, t.dbL0C = 2;
     MatmulImpl<Factor, Factor, MatmulType<TPosition::GM, CubeFormat::ND, Sum>> mm;
     mm.Init(&t);
     mm.SetTensorA(Global<T>(a), p[3]);

@@ -233,6 +233,11 @@ def test_integers_have_an_order():
 LOST = LINES.add("SetSaturationFlag<SaturationMode::FLOAT>(true);")
 LACKED = LINES.add("Cast(z.ReinterpretCast<hifloat8_t>(), z, RoundMode::CAST_HYBRID, 64);", z=x)
 TOO_LARGE = LINES.add("TBuf<TPosition::VECCALC> all; pipe.InitBuffer(all, bytes); all.Get<float>();", bytes=0)
+CLAIMS_ALL = LINES.add(
+    "TBuf<TPosition::VECCALC> all; pipe.InitBuffer(all, 256 * 1024);"
+    "Duplicate(all.Get<float>()[at], 0.0f, 8);",
+    at=0,
+)
 
 
 def test_what_the_chip_has_lost_is_told_from_what_tilewright_lacks():
@@ -242,4 +247,9 @@ def test_what_the_chip_has_lost_is_told_from_what_tilewright_lacks():
 
 def test_ub_holds_248_kib():
     assert TOO_LARGE.run(bytes=248 * 1024).kinds == []
-    assert TOO_LARGE.run(bytes=248 * 1024 + 32).kinds == ["local.full"]
+    assert TOO_LARGE.run(bytes=256 * 1024 + 32).kinds == ["local.full"]
+
+
+def test_a_buffer_may_claim_the_rest_of_ub_but_not_use_it():
+    assert [severity for _, severity in CLAIMS_ALL.run(at=248 * 256 - 8).codes] == ["warning"]
+    assert "error" in [severity for _, severity in CLAIMS_ALL.run(at=248 * 256).codes]

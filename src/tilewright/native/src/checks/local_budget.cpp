@@ -1,6 +1,7 @@
 // The buffers of a core fit its memories. Judged at the kernel's end, when the whole sum is known.
 #include <algorithm>
 
+#include "link/settings.h"
 #include "machine/events.h"
 #include "machine/local_budget.h"
 
@@ -12,7 +13,10 @@ bool only_idle_scratch_overflows(const Core& core, Space space) {
     bool any = false;
     for (const Buffer& buffer : core.buffers.all) {
         if (buffer.space != space || buffer.offset + buffer.bytes <= capacity_of(space)) continue;
-        if (buffer.state != Buffer::State::plain || buffer.changed_at) return false;
+        // An access to the part that is not there would have stopped the core.
+        const bool only_claims = space == Space::UB && core.status == Core::Status::finished &&
+                                 buffer.offset + buffer.bytes <= capacity_of(space) + settings().spill_bytes;
+        if (buffer.state != Buffer::State::plain || (buffer.changed_at && !only_claims)) return false;
         any = true;
     }
     return any;

@@ -32,6 +32,8 @@ constexpr std::pair<std::string_view, int64_t Settings::*> kNumbers[] = {
     {"vector_runs_in_order", &Settings::vector_runs_in_order},
     {"flags_hold_one_pipe", &Settings::flags_hold_one_pipe},
     {"flags_pair_cores", &Settings::flags_pair_cores},
+    {"spill_bytes", &Settings::spill_bytes},
+    {"l0c_copies_may_not_fit", &Settings::l0c_copies_may_not_fit},
     {"left_factor_in_nz", &Settings::left_factor_in_nz},
     {"auto_sync", &Settings::auto_sync},
     {"timing_only", &Settings::timing_only},

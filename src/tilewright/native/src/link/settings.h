@@ -38,6 +38,8 @@ struct Settings {
     int64_t init_resets_ctrl = 0;
     int64_t flags_hold_one_pipe = 0;
     int64_t flags_pair_cores = 0;
+    int64_t spill_bytes = 0;
+    int64_t l0c_copies_may_not_fit = 0;
     int64_t left_factor_in_nz = 0;
 
     int64_t auto_sync = 1;

@@ -6,8 +6,10 @@
 #include "instructions/vector/formats.h"
 #include "library/matmul/block_scales.h"
 #include "library/matmul/tiling_rules.h"
+#include "link/settings.h"
 #include "machine/local_budget.h"
 #include "tilewright/cube.h"
+#include "tilewright/rules.h"
 
 namespace tilewright {
 namespace {
@@ -163,8 +165,11 @@ void Engine::require_valid_tiling(const Call& call) const {
                  capacity_of(Space::L0A));
     require_room(core, Space::L0B, "baseN * baseK * dbL0B", b_bytes * copies(t.dbL0B),
                  capacity_of(Space::L0B));
-    require_room(core, Space::L0C, "baseM * baseN * dbL0C", kSumBytes * t.baseM * t.baseN * copies(t.dbL0C),
-                 capacity_of(Space::L0C));
+    const bool keeps_one =
+        settings().l0c_copies_may_not_fit && t.dbL0C == 2 &&
+        !recommend(call, fits_half_of_l0c(t), "dbL0C", 2, "1 where L0C holds only one tile");
+    require_room(core, Space::L0C, "baseM * baseN * dbL0C",
+                 kSumBytes * t.baseM * t.baseN * (keeps_one ? 1 : copies(t.dbL0C)), capacity_of(Space::L0C));
     const auto in_l1 = [](const Matrix& matrix, int64_t bytes) {
         return matrix.data.ref.space == Space::L1 ? 0 : bytes;
     };
@@ -231,7 +236,7 @@ Operand Engine::claim_l0c() {
     SharedMemories& shared = current_core().state<SharedMemories>();
     const int64_t half_bytes = capacity_of(Space::L0C) / 2;
     const bool fits_half = fits_half_of_l0c(object.tiling);
-    int64_t half = object.tiling.dbL0C == 2 ? shared.tiles++ % 2 : 0;
+    int64_t half = object.tiling.dbL0C == 2 && fits_half ? shared.tiles++ % 2 : 0;
     if (fits_half && shared.is_undrained[half] && shared.in_l0c[half] != this) half = 1 - half;
     shared.in_l0c[half] = this;
     shared.is_undrained[half] = true;

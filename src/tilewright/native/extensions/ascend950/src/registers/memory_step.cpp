@@ -3,13 +3,11 @@
 #include "dispatch/addressing.h"
 #include "dispatch/global_access.h"
 #include "dispatch/step.h"
+#include "link/settings.h"
 #include "tilewright/local_address.h"
 
 namespace tilewright::reg {
 namespace {
-
-// What lies above the usable part of UB, where a load does no harm.
-constexpr int64_t kSpillBytes = 8192;
 
 // Calls visit(block, bits), with a bit for each byte of that block in the range.
 template <typename Visit>
@@ -41,7 +39,8 @@ MemoryStep::MemoryStep(const Call& call, Effect effect, Pointer pointer, int ali
     tensor_ = {address, nullptr, nullptr, 0, 0, Space::UB};
     begin_ = ub_;
     end_ = core.memory.end(Space::UB);
-    if (!core.memory.has(Space::UB) || address < begin_ || address > end_ + kSpillBytes) [[unlikely]] {
+    if (!core.memory.has(Space::UB) || address < begin_ || address > end_ + settings().spill_bytes)
+        [[unlikely]] {
         const Ref place = locate(address);
         if (place.owner) Step(call, Pipe::V, "vf").require_space({place}, "its pointer", Space::UB);
         if (place.owner) core.stop();
@@ -64,7 +63,7 @@ bool MemoryStep::is_held(const Ref& tensor) const {
 void MemoryStep::find_tensor() {
     uint8_t* const address = tensor_.address;
     const auto rank = [&](const Ref& tensor) {
-        const int64_t distance = address < tensor.begin ? kSpillBytes + (tensor.begin - address)
+        const int64_t distance = address < tensor.begin ? settings().spill_bytes + (tensor.begin - address)
                                                         : std::max<int64_t>(address - tensor.end + 1, 0);
         return std::tuple(distance, !distance && !is_held(tensor), address - tensor.end);
     };
