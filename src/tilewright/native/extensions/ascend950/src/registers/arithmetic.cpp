@@ -183,6 +183,8 @@ void compute(const Call& call, Op op, Type type, Register& dst, const Source& fi
     const int width = width_of(type);
     const bool is_on_chip = step.require_type(row.opcode, type);
     step.computes = op != Op::copy;
+    constexpr int kSlowLanes = 16;  // of Exp, Ln, Sqrt and Div in a turn
+    if (row.kind == Kind::flushes) step.function.turns += kRegisterBytes / width / kSlowLanes - 1;
     Result result, spare;
     const Register& a = step.read(first, width, spare);
     const Register& b = op <= Op::mask_not ? a : step.read(second, width, spare);

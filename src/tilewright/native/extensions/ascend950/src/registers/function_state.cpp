@@ -18,7 +18,7 @@ void FunctionState::enter(Core& core, SiteId site) {
     if (!core.open_waits.lets_work(Pipe::V, site)) core.without_data = true;
     order = &AccessOrder::of_thread();
     order->pass({true, true, true});
-    instructions = loads = stores = 0;
+    turns = loads = stores = 0;
     stored_begin = INT64_MAX, stored_end = 0;
     stamp_ = core.order.issue("vf", Pipe::V, site);
     record_ = core.trace.keeps_latest() ? std::ssize(core.trace.kept.records) - 1 : -1;
@@ -30,7 +30,9 @@ void FunctionState::enter(Core& core, SiteId site) {
 void FunctionState::leave(Core& core) {
     if (--depth_) return;
     core.without_data = !had_data_;
-    if (record_ >= 0) core.trace.kept.records[record_].work = {instructions, loads, stores};
+    // In a cycle, two instructions compute, two load and one stores.
+    const uint32_t cycles = std::max({(turns - loads - stores + 1) / 2, (loads + 1) / 2, stores, 1u});
+    if (record_ >= 0) core.trace.kept.records[record_].work = {cycles, loads, stores};
     core.activity.bytes += (int64_t{loads} + stores) * kRegisterBytes;
     for (const auto& [carry, site] : held_back) core.fault("register.held-back", site);
     held_back.clear();

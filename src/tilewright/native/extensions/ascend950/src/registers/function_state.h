@@ -47,7 +47,8 @@ public:
     Stamp stamp_at(SiteId site) const { return (stamp_ & ~kStampSiteMask) | site; }
 
     AccessOrder* order = nullptr;
-    uint32_t instructions = 0, loads = 0, stores = 0;
+    // An instruction has one turn, or more by the reference's rates.
+    uint32_t turns = 0, loads = 0, stores = 0;
     // The offsets in UB between which it has stored.
     int64_t stored_begin = 0, stored_end = 0;
     std::map<const Carry*, SiteId> held_back;  // by unaligned stores

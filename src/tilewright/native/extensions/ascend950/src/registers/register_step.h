@@ -67,7 +67,7 @@ public:
           function(core.state<FunctionState>()) {
         is_alone_ = !function.is_open();
         if (is_alone_) function.enter(core, site);
-        ++function.instructions;
+        ++function.turns;
     }
     ~RegisterStep() {
         if (is_alone_) function.leave(core);

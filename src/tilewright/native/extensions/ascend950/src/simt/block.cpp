@@ -92,20 +92,14 @@ void run_threads(const Call& call, dim3 shape, void (*body)(void*), void* argume
     if (!lease.block) lease.block = std::make_unique<ThreadBlock>();
     auto& [threads, memory] = *lease.block;
     threads.core = &core;
-    memory.begin(core.order.issue("simt", Pipe::V, site));
-    const size_t record = core.trace.keeps_latest() ? core.trace.kept.records.size() : 0;
-    // The timing model takes the type of its work from an operand.
-    if (record) core.trace.add_operand({0, 0, 0, 256, 1, 1, 0, Space::UB, Type::f32, 0, false, false});
+    memory.begin(Traffic::record_work(core, "simt", site, 1));
     lease.is_running = true;
     follow(lease);
     threads.run(core, site, shape, body, arguments);
     lease.is_running = false;
     follow(lease);
     memory.publish_gm();
-    // The timing model bills a repeat for each access of a whole warp.
-    if (record)
-        core.trace.kept.records[record - 1].work[0] =
-            std::min<int64_t>(memory.accesses / warpSize + 1, UINT32_MAX);
+    if (memory.traffic) memory.traffic->record(core, site);
 }
 
 void check_launch_bound(int64_t bound, Site site) {

@@ -32,7 +32,9 @@ int64_t bytes_to_be_defined(uint32_t bytes, uint32_t alignment) {
 
 void ThreadMemory::begin(Stamp stamp) {
     number_ = stamp & ~kStampSiteMask;
-    accesses = repeats_ = 0;
+    repeats_ = 0;
+    traffic.reset();
+    if (core().trace.keeps_latest()) traffic.emplace();
     has_stored_to_ub_ = false;
     ub_.clear();
     for (const auto& table : tables_) table->owner = 0;
@@ -291,7 +293,7 @@ template <Way way>
         wait(Thread::State::at_step);
     }
     if (is_signal(way)) acquire(in_gm);
-    ++accesses;
+    if (traffic) traffic->count(site, threads_.running, address, in_gm);
     in_gm ? touch_gm<way>(*place.allocation, address, bytes, alignment, site)
           : touch_ub<way>(place, address, bytes, alignment, site);
 }

@@ -7,6 +7,7 @@
 #include "dispatch/raw_access.h"
 #include "simt/access_table.h"
 #include "simt/threads.h"
+#include "simt/traffic.h"
 
 namespace tilewright::simt {
 
@@ -37,7 +38,7 @@ public:
     void note_fence(bool beyond_block);
     void invalidate(const uint8_t* address, bool whole);
 
-    int64_t accesses = 0;
+    std::optional<Traffic> traffic;  // only while a trace is kept
 
 private:
     // A race that what happens next may show to be harmless.
