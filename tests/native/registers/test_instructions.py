@@ -1,5 +1,7 @@
 """Each instruction on registers against NumPy, in every spelling."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -543,6 +545,18 @@ cast_case(
 cast_case(
     "float", "half", x.astype("float16"), x.astype("float16").astype("float32"), "half2float_v2", slot=1
 )
+# Every other pair that the C API names, on small whole numbers.
+PAIRS = """
+bfloat162float bfloat162half_rn bfloat162int32_rn float2int16_rn half2int16_rn half2int32_rn
+half2uint8_rn int162float int162int32 int162uint8 int322int16 int322int64 int322uint16 int642float_rn
+int642int32 int82half int82int16 uint162uint32 uint162uint8 uint322int16 uint322uint16 uint322uint8
+uint82half uint82uint16 uint82uint32
+"""
+for pair in PAIRS.split():
+    words = re.match(r"(half|float|\D+(?:8|16|32|64))2([^_]+)", pair).groups()
+    source, to = (word if word in DTYPES else f"{word}_t" for word in words)
+    small = np.arange(256 // max(DTYPES[source].itemsize, DTYPES[to].itemsize))
+    cast_case(to, source, small.astype(DTYPES[source]), small.astype(DTYPES[to]), pair, mode="NONE")
 cast_case("int32_t", "float", x, np.floor(x).astype("int32"), "float2int32_rd", mode="FLOOR")
 cast_case("int64_t", "float", x, np.ceil(x).astype("int64"), "float2int64_ru_v2", slot=1, mode="CEIL")
 x = drawn("half") * np.float16(60)

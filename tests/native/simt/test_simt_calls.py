@@ -146,6 +146,24 @@ for name, dtype in NARROW.items():
         EXACT[f"__h{call}({both})"] = values.astype(dtype)
     EXACT[f"__hmax({both}) - 2.0 * __hmin({both})"] = np.maximum(a, b) - 2 * np.minimum(a, b)
     EXACT[f"__hfma_relu({both}, {name}(-0.25f))"] = np.maximum(a * b - 0.25, 0).astype(dtype)
+for name, short, make in (
+    ("half", "half", "__halves2half2"),
+    ("bfloat16_t", "bfloat16", "__halves2bfloat162"),
+):
+    pair, other = f"{make}({name}(t), {name}(t + 1))", f"{make}({name}(2), {name}(4))"
+    for call, values in {"add": T + 5, "sub": T - 3, "mul": 4 * T + 4, "div": (T + 1) / 4}.items():
+        EXACT[f"__h{call}x2({pair}, {other}).y"] = values
+    EXACT[f"__hmaxx2({pair}, {other}).x + __hminx2_nan({pair}, {other}).y"] = np.maximum(T, 2) + np.minimum(
+        T + 1, 4
+    )
+    EXACT[f"__hfmax2({pair}, {other}, __hnegx2({other})).x + __habsx2({other}).y"] = 2 * T + 2
+    EXACT[f"h2floor(__hdivx2({pair}, {other})).x + h2sqrt({other}).y"] = T // 2 + 2
+    EXACT[f"__high2float({pair}) * __low2{short}(__highs2{short}2({other}, {pair}))"] = 4 * T + 4
+    EXACT[f"__hbltx2({other}, {pair}) + 2.0 * __hgex2_mask({pair}, {other})"] = (T > 3) + 2.0 * (
+        (T >= 2) * 0xFFFF + (T >= 3) * 0xFFFF0000
+    )
+    for integer in ("int", "uint", "ll", "ull"):
+        EXACT[f"__{short}2{integer}_ru(__{integer}2{short}_rz(t) / {name}(4))"] = np.ceil(T / 4)
 for call in ("eq", "ne", "lt", "le", "gt", "ge"):
     holds = getattr(operator, call)(np.where(T % 5, T, np.nan), 7)
     arguments = "(half(t % 5 ? t : NAN), half(7))"

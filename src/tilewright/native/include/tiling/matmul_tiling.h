@@ -55,6 +55,9 @@ enum class DataType : int32_t {
     DT_HIFLOAT8 = 34,
     DT_FLOAT8_E5M2 = 35,
     DT_FLOAT8_E4M3FN = 36,
+    DT_FLOAT8_E8M0 = 37,
+    DT_FLOAT4_E2M1 = 40,
+    DT_FLOAT4_E1M2 = 41,
     DT_MAX = 42,
 };
 
@@ -108,6 +111,7 @@ struct TilingWish {
     bool splits_k = false;
     bool has_scales = false;
     bool is_sparse = false;
+    bool is_mx = false;
     matmul_tiling::PlatformInfo room = {};
     // The fields that pass through unchanged.
     TCubeTiling given;
@@ -152,8 +156,14 @@ public:
                                MatrixTraverse traverse = MatrixTraverse::NOSET, bool = false) {
         SetTraverse(traverse);
     }
-    // The reference marks these three as having no effect yet.
-    int32_t SetMadType(MatrixMadType) { return 0; }
+    int32_t SetMadType(MatrixMadType type) {
+        wish_.is_mx = type == MatrixMadType::MXMODE;
+        return 0;
+    }
+    // The choice does not depend on where the scales lie.
+    int32_t SetScaleAType(TPosition, CubeFormat, bool = false) { return 0; }
+    int32_t SetScaleBType(TPosition, CubeFormat, bool = true) { return 0; }
+    // The reference marks these two as having no effect yet.
     int32_t SetDoubleBuffer(bool, bool, bool, bool, bool = true, bool = true) { return 0; }
     int32_t SetSplitRange(int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1, int32_t = -1,
                           int32_t = -1) {

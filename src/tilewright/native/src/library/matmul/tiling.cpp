@@ -18,11 +18,17 @@ constexpr int64_t kUsualM = 128, kUsualN = 256;
 constexpr int64_t kLoadWeight = 64;
 // Many kernels assume parts of equal size, so a split with a tail must be this much better to win.
 constexpr double kTailPenalty = 1.5;
+constexpr int64_t kMxDepth = 64;  // scales come in pairs, each for 32 elements
 
 // A type of the same width.
 Type sized_like(DataType type) {
     switch (type) {
+        case DataType::DT_FLOAT4_E2M1:
+        case DataType::DT_FLOAT4_E1M2:
         case DataType::DT_INT4: return Type::i4;
+        case DataType::DT_HIFLOAT8:
+        case DataType::DT_FLOAT8_E5M2:
+        case DataType::DT_FLOAT8_E4M3FN:
         case DataType::DT_INT8:
         case DataType::DT_UINT8: return Type::i8;
         case DataType::DT_FLOAT16:
@@ -133,7 +139,10 @@ bool choose_tiling(const TilingWish& wish, TCubeTiling& tiling) {
     const int64_t side = square_side(sized_like(wish.a.type));
     const Line m(wish.m, tiling.M, wish.a.is_transposed ? side : kFractalLines);
     const Line n(wish.n, tiling.N, wish.b.is_transposed ? kFractalLines : side);
-    const Line k(wish.k, std::min(tiling.Ka, tiling.Kb), wish.is_sparse ? 2 * side : side);
+    const Line k(wish.k, std::min(tiling.Ka, tiling.Kb),
+                 wish.is_mx       ? kMxDepth
+                 : wish.is_sparse ? 2 * side
+                                  : side);
     if (m.length <= 0 || n.length <= 0 || k.length <= 0) return false;
     if (tiling.M <= 0) tiling.M = m.length;
     if (tiling.N <= 0) tiling.N = n.length;

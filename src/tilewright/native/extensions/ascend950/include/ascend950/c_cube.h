@@ -173,3 +173,20 @@ TILEWRIGHT_WITH_SYNC(asc_copy_l0c2ub,
                       TILEWRIGHT_C_SHORT_STEPS),
                      place_by_registers(call, in_memory(Space::UB, operand(dst)), operand(src),
                                         {TILEWRIGHT_C_SHORT_RESULT, int64_t(halves), sub_block}))
+TILEWRIGHT_WITH_SYNC(asc_copy_l0c2l1, (TILEWRIGHT_C_RESULT_SHAPE, uint8_t, TILEWRIGHT_C_LONG_STEPS),
+                     place_by_registers(call, in_memory(Space::L1, operand(dst)), operand(src),
+                                        {TILEWRIGHT_C_LONG_RESULT}))
+TILEWRIGHT_WITH_SYNC(asc_copy_l0c2l1,
+                     (TILEWRIGHT_C_RESULT_SHAPE, bool clips, int64_t unit_flag, uint64_t quantisation,
+                      int64_t relu, bool splits, bool to_rows, uint64_t later_quantisation, bool later_relu,
+                      bool later_clips, bool combines, bool dequantises, bool pads),
+                     const bool broadcasts = false, to_columns = false;
+                     place_by_registers(call, in_memory(Space::L1, operand(dst)), operand(src),
+                                        {TILEWRIGHT_C_LONG_RESULT}))
+
+// The reference gives no unit for the strides of the first, and no source stride for the second.
+TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1, (void*, const void*, int64_t, int64_t, int64_t, int64_t, int64_t),
+                     unsupported(call, "pad_func_mode"))
+TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1,
+                     (void*, const void*, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t, int64_t),
+                     unsupported(call, "decomp_mode"))
