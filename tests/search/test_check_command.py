@@ -87,7 +87,7 @@ def test_ignoring_all_but_the_first_dimension_is_found(cli):
     ("arguments", "evidence"),
     [
         ((mood("Y_IS_A_SCALAR"), "--ref=x + y", "--dim=N=1..999"), "y=float32[1]"),
-        ((mood("Y_IS_TRANSPOSED"),), "fails with every shape made up for it"),
+        ((mood("Y_IS_TRANSPOSED"),), "fails with every shape that was guessed for it"),
         (("--ref=x + y.reshape(1)[:, 0]",), "the reference takes no inputs of one shape"),
     ],
 )

@@ -11,7 +11,7 @@ from tilewright.build.suggestions import nearest_names, signatures
 from tilewright.build.vendor import is_missing_header, is_missing_name, missing_member
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
 from tilewright.core.findings import Finding, Location
-from tilewright.core.messages import Message
+from tilewright.core.messages import Message, phrase
 from tilewright.source.includes import shown_path
 
 _MAX_ERRORS_SHOWN = 3
@@ -120,7 +120,7 @@ def _missing(error: _Error, files: Mapping[Path, bytes], extension: str) -> list
         name = header[1] or header[2]
         return [Message("build.header", name=name)] if is_missing_header(name) else []
     if declined := re.search(r"static.assert.*?unsupported: ([^\"]*)", error.text):
-        return [declined[1]]
+        return [phrase("native", declined[1])]
     for pattern in _MISSING_NAME:
         if match := pattern.search(error.text):
             name, scope = match["name"], match.groupdict().get("scope") or ""

@@ -170,7 +170,7 @@ def test_a_project_written_as_a_tutorial_has_each_of_its_faults_named():
         x = np.ones(32, np.float32)
         findings = findings_of(run(runner, {"x": x}, output_like=x)[1])
     said = {each.message: each.line for each in findings if each.code == "tiling-mismatch"}
-    assert said.pop("tiling stands where twice is passed the workspace") == line_of("entry")
+    assert said.pop("twice is passed the workspace in the place of tiling") == line_of("entry")
     assert said.pop("the kernel reads pieces from where the host put pieceLength") == line_of("pieces")
     assert said.pop("the kernel uses forgotten, which the host never sets") == line_of("start")
     assert said.pop("TilingFunc is not registered as the tiling function of Twice")
