@@ -2,6 +2,7 @@
 
 import runpy
 from collections.abc import Iterator, Sequence
+from importlib.metadata import distributions
 from pathlib import Path
 
 from tilewright.build.compiling import compile_our_code
@@ -46,19 +47,15 @@ _HEADER_NAMES = {
         ),
     ],
 }
-# With these, pip takes torch_npu as installed, and `import torch` loads it as it does the real one.
-_METADATA = {
-    "METADATA": b"Metadata-Version: 2.1\nName: torch_npu\nVersion: 0+tilewright\n",
-    "entry_points.txt": b"[torch.backends]\ntorch_npu = torch_npu:_autoload\n",
-}
+_MIN_TORCH_VERSION = "2.9.0"
 
 
 def torch_files(runtime: Path, home: Path) -> Iterator[tuple[str, bytes | Path]]:
     """Builds look for headers and libraries beside `torch_npu.__file__`, so the package is a copy."""
     for file in _STAND_INS.rglob("*.py"):
         yield f"{PYTHON_FOLDER}/{file.relative_to(_STAND_INS)}", file.read_bytes()
-    for name, text in _METADATA.items():
-        yield f"{PYTHON_FOLDER}/torch_npu-0+tilewright.dist-info/{name}", text
+    for name, text in _metadata().items():
+        yield f"{PYTHON_FOLDER}/torch_npu.dist-info/{name}", text.encode()
     for folder in ("include", TORCH_NPU_INCLUDE):
         yield from ((f"{folder}/{name}", content) for name, content in extension_headers())
     # Only in the folder that is searched last, so that a project's own copy is found first.
@@ -71,6 +68,20 @@ def extension_headers() -> Iterator[tuple[str, bytes | Path]]:
     for holder, names in _HEADER_NAMES.items():
         yield holder, _DEVICE / "include" / holder
         yield from ((name, f"#include <{holder}>\n".encode()) for name in names)
+
+
+def _metadata() -> dict[str, str]:
+    """With these, pip takes torch_npu as installed, and `import torch` loads it as it does the real one.
+
+    Its version follows torch's. With a lower one, pip would fetch the real package for `torch_npu>=2.1`.
+    """
+    release = next((each.version for each in distributions(name="torch")), _MIN_TORCH_VERSION).partition("+")[
+        0
+    ]
+    return {
+        "METADATA": f"Metadata-Version: 2.1\nName: torch_npu\nVersion: {release}+tilewright\n",
+        "entry_points.txt": "[torch.backends]\ntorch_npu = torch_npu:_autoload\n",
+    }
 
 
 def built_in_functions() -> set[str]:

@@ -1,8 +1,10 @@
 """Tests of the npu device, which test_torch.py runs under `exec`. The CPU gives the expected values."""
 
 import copy
+import importlib.metadata
 import io
 import math
+import re
 import subprocess
 import sys
 from functools import partial
@@ -85,6 +87,31 @@ def test_training():
         return [each.cpu() for each in model.parameters()]
 
     torch.testing.assert_close(trained("npu"), trained("cpu"))
+
+
+@pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU])
+def test_recurrent_layers(kind):
+    def results(device):
+        torch.manual_seed(0)
+        layer = kind(6, 3).to(device)
+        output = layer(X.to(device))[0]
+        output.sum().backward()
+        return output.cpu(), layer.weight_hh_l0.grad.cpu()
+
+    torch.testing.assert_close(results("npu"), results("cpu"))
+
+
+def test_what_builds_and_launchers_ask():
+    assert importlib.metadata.version("torch-npu").startswith(torch_npu.__version__)
+    assert "| 0     910B1 " in subprocess.check_output(["npu-smi", "info"], text=True)
+    assert re.search(
+        "Chip Name +: 910B1", subprocess.check_output(["npu-smi", "info", "-t", "board"], text=True)
+    )
+    assert torch.npu.get_device_limit(0) == {"cube_core_num": 24, "vector_core_num": 48}
+    with torch.npu.stream(side := torch.npu.Stream()):
+        assert torch_npu._C._npu_getCurrentRawStream(0) == side.npu_stream
+    kept = torch_npu.empty_with_format([2], device="npu", acl_format=torch_npu.Format.ND)
+    assert torch.accelerator.memory_allocated() >= kept.nbytes
 
 
 def test_saving_pinning_and_printing():

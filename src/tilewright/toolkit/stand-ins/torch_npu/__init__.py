@@ -13,7 +13,7 @@ import torch_npu.contrib  # noqa: E402
 import torch_npu.profiler  # noqa: E402
 import torch_npu.testing  # noqa: E402
 import torch_npu.utils  # noqa: E402, F401
-from torch_npu import _missing, _references, _setup  # noqa: E402
+from torch_npu import _C, _missing, _references, _setup  # noqa: E402, F401
 
 __version__ = torch.__version__.partition("+")[0]
 

@@ -6,10 +6,18 @@ from typing import Any
 
 import torch
 
-from torch_npu import _built_ins, _missing, _runtime, amp, npu
+from torch_npu import _built_ins, _missing, _recurrent, _runtime, amp, npu
 
 # These would generate code for the chip.
 _COMPILING_BACKENDS = ("inductor", "npu", "npugraphs", "npugraph_ex")
+# torch.accelerator would ask a caching allocator.
+_MEMORY_FUNCTIONS = (
+    "empty_cache",
+    "memory_allocated",
+    "max_memory_allocated",
+    "memory_reserved",
+    "reset_peak_memory_stats",
+)
 
 
 def add_device() -> None:
@@ -19,6 +27,8 @@ def add_device() -> None:
     vars(npu)["amp"] = sys.modules["torch.npu.amp"] = sys.modules["torch_npu.npu.amp"] = amp
     sys.meta_path.append(_missing.MissingModules())
     _built_ins.register()
+    _recurrent.register()
+    vars(torch.accelerator).update({name: getattr(npu, name) for name in _MEMORY_FUNCTIONS})
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     torch.Tensor.npu = _to_npu
     torch.compile = functools.wraps(torch.compile)(functools.partial(_compile, torch.compile))

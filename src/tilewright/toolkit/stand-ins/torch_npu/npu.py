@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -21,25 +22,6 @@ from torch_npu._missing import Missing
 from torch_npu._runtime import acl
 
 __path__: list[str] = []  # So that its missing modules can be imported.
-_MISSING = (
-    *(
-        "ExternalEvent",
-        "MemPool",
-        "use_mem_pool",
-        "memory",
-        "memory_stats",
-        "memory_summary",
-        "profile",
-        "mstx",
-    ),
-    *(
-        "get_soc_version",
-        "graph_task_group_begin",
-        "graph_task_update_begin",
-        "get_device_limit",
-        "set_device_limit",
-    ),
-)
 _SETTINGS = dict(unquote(word).partition("=")[::2] for word in os.environ["TILEWRIGHT_SETTINGS"].split())
 
 # Tests set these. They choose among the vendor's kernels, which are not used here.
@@ -55,11 +37,13 @@ init = set_compile_mode = set_option = set_op_timeout_ms = empty_cache = _nothin
 reset_peak_memory_stats = reset_max_memory_allocated = lambda device=None: acl.tilewright_reset_peak_bytes()
 # The device draws from the CPU's generator.
 manual_seed = manual_seed_all = torch.default_generator.manual_seed
+seed = seed_all = torch.default_generator.seed
+initial_seed, default_generators = torch.default_generator.initial_seed, (torch.default_generator,)
 
 
 def __getattr__(name: str) -> Missing:
     """torch itself asks which of many optional functions there are."""
-    if name not in _MISSING:
+    if name.startswith("_") or sys._getframe(1).f_globals.get("__name__", "").startswith("torch."):
         raise AttributeError(f"module 'torch.npu' has no attribute {name!r}")
     return Missing(f"torch.npu.{name}")
 
@@ -68,7 +52,7 @@ def is_available() -> bool:
     return True
 
 
-is_initialized = is_bf16_supported = is_available
+is_initialized = is_bf16_supported = is_jit_compile_false = is_available
 
 
 def _is_in_bad_fork() -> bool:
@@ -116,6 +100,10 @@ class device:
         set_device(self._earlier)
 
 
+def device_of(tensor: torch.Tensor) -> device:
+    return device(tensor.device if tensor.is_npu else None)
+
+
 def get_device_name(device: Any = None) -> str:
     return _SETTINGS["chip"]
 
@@ -125,9 +113,14 @@ def get_device_properties(device: Any = None) -> SimpleNamespace:
         "total_memory": "hbm_bytes",
         "cube_core_num": "ai_cores",
         "vector_core_num": "vector_cores",
+        "multi_processor_count": "vector_cores",
         "L2_cache_size": "l2_bytes",
     }
     return SimpleNamespace(name=get_device_name(), **{key: int(_SETTINGS[x]) for key, x in figures.items()})
+
+
+def get_device_limit(device: Any) -> dict[str, int]:
+    return {name: getattr(get_device_properties(), name) for name in ("cube_core_num", "vector_core_num")}
 
 
 def memory_allocated(device: Any = None) -> int:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -9,22 +11,29 @@ from torch.nn import functional
 
 from torch_npu._references.registry import FUNCTIONS, provided, require
 
-_ND = 2
-_PLAIN_FORMATS = (-1, 0, 1, _ND, 30, 47)  # The others are layouts of the chip's own, such as NZ.
+_PLAIN = {"UNDEFINED": -1, "NCHW": 0, "NHWC": 1, "ND": 2, "NCDHW": 30, "NCL": 47}
+_CHIPS_OWN = {"NC1HWC0": 3, "FRACTAL_Z": 4, "FRACTAL_NZ": 29}
+Format: Any = IntEnum("Format", _PLAIN | _CHIPS_OWN)  # type: ignore[misc]
+FUNCTIONS["Format"] = Format
 
 
 @provided
 def get_npu_format(tensor: Tensor) -> int:
-    return _ND
+    return _PLAIN["ND"]
 
 
 @provided
 def npu_format_cast(tensor: Tensor, acl_format: int) -> Tensor:
-    require(acl_format in _PLAIN_FORMATS, "npu_format_cast", acl_format=acl_format)
+    require(acl_format in _PLAIN.values(), "npu_format_cast", acl_format=acl_format)
     return tensor
 
 
 FUNCTIONS["npu_format_cast_"] = FUNCTIONS["npu_format_cast"]
+
+
+@provided
+def empty_with_format(size: Sequence[int], *, acl_format: int = _PLAIN["ND"], **options: Any) -> Tensor:
+    return npu_format_cast(torch.empty(size, **options), acl_format)
 
 
 @provided
