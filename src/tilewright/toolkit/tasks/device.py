@@ -97,7 +97,8 @@ class Device:
         except ReferenceFailed as failure:
             return Blank(_next_stage(), failure=failure)
         pieces = [
-            [x if (x != x[0]).any() else x[:1].copy() for x in map(_bits, _pieces(each))] for each in results
+            [(x if (x != x[0]).any() else x[:1]).copy() for x in map(_bits, _pieces(each))]
+            for each in results
         ]
         return Blank(_next_stage(), [tuple(each.shape) for each in results], pieces)
 
@@ -137,8 +138,10 @@ def _next_stage(*, skips: bool = False) -> Stage:
 
 
 def _pieces(tensor: Any) -> Iterator[Array]:
-    flat = tensor.reshape(-1)
-    return (as_array(flat[at : at + _PIECE_ELEMENTS].cpu()) for at in range(0, len(flat), _PIECE_ELEMENTS))
+    """Each takes the place of the last, since new memory would cost more than the copy."""
+    buffer = import_torch().empty(min(tensor.numel(), _PIECE_ELEMENTS), dtype=tensor.dtype)
+    for piece in tensor.reshape(-1).split(_PIECE_ELEMENTS) if tensor.numel() else ():
+        yield as_array(buffer[: len(piece)].copy_(piece))
 
 
 def _changed(tensor: Any, blank: Sequence[Array]) -> Output:

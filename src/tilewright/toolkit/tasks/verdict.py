@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -147,6 +148,7 @@ def part_verdict(values: Values, case: Case, call: Call, observed: Observed) -> 
         alike = [
             _picked(as_array(x), output.offsets).reshape(-1) for x in tensors if x.numel() == output.size
         ]
+        errors: list[tuple[float, int]] = []
         for value in candidates_for(values, call, output.size):
             expected = _picked(as_numbers("output", value.tensor), output.offsets).reshape(
                 output.values.shape
@@ -158,8 +160,12 @@ def part_verdict(values: Values, case: Case, call: Call, observed: Observed) -> 
                 comparisons.append(_in_whole(comparison, output))
                 lines.append(value.line)
                 break
-    if not lines or len(lines) < len(observed.outputs):
-        return Report(error=InconclusiveError("task.no_such_value", call=str(call)))
+            errors.append((comparison.max_abs_error, value.line))
+        else:
+            error, line = min((each for each in errors if each[0] < inf), default=(0, 0))
+            return Report(error=InconclusiveError("task.no_such_value", line=line, error=error))
+    if not lines:
+        return Report(error=InconclusiveError("task.no_such_value", line=0, error=0))
     return Report(comparisons=tuple(comparisons), notes=(say("task.part", call=call, lines=lines),))
 
 
