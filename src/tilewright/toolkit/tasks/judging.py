@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf
 
 from tilewright.cases.reference import ReferenceFailed, time_limit
 from tilewright.core.errors import InconclusiveError, TilewrightError
@@ -85,7 +84,7 @@ def _note_on(sample: Sample, observed: Observed, whole_seconds: float, *, is_cho
     return say(
         "task.sample",
         is_chosen=is_chosen,
-        seconds=round(whole_seconds) if whole_seconds < inf else 0,
+        seconds=0 if is_chosen or launch.cut_cores else round(whole_seconds),  # Whole blocks tell it well.
         blocks=blocks if len(blocks) < launch.block_dim else [],
         count=len(blocks),
         block_dim=launch.block_dim,
