@@ -19,7 +19,13 @@ def generated(tmp_path):
     opened = []
 
     def load(dtype, *, chip="Ascend910B1", **request):
-        tw.new("Generated", dtype=dtype, out=tmp_path / "op", **request)
+        tw.new(
+            "Generated",
+            dtype=dtype,
+            chip=chip if "950" in chip else "Ascend910B1",
+            out=tmp_path / "op",
+            **request,
+        )
         opened.append(tw.load(tmp_path / "op", chip=chip, auto_sync=False))
         return opened[-1]
 
@@ -86,10 +92,12 @@ def test_functions_keep_their_precision_for_tiny_and_large_inputs(generated):
             np.testing.assert_allclose(actual, wanted, rtol=3e-5, atol=1e-35, err_msg=name)
 
 
-@pytest.mark.parametrize(("seed", "dtype"), [(1, "float16"), (2, "float32")])
-def test_random_formulas_match_numpy(generated, seed, dtype):
+@pytest.mark.parametrize(
+    ("seed", "dtype", "chip"), [(1, "float16", "Ascend950PR"), (2, "float32", "Ascend910B1")]
+)
+def test_random_formulas_match_numpy(generated, seed, dtype, chip):
     text, attributes = random_formula(Random(seed), max_outputs=12)
-    operator = generated(dtype, expr=text, attrs=attributes)
+    operator = generated(dtype, chip=chip, expr=text, attrs=attributes)
     for length in (1, 77, 300_001):
         run_cleanly(
             operator, **dict.fromkeys(set("abcdef") & set(re.findall(r"\w+", text)), f"{dtype}[{length}]")

@@ -43,6 +43,8 @@ def operator_name(text: str) -> OperatorName:
     words = re.findall("[A-Z]+(?![a-z])[0-9]*|[A-Za-z][a-z0-9]*", re.sub("_(?=[0-9])", "", text))
     kernel = "_".join(words).lower()
     _check_free(kernel, _OPERATOR_NAME)
+    if kernel == "tiles":  # The namespace of the kernel's headers.
+        raise InputError("generate.name.taken", name=kernel, what=_OPERATOR_NAME)
     return OperatorName(_capitals(kernel), kernel)
 
 

@@ -30,7 +30,7 @@ class Tile:
 
 @dataclass(frozen=True, eq=False)
 class Scalar:
-    """What the host knows: the attribute `text`, or the C++ `expression` of its operands."""
+    """What the host knows: an attribute, or the C++ `expression` of its operands. `text` may name it."""
 
     text: str
     expression: str = ""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tilewright.core.dtypes import DType
-from tilewright.generate.graph.sizes import ZERO
+from tilewright.generate.graph.sizes import ZERO, Size
 from tilewright.generate.graph.syntax import RELATIONS
 from tilewright.generate.schedule.addresses import Addresses, cpp_type, size_name
 from tilewright.generate.schedule.buffers import SHARERS, Fixed, Room, Slot
@@ -105,6 +105,7 @@ class PassBuilder(Builder):
         if is_float and dtype.bits == 8:
             # Rounding to odd keeps which side of a half or a whole number the value lies on.
             tile = self._cast(tile, "half", count, "ODD")
+            self.calls[-1] = replace(self.calls[-1], comment="so only the next cast decides")
             template = f"Cast({{}}, {{}}, RoundMode::CAST_{mode or 'RINT'}, {count})"
             self._emit(template, self._own_tile(slot), "", [tile])
             return
@@ -250,7 +251,7 @@ class PassBuilder(Builder):
         if expression.operation == "to_int":
             return self.number(source) if source.kind == "int" else self._to_int(source, dtype)
         if source.operation == "size":
-            return self._on_host_once(source.detail.text(lambda name: f"tiling.get_{size_name(name)}()", "/"))
+            return self._size_as_float(source.detail)
         if source.operation == "load" and source.kind == "int":
             return self._load(source.detail, "float")
         value = self.number(source)
@@ -271,9 +272,12 @@ class PassBuilder(Builder):
             value = self.call("min", self.call("max", value, float(limits.min)), float(limits.max))
         return value
 
-    def _on_host_once(self, text: str) -> Scalar:
-        found = next((each for each in self.scalars if each.expression == text), None)
-        return found or self._on_host(text, ())
+    def _size_as_float(self, size: Size) -> Scalar:
+        name = self.addresses.text(size)
+        expression = size.text(lambda symbol: f"tiling.get_{size_name(symbol)}()", "/")
+        if all(each.expression != expression for each in self.scalars):
+            self.scalars.append(Scalar(f"{name}_as_float" if name.isidentifier() else "", expression))
+        return next(each for each in self.scalars if each.expression == expression)
 
     def _cast(self, tile: Tile, cpp: str, count: str, mode: str = "NONE") -> Tile:
         """Only a float has a fraction to round."""

@@ -50,9 +50,10 @@ class HostScalars:
 
     @cached_property
     def _names(self) -> dict[Value, str]:
-        derived = [scalar for scalar in self.scalars if scalar.expression]
-        names: dict[Value, str] = {scalar: f"scalar{index}" for index, scalar in enumerate(derived)}
-        return names | {each: identifier(each.text) for each in self.scalars if not each.expression}
+        unnamed = [scalar for scalar in self.scalars if not scalar.text]
+        names: dict[Value, str] = {scalar: f"scalar{index}" for index, scalar in enumerate(unnamed)}
+        named = (each for each in self.scalars if each.text)
+        return names | {each: each.text if each.expression else identifier(each.text) for each in named}
 
     def _on_host(self, value: Value, *, single: bool = False) -> str:
         if not isinstance(value, float):
