@@ -32,8 +32,6 @@ from tilewright.plan.limits import LONGEST_VECTOR, whole_number
 from tilewright.plan.matmul import cube_cycles, cube_rule
 
 DEFAULT_LENGTH = 2**24
-# So many multiplications cost a test as much as one element does.
-CUBE_SPEEDUP = 16
 
 
 def plain_blueprint(
@@ -110,9 +108,7 @@ def _blueprint(
     plan = schedule(graph, list(attributes), target.chip)
     tensors = [*inputs.values(), *graph.outputs]
     reference_lines, helpers = numpy_source(formula)
-    work = [
-        count for each in plan.products for count in (each.work // CUBE_SPEEDUP, product(each.sums.shape))
-    ]
+    work = [count for each in plan.products for count in each.test_costs]
     work += plan.element_counts
     samples = sample_sizes(graph, work)
     smallest = samples.get("smallest", samples["odd sizes"])

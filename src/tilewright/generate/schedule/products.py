@@ -8,6 +8,10 @@ from tilewright.generate.schedule.addresses import Addresses, size_name
 from tilewright.generate.schedule.fusion import Access, Stage
 from tilewright.generate.schedule.layout import Layout, merge_axes
 
+# What costs a test as much as what.
+_MULTIPLICATIONS_PER_ELEMENT = 64
+_ELEMENTS_PER_ROW = 16
+
 
 class BlockAddresses(Addresses):
     """For the block `at`, which counts all outer axes as one, and for one `tap`."""
@@ -66,9 +70,11 @@ class CubeProduct:
         return batch, layout.length(layout.row), layout.length(layout.column), self.depth, taps
 
     @property
-    def work(self) -> Size:
-        """Its multiplications."""
-        return product(self.extents)
+    def test_costs(self) -> Shape:
+        """In elements: its sums, its multiplications, and the rows of B, which are searched for races."""
+        batch, m, n, k, taps = self.extents
+        rows = batch * k * taps
+        return batch * m * n, rows * m * n // _MULTIPLICATIONS_PER_ELEMENT, rows * _ELEMENTS_PER_ROW
 
     @property
     def factors(self) -> list[Factor]:

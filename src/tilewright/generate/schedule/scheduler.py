@@ -144,8 +144,8 @@ def schedule(graph: Graph, attributes: Sequence[str], chip: AscendChip) -> Sched
         default=0,
     )
     scheduled = [
-        replace(stage, reserved_bytes=reserved, suffix=suffix)
-        for stage, suffix in zip(scheduled, _suffixes(len(scheduled)), strict=True)
+        replace(stage, reserved_bytes=reserved, suffix=f"_{number + 1}" * (len(scheduled) > 1))
+        for number, stage in enumerate(scheduled)
     ]
     if not all(stage.fits(combination, chip) for stage in scheduled for combination in range(len(numbers))):
         raise InputError("generate.formula.too_large", ub_bytes=chip.ub_bytes)
@@ -154,12 +154,8 @@ def schedule(graph: Graph, attributes: Sequence[str], chip: AscendChip) -> Sched
     return Schedule(steps, scheduled, spills, HostScalars(scalars, used), align, numbers)
 
 
-def _suffixes(count: int) -> list[str]:
-    return [f"_{number + 1}" * (count > 1) for number in range(count)]
-
-
 def _numbered(steps: list[Step]) -> Iterator[Step]:
-    suffixes = iter(_suffixes(sum(each.product is not None for each in steps)))
+    suffixes = (f"_{number + 1}" for number in range(len(steps)))
     for step in steps:
         yield replace(step, product=step.product and replace(step.product, suffix=next(suffixes)))
 
