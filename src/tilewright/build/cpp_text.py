@@ -15,5 +15,5 @@ def include_line(path: Path) -> str:
 
 def cpp_string(text: object) -> str:
     """A C++ literal that holds the text, whatever is in it."""
-    data = str(text).encode(errors="surrogateescape")
+    data = bytes(text) if isinstance(text, Path) else str(text).encode(errors="surrogateescape")
     return '"' + re.sub(rb"[^\w ./:<>,-]", lambda odd: b"\\%03o" % odd[0][0], data).decode() + '"'

@@ -12,6 +12,7 @@ from tilewright.build.vendor import is_missing_header, is_missing_name, missing_
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
 from tilewright.core.findings import Finding, Location
 from tilewright.core.messages import Message, phrase
+from tilewright.core.path_text import printed_path
 from tilewright.source.includes import shown_path
 
 _MAX_ERRORS_SHOWN = 3
@@ -99,6 +100,10 @@ def link_error(printed: str) -> TilewrightError:
     return InputError("build.linker_said", printed=_head(printed))
 
 
+def _file_of(located: re.Match[str]) -> Path:
+    return Path(printed_path(located["file"]))
+
+
 def _errors_in(printed: str, files: Mapping[Path, bytes]) -> Iterator[_Error]:
     located = [match for line in printed.splitlines() if (match := _LOCATED.fullmatch(line))]
     starts = [index for index, match in enumerate(located) if _ERROR.match(match["text"])]
@@ -109,10 +114,10 @@ def _errors_in(printed: str, files: Mapping[Path, bytes]) -> Iterator[_Error]:
         required_from = trail or required_from
         notes = [match for match in located[index:following] if match["text"].startswith(_CLANG_CONTEXT)]
         places = [located[index], *notes, *required_from]
-        place = next((match for match in places if Path(match["file"]) in files), places[0])
+        place = next((match for match in places if _file_of(match) in files), places[0])
         text = located[index]["text"].removeprefix("fatal ").removeprefix("error: ")
         column = int(place["column"] or 0)
-        yield _Error(text, Path(place["file"]), int(place["line"]), column, located[index + 1 : following])
+        yield _Error(text, _file_of(place), int(place["line"]), column, located[index + 1 : following])
 
 
 def _missing(error: _Error, files: Mapping[Path, bytes], extension: str) -> list[str | Message]:
@@ -155,7 +160,7 @@ def _hint(error: _Error, files: Mapping[Path, bytes], extension: str) -> Message
     callee = _CALLEE.search("\n".join([error.text, *(note["text"] for note in candidates)]))
     if not (callee and _MISMATCH.match(error.text)):
         return None
-    places = [(Path(note["file"]), int(note["line"])) for note in candidates]
+    places = [(_file_of(note), int(note["line"])) for note in candidates]
     found = signatures(callee[1] or callee[2], places, files)
     shown = [Message("build.signature", text=each) for each in found[:_MAX_SIGNATURES]]
     return Message("build.signatures", signatures=shown, more=len(found) - len(shown)) if found else None

@@ -1,5 +1,6 @@
 """Having clang read a source as the device compiler would. The answer is cached like a build."""
 
+import locale
 import pickle
 import re
 import sys
@@ -176,7 +177,9 @@ def _ask(request: Request, scratch: Path) -> None:
     (scratch / "request").write_bytes(pickle.dumps(request))
     path = [str(Path(each).absolute()) for each in (str(NATIVE.parents[1]), *sys.path)]
     code = f"import sys; sys.path = {path!r}; import tilewright.source.tree.process as p; p.answer('request')"
-    result = run_tool([sys.executable, "-S", "-c", code], scratch)
+    # It must read paths in the same encoding as this process.
+    python = [sys.executable, "-X", f"utf8={sys.flags.utf8_mode}", "-S", "-c", code]
+    result = run_tool(python, scratch, locale=locale.setlocale(locale.LC_CTYPE))
     if not result.succeeded:
         raise TilewrightError("build.reading_failed", printed="\n".join(result.printed.splitlines()[-5:]))
 

@@ -13,7 +13,8 @@ from typing import Any
 
 from tilewright.build.runtime import NATIVE_ALIAS, RUNTIME_NAME
 from tilewright.build.user import LIBRARY_NAME, PROGRAM_NAME
-from tilewright.core.faults import CallSite
+from tilewright.core.faults import CallSite, call_site_of
+from tilewright.core.path_text import printed_path, printed_text
 
 _NOT_THE_USERS = re.compile(
     rf"{NATIVE_ALIAS}/(?:include|src|generated)/|/usr/|.*/(?:c\+\+|libcxx|torch/include)/"
@@ -24,22 +25,27 @@ _MAX_SECONDS = 20
 
 def site_of_frames(frames: Sequence[Mapping[str, Any]]) -> CallSite | None:
     """The innermost frame that is in the user's source; None if there is none, or no tool to tell."""
+    place = _users_place(frames)
+    return call_site_of(place and place | {"call": ""})
+
+
+def _users_place(frames: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     tool = shutil.which("addr2line") or shutil.which("llvm-addr2line")
-    for module, group in groupby(frames, lambda frame: str(frame["module"])):
+    for module, group in groupby(frames, lambda frame: printed_path(frame["module"])):
         if tool and _is_users(module):
             lines = _addr2line(tool, module, tuple(frame["offset"] for frame in group))
             for function, place in zip(lines[::2], lines[1::2], strict=False):
                 if (match := _PLACE.fullmatch(place)) and not _NOT_THE_USERS.match(place):
-                    return CallSite(match[1], int(match[2]), _bare_name(function))
-    return None
+                    return {"file": match[1], "line": int(match[2]), "function": _bare_name(function)}
+    return {}
 
 
 def with_line(record: dict[str, Any]) -> dict[str, Any]:
     """A hook for reading the runtime's JSON, in which the site of a raw pointer's access is only frames."""
     if "call" not in record or "frames" not in record:
         return record
-    site = site_of_frames(record.pop("frames"))
-    return record | {"file": site.file, "line": site.line, "function": site.function} if site else record
+    place = _users_place(record.pop("frames"))
+    return record | place
 
 
 @lru_cache(maxsize=1024)
@@ -59,7 +65,7 @@ def _addr2line(tool: str, module: str, offsets: tuple[int, ...]) -> list[str]:
         ended = subprocess.run(argv, capture_output=True, timeout=_MAX_SECONDS, check=False)
     except (OSError, subprocess.TimeoutExpired):
         return []
-    return ended.stdout.decode(errors="replace").splitlines()
+    return printed_text(ended.stdout).splitlines()
 
 
 def _bare_name(function: str) -> str:

@@ -200,4 +200,4 @@ def _write(copy: Path, name: str, text: bytes, unit: Unit) -> None:
     text = _ABSOLUTE_INCLUDE.sub(lambda match: match[1] + _TREE.encode() + os.path.normpath(match[2]), text)
     copy.parent.mkdir(parents=True, exist_ok=True)
     text = rewrite(text, has_threads=bool(unit.extension))
-    copy.write_bytes(b"#line 1 %s\n%s\n" % (cpp_string(name).encode(), text))
+    copy.write_bytes(b"#line 1 %s\n%s\n" % (cpp_string(Path(name)).encode(), text))

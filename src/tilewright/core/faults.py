@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tilewright.core.findings import Location
+from tilewright.core.path_text import printed_path
 
 ESTIMATE = "vector.estimate"  # No defect: Rsqrt or Reciprocal ran, which bears on the tolerance.
 HF32 = "cube.hf32"  # Nor is this: a product of floats was made with fewer digits.
@@ -41,7 +42,7 @@ class Fault:
 def call_site_of(record: Mapping[str, Any] | None) -> CallSite | None:
     if not record:
         return None
-    return CallSite(record["file"], record["line"], record["function"], record["call"])
+    return CallSite(printed_path(record["file"]), record["line"], record["function"], record["call"])
 
 
 def location_of(site: CallSite, root: Path) -> Location:

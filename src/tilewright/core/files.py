@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tilewright.core.errors import InputError
+from tilewright.core.path_text import as_utf8
 
 
 def check_destination(path: Path, inputs: Iterable[str | Path]) -> None:
@@ -20,12 +21,12 @@ def check_destination(path: Path, inputs: Iterable[str | Path]) -> None:
 def save_text(path: Path, text: str) -> None:
     """An interrupted write leaves an earlier file as it was."""
     if path.exists() and not path.is_file():
-        path.write_text(text, encoding="utf-8")  # A pipe, or a device such as /dev/stdout.
+        path.write_bytes(as_utf8(text))  # A pipe, or a device such as /dev/stdout.
         return
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(as_utf8(text))
         draft.replace(target)
     except OSError as error:
         raise InputError("report.file.unwritable", path=path, strerror=error.strerror) from None

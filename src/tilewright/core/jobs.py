@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from tilewright.core.errors import InputError
+from tilewright.core.path_text import printed_text
 from tilewright.core.process import ProcessGroup, processor_count
 
 if TYPE_CHECKING:
@@ -42,10 +43,15 @@ def stop_if_cancelled() -> None:
 
 
 def run_tool(
-    argv: Sequence[str], scratch: Path, *, name: str = "", seconds: int = MAX_COMPILE_SECONDS
+    argv: Sequence[str],
+    scratch: Path,
+    *,
+    name: str = "",
+    seconds: int = MAX_COMPILE_SECONDS,
+    locale: str = "C",
 ) -> ToolResult:
-    """Run in `scratch`, which takes the tool's temporary files too. Its messages are in English."""
-    environment = {**os.environ, "LC_ALL": "C", "TMPDIR": str(scratch), "PWD": str(scratch)}
+    """Run in `scratch`, which takes its temporary files too. In the C locale, its messages are English."""
+    environment = {**os.environ, "LC_ALL": locale, "TMPDIR": str(scratch), "PWD": str(scratch)}
     deadline = time.monotonic() + seconds
     group = ProcessGroup(argv, cwd=scratch, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     with closing(group):
@@ -53,7 +59,7 @@ def run_tool(
             stop_if_cancelled()
             with suppress(subprocess.TimeoutExpired):
                 printed, _ = group.leader.communicate(timeout=0.1)
-                return ToolResult(group.leader.returncode == 0, printed.decode(errors="replace"))
+                return ToolResult(group.leader.returncode == 0, printed_text(printed))
     raise InputError("build.tool_timeout", tool=name or argv[0], seconds=seconds)
 
 

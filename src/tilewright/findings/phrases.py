@@ -6,6 +6,7 @@ from typing import Any
 
 from tilewright.core.faults import Fault
 from tilewright.core.messages import Message, phrase
+from tilewright.core.path_text import printed_path
 from tilewright.core.units import ceil_div, format_bytes
 
 Facts = Mapping[str, Any]
@@ -24,7 +25,7 @@ def tensor(facts: Facts) -> Message | str:
     if allocation["name"]:
         return str(_worded(allocation["name"]))
     place = allocation["allocated_at"]
-    made_at = f"{PurePath(place['file']).name}:{place['line']}" if place else ""
+    made_at = f"{PurePath(printed_path(place['file'])).name}:{place['line']}" if place else ""
     return Message("phrase.allocation", bytes=allocation["bytes"], made_at=made_at)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tilewright.api.profile_result import ProfileResult
 from tilewright.core.errors import InputError
 from tilewright.core.files import save_text
+from tilewright.core.path_text import as_utf8
 
 FILE_NAMES = ("report.html", "trace.json", "op_summary.csv", "PipeUtilization.csv")
 CHECKSUMS_NAME = ".tilewright-profile.sha256"
@@ -36,8 +37,7 @@ class ProfileFolder:
         )
         self._check()
         self._path.mkdir(parents=True, exist_ok=True)
-        # A path that is not UTF-8 must not stop the report.
-        files = {name: text.encode(errors="replace") for name, text in zip(FILE_NAMES, texts, strict=True)}
+        files = {name: as_utf8(text) for name, text in zip(FILE_NAMES, texts, strict=True)}
         checksums = [_checksum_line(name, data) for name, data in files.items()]
         # Until all are written, both the old and the new files are ours.
         self._save_checksums([*self._checksums(), *checksums])

@@ -20,6 +20,7 @@ from urllib.parse import quote_from_bytes
 from tilewright.build.symbols import site_of_frames, with_line
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.core.faults import Fault, fault_of
+from tilewright.core.path_text import printed_text
 from tilewright.core.process import ProcessGroup
 from tilewright.core.text import decoded
 from tilewright.run.child.debugger import Debugger
@@ -202,7 +203,7 @@ class Child:
             return
         *lines, self._received = self._received.split(b"\n")
         for line in lines:
-            event = _EVENT_DECODER.decode(line.decode(errors="replace"))
+            event = _EVENT_DECODER.decode(printed_text(line))
             if event["event"] == "fault":
                 self._faults.append(fault_of(event))
             elif event["event"] == "launch":
