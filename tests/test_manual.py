@@ -45,12 +45,20 @@ def test_both_readmes_show_the_same_commands():
     assert uncommented("README.zh-CN.md") == uncommented("README.md")
 
 
-def test_the_tutorial_works(cli, tmp_path, monkeypatch):
+def test_both_tutorials_show_the_same_steps():
+    def steps(page):
+        return [block if language != "text" else "" for language, block in blocks_of(page)]
+
+    assert steps("docs/tutorial.zh-CN.md") == steps("docs/tutorial.md")
+
+
+@pytest.mark.parametrize(("page", "lang"), [("docs/tutorial.md", "en"), ("docs/tutorial.zh-CN.md", "zh")])
+def test_the_tutorial_works(cli, tmp_path, monkeypatch, page, lang):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples/tutorial", tmp_path / "tutorial"))
     kernel, printed = Path("add.cpp"), ""
-    for language, block in blocks_of("docs/tutorial.md"):
+    for language, block in blocks_of(page):
         if language == "sh":
-            printed = [cli(*command).out for command in commands_in(block)][-1]
+            printed = [cli(*command, "--lang", lang).out for command in commands_in(block)][-1]
         elif language == "text":
             assert re.search(
                 ".*?".join(re.escape(part.strip()) for part in block.split("…")), printed, re.S

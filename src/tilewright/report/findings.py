@@ -43,11 +43,12 @@ def finding_text(finding: Finding, root: Path, notes: Sequence[str] = ()) -> str
         paint(f"{finding.severity}[{finding.code}]", finding.severity) + paint(f": {finding.message}", "bold")
     ]
     if finding.location:
-        lines += excerpt(finding.location, "".join(f", {each}" for each in _extent(finding)), root, width)
+        remark = "".join(say("findings.further", words=each) for each in _extent(finding))
+        lines += excerpt(finding.location, remark, root, width)
     elif extent := _extent(finding):
         notes = [say("report.list", parts=extent), *notes]
     for other in finding.related:
-        lines += excerpt(other.location, f": {other.label}", root, width)
+        lines += excerpt(other.location, say("findings.label", words=other.label), root, width)
     for note in (finding.why, finding.hint and say("report.finding.hint", hint=finding.hint), *notes):
         if note:
             lines.append(
