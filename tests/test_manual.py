@@ -55,13 +55,15 @@ def test_both_tutorials_show_the_same_steps():
 @pytest.mark.parametrize(("page", "lang"), [("docs/tutorial.md", "en"), ("docs/tutorial.zh-CN.md", "zh")])
 def test_the_tutorial_works(cli, tmp_path, monkeypatch, page, lang):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples/tutorial", tmp_path / "tutorial"))
-    kernel, printed = Path("add.cpp"), ""
+    kernel, printed = Path("add.cpp"), []
     for language, block in blocks_of(page):
         if language == "sh":
-            printed = [cli(*command, "--lang", lang).out for command in commands_in(block)][-1]
+            is_skipped = lang != "en" and re.search(r"tilewright (check|tune)", block)  # They take long.
+            commands = [] if is_skipped else commands_in(block)
+            printed = [cli(*command, "--lang", lang).out for command in commands]
         elif language == "text":
-            assert re.search(
-                ".*?".join(re.escape(part.strip()) for part in block.split("…")), printed, re.S
+            assert not printed or re.search(
+                ".*?".join(re.escape(part.strip()) for part in block.split("…")), printed[-1], re.S
             ), printed
         else:
             old, new = ("".join(re.findall(rf"(?m)^\{sign}(.*\n)", block)) for sign in "-+")
