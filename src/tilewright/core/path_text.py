@@ -3,7 +3,7 @@
 import os
 
 
-def printed_text(data: bytes) -> str:
+def printed_text(data: bytes | bytearray) -> str:
     """Bytes that are not UTF-8 are kept, for `printed_path`."""
     return data.decode(errors="surrogateescape")
 
