@@ -25,9 +25,9 @@ def read_rows():
         return list(csv.DictReader(file))
 
 
-def profiled(row):
+def profiled_us(row):
     tensor, *names = row["inputs"].split() or [None]
-    return tw.profile(
+    result = tw.profile(
         HERE / "kernels" / "timings_950.cpp",
         kernel=row["kernel"],
         chip="Ascend950PR",
@@ -37,12 +37,13 @@ def profiled(row):
         attrs={name: int(value) for name, value in (pair.split("=") for pair in row["arguments"].split())},
         timing_only=row["kernel"] in TIMING_ONLY,
     )
+    return result.profiles[0].summary.predicted_us
 
 
 def main():
     for half in ("fit", "left out"):
         rows = [row for row in read_rows() if row["half"] == half]
-        errors = [profiled(row).predicted_us / float(row["measured_us"]) - 1 for row in rows]
+        errors = [profiled_us(row) / float(row["measured_us"]) - 1 for row in rows]
         what, detail = (
             f"median error of {len(rows)} rows, {half}",
             f"from {min(errors):+.0%} to {max(errors):+.0%}",
