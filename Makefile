@@ -10,7 +10,7 @@ comma := ,
 # planner_zigzag.py and planner_energy.py are left out: they need ZigZag, and much time.
 # So is torch_launches.py, which needs torch.
 BENCHMARKS := emulation registers matmul compile_time vector_calls whole_commands allocations threads profile_speed \
-	planner_scale planner_accuracy planner_accuracy_950 generated silicon/accuracy
+	planner_scale planner_accuracy planner_accuracy_950 profile_accuracy_950 generated silicon/accuracy
 
 .PHONY: demo test test-clang test-torch lint format benchmarks sanitize warnings
 
