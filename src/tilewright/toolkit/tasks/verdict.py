@@ -107,7 +107,7 @@ def _expected_of_rows(task: Task, outputs: Sequence[Output]) -> _Expected | None
     sampled = [
         (x.offsets, x.size // batch) for x in outputs if x.offsets is not None and x.shape[:1] == (batch,)
     ]
-    if len(sampled) < len(outputs) or elements <= _MAX_FLOAT64_ELEMENTS:
+    if not 0 < len(sampled) == len(outputs) or elements <= _MAX_FLOAT64_ELEMENTS:
         return None
     rows = np.unique(np.concatenate([offsets // width for offsets, width in sampled]))
     rows = np.union1d(rows, [0, 1]) if rows.size < 2 else rows
