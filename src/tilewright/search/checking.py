@@ -16,6 +16,7 @@ from tilewright.core.errors import Status, TilewrightError, unknown_name
 from tilewright.core.messages import Message
 from tilewright.core.scratch import scratch_folder
 from tilewright.core.units import format_ranges
+from tilewright.project.answers import binding_sources
 from tilewright.run.loading import open_runner
 from tilewright.run.options import Options
 from tilewright.run.runner import Runner
@@ -75,6 +76,14 @@ def check_project(job: CheckJob, progress: Callable[[float], None] = lambda shar
     except TilewrightError as error:
         result = replace(result, obstacle=error.status, message=str(error), refusals=error.findings)
     return replace(result, seconds=time.monotonic() - start)
+
+
+def _without_wrong_results(result: CheckResult) -> CheckResult:
+    kept = (
+        replace(each, findings=tuple(x for x in each.findings if x.code != "wrong-result"))
+        for each in result.evidence
+    )
+    return replace(result, evidence=tuple(each for each in kept if each.findings))
 
 
 class _Search:
@@ -177,6 +186,9 @@ class _Search:
             status: Status = "inconclusive" if log.gaps else "error"
             return replace(result, obstacle=status, message=str(self._why_none_ran()))
 
+        if self._may_be_called_wrongly():
+            result = _without_wrong_results(result)
+            log.gaps.append(Message("task.never_matches"))
         notes = list(log.notes)
         if choice.file and not job.choice.file:
             notes.append(Message("search.note.case_file", file=shown_path(choice.file)))
@@ -198,6 +210,16 @@ class _Search:
             notes += log.gaps
         complete = not (result.message or log.gaps or log.skipped)
         return replace(result, notes=tuple(dict.fromkeys(map(str, notes))), complete=complete)
+
+    def _may_be_called_wrongly(self) -> bool:
+        """A binding may rearrange the tensors, so some case must show that it does not."""
+        stated = self._job.choice.stated
+        is_inferred = isinstance(stated.reference, ModelClass) and not stated.inputs
+        if not (is_inferred and binding_sources(self._runner.setup.root)):
+            return False
+        compared = [each for each in self._log.trials if each.result and each.result.comparisons]
+        matching = [each for each in compared if "wrong-result" not in each.error_codes]
+        return matching != compared and not any(min(each.sizes.values(), default=2) > 1 for each in matching)
 
     def _why_none_ran(self) -> Message:
         if declined := list(self._log.trials):

@@ -143,9 +143,11 @@ def test_an_answer_can_be_profiled(run):
     assert (result.status, result.compared, len(result.profiles)) == ("ok", "reference", 1)
 
 
-def test_an_answer_can_be_checked(run):
-    report = run(forward="return x - self.shift", command=tw.check, size=[8, 100], time_limit=1)
-    assert report.status == "failed"
+@pytest.mark.parametrize(
+    ("sign", "status"), [("1", "ok"), ("(1 if len(x) < 50 else -1)", "failed"), ("-1", "inconclusive")]
+)
+def test_an_answer_can_be_checked(run, sign, status):
+    assert run(forward=f"return x + {sign} * self.shift", command=tw.check, size=[8, 100]).status == status
 
 
 def test_a_model_that_draws_random_numbers_cannot_fail(run):

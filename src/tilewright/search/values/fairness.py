@@ -14,7 +14,8 @@ from tilewright.cases.compare import Tolerance, compare
 from tilewright.cases.contents import Array, limits, new_array
 from tilewright.cases.expected import Arrays, Oracle, as_numbers, evaluate, oracle_for, widened
 from tilewright.cases.precision import coarsest, typical_magnitude
-from tilewright.cases.reference import time_limit
+from tilewright.cases.reference import ModelClass, time_limit
+from tilewright.cases.task import with_task
 from tilewright.core.dtypes import parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.run.runner import Runner
@@ -30,7 +31,9 @@ class Question:
     def __init__(self, case: Case, runner: Runner) -> None:
         prototype = runner.prototype_for(case)
         self.case = bound(case, prototype)
-        oracle = oracle_for(self.case, prototype)
+        if isinstance(case.reference, ModelClass):
+            case = with_task(case, case.reference, prototype)
+        oracle = oracle_for(replace(self.case, reference=case.reference), prototype)
         assert oracle
         self.oracle: Oracle = oracle
         self._runner = runner
