@@ -84,6 +84,13 @@ def test_only_the_words_of_json_change(cli):
     assert all(CHINESE.search(each["message"]) for each in chinese["findings"])
 
 
+def test_predicted_times_never_pass_for_measured_ones(cli, tmp_path):
+    command = ("profile", TUTORIAL / "add.cpp", "--case", TUTORIAL / "case.json", "--dim", "N=16384")
+    assert cli(*command, "--out", tmp_path, "--lang", "zh").exit_code == 0
+    assert '<html lang="zh">' in (tmp_path / "report.html").read_text("utf-8")
+    assert cli(*command, "--measured", tmp_path / "op_summary.csv").exit_code == 2
+
+
 @pytest.mark.parametrize("what", [("--expr", "z = x + y"), ("--kind", "matmul"), ("--kind", "attention")])
 def test_generated_code_is_the_same_in_every_language(cli, tmp_path, monkeypatch, what):
     def files(language):

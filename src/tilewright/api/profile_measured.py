@@ -19,6 +19,7 @@ MAX_FILE_BYTES = 2**28
 _MAX_NAMES_LISTED = 8
 
 # Headings are compared as `_plain` gives them.
+PREDICTED_MARK = "predicted for"  # In the CSV files that we write. Programs read it, so it is not translated.
 _DURATION = "taskdurationus"
 _NAMES = ("optype", "opname")
 _PIPE_COLUMN = re.compile(r"(aic|aiv|)(vec|mac|cube|scalar|mte[123]|fixpipe)timeus")
@@ -66,7 +67,7 @@ def _task(headings: Sequence[str], row: Sequence[str], delimiter: str) -> Task |
         return None
     if any(map(str.strip, row[len(headings) :])):
         raise InputError("profile.measured.extra_cells")
-    if cells.get("source", "").startswith(say("profile.csv.source", chip="", label="")):
+    if cells.get("source", "").startswith(PREDICTED_MARK):
         raise InputError("profile.measured.is_predicted")
     busy_us = {
         (_KINDS[match[1]], _PIPES.get(match[2], match[2])): time_us

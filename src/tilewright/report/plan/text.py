@@ -12,7 +12,7 @@ from tilewright.plan.result import Plan, capacities
 from tilewright.report.columns import left
 from tilewright.report.plan.loops import loop_nest
 from tilewright.report.plan.usage import usage_rows
-from tilewright.report.plan.words import LABEL_WIDTH, aligned, assumptions, labelled, predicted
+from tilewright.report.plan.words import LABEL_WIDTH, aligned, assumptions, busy_times, labelled, predicted
 from tilewright.report.plan.workload import describe, times
 from tilewright.report.style import term
 
@@ -210,21 +210,20 @@ def _intensity(plan: Plan) -> str:
 
 
 def _time(plan: Plan) -> str:
-    busy = ", ".join(f"{resource} {format_us(time)}" for resource, time in plan.times_us.items())
     return say(
         "plan_report.row.time",
         time=predicted(plan.predicted_us, plan.chip),
         bound=bound_in_words(plan),
         utilization=plan.utilization,
         compute_cycles=plan.compute_cycles,
-        busy=busy,
+        busy=busy_times(plan.times_us),
     )
 
 
 def _layout(plan: Plan) -> Iterator[Row]:
     layout = plan.layout
     unit = term("bursts") if isinstance(plan.chip, Accelerator) else term("gm_lines")
-    lines = [f"{layout.format}."] if layout.format else []
+    lines = [say("core.sentence", words=layout.format)] if layout.format else []
     in_place = {name: each for name, each in layout.dram.items() if each.arrangement != "tiled"}
     if plain := [
         name

@@ -6,11 +6,10 @@ from itertools import groupby
 from tilewright.chips.ascend import BLOCK_BYTES
 from tilewright.core.dtypes import DType
 from tilewright.core.messages import say
-from tilewright.core.units import format_us
 from tilewright.plan import vector_rule as rule
 from tilewright.plan.vector import VectorPlan
 from tilewright.report.columns import left
-from tilewright.report.plan.words import labelled, predicted
+from tilewright.report.plan.words import busy_times, labelled, predicted
 from tilewright.report.style import term
 
 PICTURE_WIDTH = 48
@@ -204,10 +203,9 @@ def _why_tail(plan: VectorPlan) -> str:
 
 
 def _why_time(plan: VectorPlan) -> str:
-    busy = ", ".join(f"{resource} {format_us(time)}" for resource, time in plan.times_us.items())
     return say(
         "plan_report.vector.time",
         time=predicted(plan.predicted_us, plan.chip),
         bypass_l2=plan.bypass_l2,
-        busy=busy,
+        busy=busy_times(plan.times_us),
     )

@@ -5,9 +5,8 @@ Only the columns that the model can fill are there, and `Source`, which says tha
 
 from collections.abc import Mapping, Sequence
 
+from tilewright.api.profile_measured import PREDICTED_MARK
 from tilewright.chips import AscendChip
-from tilewright.core.messages import say
-from tilewright.report.calibration import calibration_label
 from tilewright.report.tables import csv_text, text_cell
 from tilewright.timing import Timeline
 from tilewright.timing.launch_profile import LaunchProfile
@@ -83,5 +82,5 @@ def _table(rows: Sequence[Row], chip: AscendChip, *, renamed: Mapping[str, str],
         return missing if value is None else f"{value:.3f}" if isinstance(value, float) else value
 
     headings = [*(renamed.get(name, name) for name in rows[0]), "Source"]
-    source = say("profile.csv.source", chip=chip.name, label=calibration_label(chip))
+    source = f"{PREDICTED_MARK} {chip.name}{'' if chip.calibrated else ' (uncalibrated)'}"
     return csv_text([headings, *([*map(cell, row.values()), source] for row in rows)])

@@ -111,7 +111,7 @@
   function drawLane({ core, lane, top }) {
     const y = top + BAR / 2 + 4, crowd = [];
     add(detail, "text", { x: 0, y, class: "name" }, lane.pipe.toUpperCase());
-    if (lane.job !== lane.pipe) add(detail, "text", { x: 50, y }, lane.job);
+    if (lane.pipe !== "scalar") add(detail, "text", { x: 50, y }, lane.job);
     add(detail, "text", { x: detail.clientWidth, y, "text-anchor": "end" }, `${Math.round(100 * lane.busy)}%`);
     for (const index of visibleSlices(lane)) {
       if (xOf(lane.end[index]) - xOf(lane.start[index]) >= MIN_BOX) drawBox(lane, index, top);
