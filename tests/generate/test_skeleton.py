@@ -76,3 +76,20 @@ def test_a_bad_description_is_named_and_nothing_is_written(tmp_path, change, id)
     with refused(id):
         tw.new("MyOP", from_file=written(tmp_path, DESCRIPTION | change), out=tmp_path / "op")
     assert not (tmp_path / "op").exists()
+
+
+def test_a_binding_needs_plain_arguments_and_serves_projects_with_no_formula(tmp_path):
+    with refused("generate.binding.prototype"):
+        tw.new("MyOP", from_file=written(tmp_path, DESCRIPTION), torch=True, out=tmp_path / "op")
+    plain = DESCRIPTION | {
+        "input_desc": [X],
+        "output_desc": [{**X, "name": "z"}],
+        "attr": DESCRIPTION["attr"][:1],
+    }
+    requests = {
+        "Tensor x, int y=0": {"from_file": written(tmp_path, plain)},
+        "Tensor v, bool causal=False": {"kind": "attention"},
+    }
+    for number, (schema, request) in enumerate(requests.items()):
+        folder = tw.new("MyOP", torch=True, out=tmp_path / str(number), **request).path / "torch_binding"
+        assert f"{schema}) -> Tensor" in (folder / "binding.cpp").read_text()
