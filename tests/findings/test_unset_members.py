@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tilewright as tw
@@ -12,7 +13,9 @@ LINES = {line.rpartition("// ")[2]: number for number, line in enumerate(SOURCE.
 def findings(mode):
     tensors = {"inputs": {"x": "float32[8]"}, "outputs": {"y": "float32[8]"}}
     return (
-        tw.run_cases(SOURCE, **tensors, attrs={"mode": mode}, block_dim=1, reference="2 * x")
+        tw.run_cases(
+            SOURCE, kernel="doubling", **tensors, attrs={"mode": mode}, block_dim=1, reference="2 * x"
+        )
         .results[0]
         .findings
     )
@@ -30,3 +33,10 @@ def test_the_line_that_reads_an_unset_member_is_named(mode, member):
 @pytest.mark.parametrize("mode", [0, 4])
 def test_a_member_that_is_set_or_only_copied_is_no_finding(mode):
     assert list(findings(mode)) == []
+
+
+def test_fetching_the_arguments_leaves_the_paint_in_place():
+    x, y = np.zeros((2, 1), np.float32)
+    with tw.load(SOURCE, kernel="small") as small:
+        small.launch(x, y, 0, block_dim=1)
+    assert y.tobytes() == b"\xfe" * 4

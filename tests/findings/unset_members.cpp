@@ -38,3 +38,15 @@ extern "C" __global__ __aicore__ void doubling(GM_ADDR x, GM_ADDR y, int32_t mod
     if (mode != 4) op.spare = 0;
     op.Process(x, y);
 }
+
+// The object is the first thing on the kernel's stack.
+struct Small {
+    __aicore__ inline Small() {}
+    TPipe pipe;
+    float sum;
+};
+
+extern "C" __global__ __aicore__ void small(GM_ADDR x, GM_ADDR y, int32_t mode) {
+    Small op;
+    *(__gm__ float*)y = op.sum;
+}

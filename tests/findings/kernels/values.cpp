@@ -154,3 +154,16 @@ __global__ __aicore__ void atomic_mode_of_another_type(GM_ADDR x, GM_ADDR y, boo
     DataCopy(r.y, r.a, 16);  // error[bad-parameter]
     SetAtomicNone();
 }
+
+// D20
+__global__ __aicore__ void shifts_drop_the_padding_of_a_lane(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    const auto lanes = r.a.ReinterpretCast<uint16_t>();
+    const auto signed_lanes = r.a.ReinterpretCast<int16_t>();
+    r.a.ReinterpretCast<uint8_t>().SetValue(0, 7);
+    r.a.ReinterpretCast<uint8_t>().SetValue(33, 7);
+    ShiftLeft(lanes, lanes, uint16_t(8), 16);
+    ShiftRight(signed_lanes[16], signed_lanes[16], int16_t(8), 16);
+    r.y.SetValue(0, signed_lanes.GetValue(16));
+    r.y.SetValue(1, lanes.GetValue(faulty));  // error[undefined-value]
+}

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ascendc/types.h"
+#include "tilewright/kernel_start.h"
 
 namespace tilewright {
 
@@ -36,7 +37,7 @@ struct Trampoline {
 
     template <size_t... kIndex>
     static void call([[maybe_unused]] void** arguments, std::index_sequence<kIndex...>) {
-        kKernel(*static_cast<Parameters*>(arguments[kIndex])...);
+        start_kernel(kKernel, *static_cast<Parameters*>(arguments[kIndex])...);
     }
     static void body(void* arguments) {
         call(static_cast<void**>(arguments), std::index_sequence_for<Parameters...>{});

@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "tilewright/kernel_start.h"
 #include "tilewright/operand.h"
 
 namespace tilewright {
@@ -42,7 +43,8 @@ ErasedKernel erase_kernel(Function* function) {
                                                       {}};
     const auto invoke = [](void* erased, void* const* arguments) {
         [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
-            (*reinterpret_cast<Function*>(erased))(*static_cast<Parameters*>(arguments[kIndex])...);
+            start_kernel(reinterpret_cast<Function*>(erased),
+                         *static_cast<Parameters*>(arguments[kIndex])...);
         }(std::index_sequence_for<Parameters...>{});
     };
     return {reinterpret_cast<void*>(function), invoke, kParameters, sizeof...(Parameters)};

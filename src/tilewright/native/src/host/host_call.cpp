@@ -134,10 +134,7 @@ struct HostCall {
 namespace {
 
 // What the next call leaves unset then has the same value in every run, and one that kernels are checked for.
-[[gnu::noinline]] void paint_stack() {
-    volatile uint64_t words[kPaintedBytes / sizeof kPaint];
-    for (volatile uint64_t& word : words) word = kPaint;
-}
+[[gnu::noinline]] void paint_stack() { paint_own_frame<kPaintedBytes>(); }
 
 // Adds `failed` unless the function succeeds, and `exception` if it throws one.
 template <typename Context>

@@ -4,6 +4,7 @@
 
 #include "link/faults.h"
 #include "machine/stack_paint.h"
+#include "tilewright/kernel_start.h"
 
 namespace tilewright {
 namespace {
@@ -12,6 +13,9 @@ namespace {
 constexpr int64_t kStackBytes = 4 << 20;
 
 }  // namespace
+
+// As deep as the runtime goes for a load.
+void repaint_stack() { paint_own_frame<4096>(); }
 
 Fiber::Fiber() : stack_(kStackBytes, 0) {
     if (!stack_.data()) end_process("limit.host-memory", JsonObject().with("bytes", kStackBytes));

@@ -126,9 +126,30 @@ private:
 
     // By the vendor's reference, a signed shift to the left drops the bits below the sign, not the sign.
     void keep_signs(int64_t* shifted, const int64_t* before, int64_t count) const {
-        if (!TypeSet{Type::i8, Type::i16, Type::i32, Type::i64}.has(to_)) return;
+        if (!has_sign()) return;
         const int64_t signs = int64_t{-1} << (bits_of(to_) - 1);
         for (int64_t i = 0; i < count; ++i) shifted[i] = (shifted[i] & ~signs) | (before[i] & signs);
+    }
+
+    bool has_sign() const { return TypeSet{Type::i8, Type::i16, Type::i32, Type::i64}.has(to_); }
+
+    // Kernels take a byte out of a wider lane by shifting the rest, which may be padding, out of it.
+    void shift_undefined(Shadow& shadow, const Batch& batch) {
+        const int bits = bits_of(to_), width = bits / 8, by = second_[0];
+        for (int64_t at = 0; at < batch.count * width; at += width) {
+            const Origin origin = shadow.origin(batch.sources[0] + at, width);
+            uint64_t before = 0;
+            for (int i = 0; origin && i < width; ++i)
+                before |= uint64_t{shadow.undefined_bits(batch.sources[0] + at + i)} << 8 * i;
+            const uint64_t signs = has_sign() ? ~uint64_t{0} << (bits - 1) : 0;
+            const uint64_t unknown_signs = before & signs ? signs : 0;
+            const uint64_t after = row_.operation == Operation::shift_left
+                                       ? (before << by & ~signs) | unknown_signs
+                                       : before >> by | static_cast<int64_t>(unknown_signs) >> by;
+            const bool is_garbage = __builtin_popcountll(before) == bits;
+            for (int i = 0; i < width; ++i)
+                shadow.set_bits(batch.dst + at + i, is_garbage ? 0xFF : after >> 8 * i, origin);
+        }
     }
 
     // Masks from Compare are combined bit by bit, and a defined 0 or 1 can decide a result on its own.
@@ -136,6 +157,10 @@ private:
         const int64_t bytes = dst_->bytes(0, batch.count);
         // Unlike a float, which may be NaN, any integer times 0 is 0.
         if (row_.operation == Operation::muls && second_[0] == 0) return shadow.set(batch.dst, bytes, 0);
+        const bool shifts =
+            row_.operation == Operation::shift_left || row_.operation == Operation::shift_right;
+        if (shifts && !has_src1_ && shadow.origin(batch.sources[0], bytes))
+            return shift_undefined(shadow, batch);
         if (row_.trait != Trait::bitwise) return Lanewise::pass_undefined(shadow, batch);
         Complement& complement = current_core().state<Complement>();
         if (!has_src1_) {
