@@ -85,7 +85,8 @@ def read_host_code(
     """`first` are headers of ours that all such code includes. Without `bodies`, only its declarations."""
 
     def make(scratch: Path) -> Request:
-        arguments = _arguments(unit, [*first, *_STANDARD_HEADERS], {}, scratch)
+        marked = replace(unit, forced=(*unit.forced, str(_TREE / "ending.h")))
+        arguments = _arguments(marked, [*first, *_STANDARD_HEADERS], {}, scratch)
         return Request(
             [arguments], "reading", Language({}, 0), {path: copy_of(path) for path in unit.files}, bodies
         )
@@ -149,7 +150,8 @@ def _arguments(unit: Unit, first: Sequence[str], macros: Mapping[str, str], scra
     request = Request([arguments], "first.pch")
     # clang knows a header that it has precompiled by its time, which changes with every checkout.
     folders = native_folders("include", unit.extension)
-    headers = [_TREE / "precompiled.h", *(NATIVE / name for each in folders for name in native_files(each))]
+    headers = [_TREE / "precompiled.h", _TREE / "ending.h"]
+    headers += [NATIVE / name for each in folders for name in native_files(each)]
     times = [str(each.stat().st_mtime_ns) for each in headers] + ([torch.version] if torch else [])
     key = key_of(compiler.identity, headers_key(unit.extension), *times, *arguments)
     precompiled = cached(key, request.output, lambda folder: _ask(request, folder))

@@ -40,6 +40,7 @@ _INSTRUMENTING_GCC_FLAGS = (
 )
 _INSTRUMENTING_CLANG_FLAGS = (
     *("-Xclang", "-fsanitize=thread"),  # Past the driver, since Zig's would build ThreadSanitizer.
+    "-fno-optimize-sibling-calls",  # Or a last call of memcpy would leave no trace of its line.
     *("-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm", "-tsan-handle-cxx-exceptions=0"),
     *("-mllvm", "-tsan-instrument-atomics=0", "-mllvm", "-tsan-instrument-read-before-write"),
 )

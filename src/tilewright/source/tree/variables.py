@@ -26,9 +26,13 @@ def doubtful_variables(
     unit: TranslationUnit, functions: Sequence[Function], on_host: Sequence[Function]
 ) -> Iterator[tuple[Node, list[Node], str]]:
     """The locals that only a run can show to be set, each with its reads and its only value, if any."""
+    # clang gives no such warning after an error, or with Zig's headers. Then every local is in doubt.
+    is_analysed = any("tilewright_never_set" in text for _, text in unit.warnings())
     for patterns, group in (([_MAYBE_UNSET], functions), ([_MAYBE_UNSET, _UNSET], on_host)):
         # clang takes a variable for set once a lambda has captured it.
         doubts = [(x, {each.name for each in x.lambdas if each.kind == Kind.NAME}) for x in group]
+        if not is_analysed:
+            doubts += [(x, {each.name for each in x.nodes if each.kind == Kind.VARIABLE}) for x in group]
         for function, _, text in _warnings_in(unit, group):
             doubts.append((function, {match[1] for pattern in patterns if (match := pattern.match(text))}))
         for function, names in doubts:
