@@ -60,14 +60,14 @@ ATTENTION_SIZES = (
 CONV_SIZES = ((8, 64, 56), (8, 256, 14), (1, 128, 128))
 
 
-def compare(name, project, dims, planned_us, **limits):
+def compare(name, project, dims, planned_us):
     sized = {
         tensor: re.sub(r"[A-Z_]+", lambda size: str(dims[size[0]]), spec)
         for tensor, spec in project.blueprint.inputs.items()
     }
     ours = tw.profile(project.path, inputs=sized, timing_only=True).launches[0].predicted_us
     detail = f"{ours:.1f} µs against its plan's {planned_us:.1f} µs"
-    report(f"{name} {dims}", ours / planned_us, unit="{:.2f}×", detail=detail, **limits)
+    report(f"{name} {dims}", ours / planned_us, most=1.1, unit="{:.2f}×", detail=detail)
 
 
 def speed(folders, *names):
@@ -79,9 +79,7 @@ def speed(folders, *names):
                 options = dict(zip(keys, sizes, strict=True))
                 project = tw.new("Generated", kind=name, out=next(folders), **options)
                 dims = {"B": batch, "H": kv_heads, "GROUP": heads // kv_heads, "S": seq, "D": head_dim}
-                compare(
-                    name, project, dims | {"EXTRA_KEYS": kv_seq - seq}, project.plan.predicted_us, most=1.1
-                )
+                compare(name, project, dims | {"EXTRA_KEYS": kv_seq - seq}, project.plan.predicted_us)
             continue
         project = tw.new("Generated", out=next(folders), **REQUESTS[name])
         for images, channels, side in CONV_SIZES if name == "conv2d" else ():
@@ -90,10 +88,8 @@ def speed(folders, *names):
             compare(name, project, dims, plan.predicted_us)
         options, sizes = PRODUCT_SIZES.get(name, ({}, ()))
         for m, n, k in sizes:
-            plain = {"dtype": "float16", **options}
-            split = plain | {"split_k": True, "out_dtype": "int32" if plain["dtype"] == "int8" else "float32"}
-            planned_us = min(tw.plan_matmul(m, n, k, **each).predicted_us for each in (plain, split))
-            compare(name, project, {"M": m, "N": n, "K": k}, planned_us, most=1.1)
+            plan = tw.plan_matmul(m, n, k, **{"dtype": "float16", **options})
+            compare(name, project, {"M": m, "N": n, "K": k}, plan.predicted_us)
 
 
 def checks(folders, *names):

@@ -210,11 +210,11 @@ def cycles_of(
     loaded = rounds * (m * a_sweeps + n * b_sweeps) * k * product.element_bytes
 
     # L2 must hold what the cores sweep and the blocks that they hold, or else every sweep goes to HBM.
+    # A third of it is left for the results, and for the blocks that the cores are done with.
     a_lines = (m if grid.sweeps_m else blocking.base_m) * grid.m_cores
     b_lines = (blocking.base_n if grid.sweeps_m else n) * grid.n_cores
-    is_cached: bool = (
-        grid.batch_cores * (a_lines + b_lines) * product.k * product.element_bytes <= memories.l2_bytes
-    )
+    shared_bytes = grid.batch_cores * (a_lines + b_lines) * product.k * product.element_bytes
+    is_cached: bool = 3 * shared_bytes <= 2 * memories.l2_bytes
     a_fetches = (1 if grid.sweeps_m else passes) if is_cached else a_sweeps * passes
     b_fetches = (passes if grid.sweeps_m else 1) if is_cached else b_sweeps * passes
     fetched = (product.a_elements * a_fetches + product.b_elements * b_fetches) * product.element_bytes
