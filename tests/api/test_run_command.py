@@ -214,4 +214,4 @@ def test_a_clean_run_loads_no_heavy_module():
     ended = subprocess.run(command, capture_output=True, text=True, check=True, env=os.environ)
     loaded = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert "numpy" in loaded
-    assert not loaded & {"rich", "pydantic", "jinja2", "ml_dtypes"}
+    assert not loaded & {"rich", "pydantic", "jinja2", "ml_dtypes", "polib", "wcwidth"}
