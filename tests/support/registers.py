@@ -14,6 +14,10 @@ template <typename As = void, typename T> auto get(const LocalTensor<T>& tensor)
     return lanes;
 }
 MaskReg bits(const LocalTensor<uint8_t>& tensor) { MaskReg mask; LoadAlign(mask, at(tensor)); return mask; }
+template <typename T> struct Sorter {
+    static constexpr SortConfig down = {.isDescend = true};
+    void run(const auto&... arguments) { Sort<T, false, down>(arguments...); }
+};
 MaskReg all() { return CreateMask<uint8_t>(); }
 template <typename T, typename U> void put(const LocalTensor<T>& tensor, const RegTensor<U>& lanes) {
     StoreAlign((U*)at(tensor), lanes, all());

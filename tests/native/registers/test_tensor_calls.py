@@ -141,7 +141,7 @@ def case(code, expected, rtol=0, **values):
         case("Arange<int64_t>(z, int64_t(1) << 40, 3, n)", 2**40 + 3 * np.arange(N)),
         case("Sort(z, b, n)", np.sort(b[:N].astype("f")).astype(b.dtype), b=b),
         case(
-            "static constexpr SortConfig down = {.isDescend = true}; Sort<int32_t, false, down>(t, z, k, n)",
+            "Sorter<int32_t>().run(t, z, k, n)",
             np.argsort(-k[:N], kind="stable").astype("uint32"),
             k=k,
             t=k,

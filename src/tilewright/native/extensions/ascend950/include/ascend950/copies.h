@@ -165,7 +165,7 @@ using MultiCopyLoopInfo = NdDmaLoopInfo<dim>;
 template <typename T, uint8_t dim>
 using MultiCopyParams = NdDmaParams<T, dim>;
 
-template <typename T, uint8_t dim, const NdDmaConfig& config = kDefaultNdDmaConfig>
+template <typename T, uint8_t dim, NdDmaConfig config = kDefaultNdDmaConfig>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const NdDmaParams<T, dim>& params,
               TILEWRIGHT_SITE) {
     const NdDmaLoopInfo<dim>& loops = params.loopInfo;

@@ -122,16 +122,16 @@ void MmadMx(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTens
              scaled(product_of(p, true)));
 }
 
-template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR,
-          template <typename> class Tensor, CO2Layout format>
+template <typename T, typename U, FixpipeConfig config = CFG_ROW_MAJOR, template <typename> class Tensor,
+          CO2Layout format>
 void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsArch3510<format>& params,
              TILEWRIGHT_SITE) {
     static_assert(format == config.format, "the parameters are for another layout than the config");
     tilewright::place_result(site, tilewright::operand(dst), tilewright::operand(src), nullptr, params);
 }
 
-template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR,
-          template <typename> class Tensor, CO2Layout format>
+template <typename T, typename U, FixpipeConfig config = CFG_ROW_MAJOR, template <typename> class Tensor,
+          CO2Layout format>
 void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,
              const FixpipeParamsArch3510<format>& params, TILEWRIGHT_SITE) {
     static_assert(format == config.format, "the parameters are for another layout than the config");

@@ -79,9 +79,9 @@ TILEWRIGHT_SHIFT_BY_TENSOR(ShiftRight, shift_right)
 #define TILEWRIGHT_EITHER_SIDE(T, ...)                          \
     source_of<T>(src0, TILEWRIGHT_IS_SCALAR(0), ##__VA_ARGS__), \
         source_of<T>(src1, TILEWRIGHT_IS_SCALAR(1), ##__VA_ARGS__)
-#define TILEWRIGHT_FLEXIBLE(applies)                                                                  \
-    template <typename = BinaryDefaultType, bool isSetMask = true,                                    \
-              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename S, typename V> \
+#define TILEWRIGHT_FLEXIBLE(applies)                                                           \
+    template <typename = BinaryDefaultType, bool isSetMask = true,                             \
+              BinaryConfig config = DEFAULT_BINARY_CONFIG, typename T, typename S, typename V> \
         requires(applies)
 #define TILEWRIGHT_WITH_ANY_SCALAR(Name, types, formula, applies)                                       \
     TILEWRIGHT_FLEXIBLE(applies)                                                                        \
@@ -140,7 +140,7 @@ TILEWRIGHT_COMPLEX_SCALAR(Muls, "muls", (a * b))
 #undef TILEWRIGHT_COMPLEX_SCALAR
 
 template <typename = BinaryDefaultType, typename = BinaryDefaultType,
-          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename S, typename V>
+          BinaryConfig config = DEFAULT_BINARY_CONFIG, typename S, typename V>
 void MulsCast(const LocalTensor<half>& dst, const S& src0, const V& src1, int64_t count, TILEWRIGHT_SITE) {
     TILEWRIGHT_MAP(MulsCast, "reg.exp", float,
                    TILEWRIGHT_OF_2(simt::round_to(Type::f16, simt::Rounding::rna, a * b)),
@@ -150,7 +150,7 @@ void MulsCast(const LocalTensor<half>& dst, const S& src0, const V& src1, int64_
 // `...` are the parameters after the mode, which `arguments` passes on.
 #define TILEWRIGHT_COMPARES(arguments, ...)                                                               \
     template <typename = BinaryDefaultType, typename = BinaryDefaultType, bool isSetMask = true,          \
-              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename T>     \
+              BinaryConfig config = DEFAULT_BINARY_CONFIG, typename U, typename S, typename T>            \
     void Compares(TILEWRIGHT_TENSOR(U) dst, const S& src0, TILEWRIGHT_TENSOR(T) src1, CMPMODE mode,       \
                   __VA_ARGS__, TILEWRIGHT_SITE) {                                                         \
         using namespace tilewright;                                                                       \
@@ -187,11 +187,11 @@ TILEWRIGHT_COMPARES((mask, repeatTime, params), TILEWRIGHT_MASK_AND(UnaryRepeatP
                         source_of<T>(src1, TILEWRIGHT_IS_SCALAR(1), by.src1BlkStride, by.src1RepStride)); \
     }
 template <typename = BinaryDefaultType, typename = BinaryDefaultType,
-          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename U, typename S,
+          BinaryConfig config = DEFAULT_BINARY_CONFIG, typename T, typename U, typename S,
           tilewright::IsTensor V>
 TILEWRIGHT_SELECT(TILEWRIGHT_BY_COUNT, {}, int64_t count)
 template <typename = BinaryDefaultType, typename = BinaryDefaultType, bool isSetMask = true,
-          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, typename T, typename U, typename S,
+          BinaryConfig config = DEFAULT_BINARY_CONFIG, typename T, typename U, typename S,
           tilewright::IsTensor V>
 TILEWRIGHT_SELECT(TILEWRIGHT_BY_MASK, params, TILEWRIGHT_MASK_AND(BinaryRepeatParams))
 #undef TILEWRIGHT_SELECT
@@ -214,12 +214,12 @@ enum class ReciprocalAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_F
     inline constexpr Name##Config DEFAULT_##NAME##_CONFIG;
 #define TILEWRIGHT_CONFIGURED(Name, NAME, types, function)                                                \
     TILEWRIGHT_CONFIG(Name, NAME)                                                                         \
-    template <typename T, const Name##Config& config>                                                     \
+    template <typename T, Name##Config config>                                                            \
     void Name(TILEWRIGHT_TENSOR(T) dst, TILEWRIGHT_TENSOR(T) src, int64_t count, TILEWRIGHT_SITE) {       \
         TILEWRIGHT_MAP(Name, types, T, TILEWRIGHT_OF_1((TILEWRIGHT_KEPT(function(TILEWRIGHT_KEPT(a))))),  \
                        source_of<T>(src));                                                                \
     }                                                                                                     \
-    template <typename T, bool isSetMask, const Name##Config& config>                                     \
+    template <typename T, bool isSetMask, Name##Config config>                                            \
     void Name(TILEWRIGHT_TENSOR(T) dst, TILEWRIGHT_TENSOR(T) src, TILEWRIGHT_MASK_AND(UnaryRepeatParams), \
               TILEWRIGHT_SITE) {                                                                          \
         using namespace tilewright;                                                                       \
@@ -237,12 +237,12 @@ TILEWRIGHT_CONFIGURED(Reciprocal, RECIPROCAL, "rec", 1 / float)
 TILEWRIGHT_CONFIG(Div, DIV)
 #define TILEWRIGHT_QUOTIENT \
     TILEWRIGHT_OF_2((TILEWRIGHT_KEPT(quotient_of(TILEWRIGHT_KEPT(a), TILEWRIGHT_KEPT(b)))))
-template <typename T, const DivConfig& config>
+template <typename T, DivConfig config>
 void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t count,
          TILEWRIGHT_SITE) {
     TILEWRIGHT_MAP(Div, "div", T, TILEWRIGHT_QUOTIENT, source_of<T>(src0), source_of<T>(src1));
 }
-template <typename T, bool isSetMask, const DivConfig& config>
+template <typename T, bool isSetMask, DivConfig config>
 void Div(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
          TILEWRIGHT_MASK_AND(BinaryRepeatParams), TILEWRIGHT_SITE) {
     using namespace tilewright;

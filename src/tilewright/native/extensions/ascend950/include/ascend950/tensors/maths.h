@@ -13,8 +13,7 @@ namespace AscendC {
         __VA_ARGS__                        \
     };                                     \
     inline constexpr Name##Config DEFAULT_##NAME##_CONFIG;
-#define TILEWRIGHT_HEAD(Name, NAME, ...) \
-    template <const Name##Config& config = DEFAULT_##NAME##_CONFIG, __VA_ARGS__>
+#define TILEWRIGHT_HEAD(Name, NAME, ...) template <Name##Config config = DEFAULT_##NAME##_CONFIG, __VA_ARGS__>
 
 #define TILEWRIGHT_ONE(TMP, area, Name, NAME, types, formula)                                              \
     TILEWRIGHT_HEAD(Name, NAME, typename T, typename U)                                                    \
@@ -120,7 +119,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_OTHERS)
     };                                                    \
     inline constexpr Name##Config standard;
 #define TILEWRIGHT_CHOSEN(TMP, area, Name, function)                                         \
-    template <typename T, bool isReuseSource, const Name##Config& config>                    \
+    template <typename T, bool isReuseSource, Name##Config config>                           \
     void Name(TILEWRIGHT_TENSOR(T) dst, TILEWRIGHT_TENSOR(T) src,                            \
               TMP() tilewright::library::Count given = {}, TILEWRIGHT_SITE) {                \
         const int64_t count = given.or_size_of(src);                                         \
@@ -179,12 +178,12 @@ namespace AscendC {
         TILEWRIGHT_MAP(Power, "reg.max", T, TILEWRIGHT_OF_2((power_of(a, b))), source_of<T>(src0), \
                        source_of<T>(src1));                                                        \
     }
-TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_POWER, true, bool isReuseSource, const PowerConfig& config)
+TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_POWER, true, bool isReuseSource, PowerConfig config)
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_POWER, tilewright::LacksPowerOnA2<T>, bool isReuseSource = false)
 #undef TILEWRIGHT_POWER
 
 #define TILEWRIGHT_FMOD_AND_SIGN(TMP, area)                                                      \
-    template <typename T, bool isReuseSource, const FmodConfig& config>                          \
+    template <typename T, bool isReuseSource, FmodConfig config>                                 \
     void Fmod(TILEWRIGHT_TENSOR(T) dst, TILEWRIGHT_TENSOR(T) src0, TILEWRIGHT_TENSOR(T) src1,    \
               TMP() tilewright::library::Count given = {}, TILEWRIGHT_SITE) {                    \
         const int64_t count = given.or_size_of(src0);                                            \

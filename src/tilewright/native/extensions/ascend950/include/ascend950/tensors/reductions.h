@@ -75,9 +75,9 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_OF_MATRIX, ReduceMin, min, TILEWRIGHT
 
 inline constexpr SortConfig DEFAULT_SORT_CONFIG;
 
-// `...` are the template's types.
+// `...` are the template's types. Configs go by value: g++ 12 crashes on a reference to a template's member.
 #define TILEWRIGHT_SORT(TMP, parameters, dst_indices, src_indices, ...)                                \
-    template <__VA_ARGS__, bool isReuseSource = false, const SortConfig& config = DEFAULT_SORT_CONFIG> \
+    template <__VA_ARGS__, bool isReuseSource = false, SortConfig config = DEFAULT_SORT_CONFIG>        \
     void Sort(TILEWRIGHT_TENSOR(T) dst, TILEWRIGHT_EACH parameters, TMP() uint32_t calCount,           \
               TILEWRIGHT_SITE) {                                                                       \
         using namespace tilewright;                                                                    \
