@@ -3,7 +3,7 @@ from support.trees import write_tree
 
 from tilewright.chips import load_chip
 from tilewright.project import discover
-from tilewright.project.operators import find_operators
+from tilewright.project.operators import find_operators, operators_in
 from tilewright.project.own_sources import newer_part_needed, with_own_sources
 from tilewright.project.survey import survey
 
@@ -46,6 +46,7 @@ def test_a_kernel_may_lie_in_a_folder_beside_its_host_code(tmp_path):
     assert {each.op_type: each.kernel_source for each in found} == {
         name: tmp_path / path for name, path in zip(("Abs", "Neg"), kernels, strict=True)
     }
+    assert list(operators_in(tmp_path / "abs", survey(tmp_path))) == found
 
 
 def test_an_operator_that_lies_only_in_the_chips_folders_is_found(tmp_path):

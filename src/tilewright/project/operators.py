@@ -16,7 +16,7 @@ _TEST_FOLDERS = {"tests", "test", "ut", "st", "examples"}
 
 def find_operators(tree: Tree, kernel_folder: str = "op_kernel") -> list[OperatorProject]:
     roots = dict.fromkeys(operator_root(source.path) for source in tree.sources if source.mentioned_ops)
-    return [operator for root in roots for operator in _operators_in(root, tree, kernel_folder)]
+    return [operator for root in roots for operator in operators_in(root, tree, kernel_folder)]
 
 
 def operator_root(file: Path) -> Path:
@@ -30,7 +30,7 @@ def same_name(left: str, right: str) -> bool:
     return left.replace("_", "").lower() == right.replace("_", "").lower()
 
 
-def _operators_in(root: Path, whole: Tree, kernel_folder: str) -> Iterator[OperatorProject]:
+def operators_in(root: Path, whole: Tree, kernel_folder: str = "op_kernel") -> Iterator[OperatorProject]:
     tree = whole.under(root)
     is_flat = not (root / kernel_folder).is_dir()
     folders = [root] if is_flat else [root / kernel_folder, root / "op_host"]

@@ -11,7 +11,7 @@ from tilewright.build.options import Generated
 from tilewright.cases.case import Case
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
 from tilewright.project import OperatorProject, configured
-from tilewright.project.operators import find_operators, operator_root, same_name
+from tilewright.project.operators import find_operators, operator_root, operators_in, same_name
 from tilewright.project.survey import Source, Tree, survey
 from tilewright.run.operator.runner import OperatorRunner
 from tilewright.run.options import Options
@@ -120,7 +120,7 @@ def _projects_of(op_type: str, tree: Tree, top: Path) -> list[OperatorProject]:
     """One in the folder itself hides the copies below it, and a full project hides a flat one."""
     sources = (each for each in tree.sources if _is_readable(each) and op_type in each.mentioned_ops)
     roots = dict.fromkeys(operator_root(each.path) for each in sources)
-    candidates = (each for root in roots for each in find_operators(tree.under(root)) if each.root == root)
+    candidates = (each for root in roots for each in operators_in(root, tree))
     found = [each for each in candidates if each.op_type == op_type]
     found = [each for each in found if each.root == top] or found
     return [each for each in found if (each.root / "op_host").is_dir()] or found
