@@ -84,9 +84,9 @@ def test_inputs_attributes_and_tiling_data_reach_the_kernel(probe, dtype, mode):
     assert probe.last_writer("y", 4) is None
 
 
-def test_an_absent_input_takes_no_index_and_the_platform_is_the_chip(probe):
+def test_an_absent_input_keeps_its_index_and_the_platform_is_the_chip(probe):
     _, outcome = run_in_mode(probe, "describe")
-    assert "4 inputs, the second [2], bias absent, 48 cores, 196608 B" in outcome.printed
+    assert "5 inputs, the third [2], bias absent, 48 cores, 196608 B" in outcome.printed
 
 
 def test_shapes_and_keys_share_one_build(probe, monkeypatch):

@@ -32,6 +32,7 @@ struct HostCall {
         std::vector<gert::Tensor> tensors;
         std::vector<gert::AnchorInstanceInfo> parameters;
         std::vector<bool> was_inferred;
+        std::vector<size_t> gaps;  // the indices of absent inputs
     };
 
     struct Mapping {
@@ -65,6 +66,11 @@ struct HostCall {
         for (int64_t left = command.integer(); left > 0; --left) {
             const size_t count = command.unsigned_integer();
             side.parameters.emplace_back(side.tensors.size(), count);
+            // The reference lets later inputs move up, but public operators count on it that aclnn does not.
+            if (count == 0 && &side == &inputs) {
+                side.gaps.push_back(side.tensors.size());
+                side.tensors.push_back(gert::Tensor());
+            }
             for (size_t member = 0; member < count; ++member) {
                 side.tensors.push_back(read_tensor(command));
                 side.tensors.back().parameter_ = side.parameters.size() - 1;
@@ -221,7 +227,11 @@ const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t ir_index
     return element_or_null(call_.outputs.parameters, ir_index);
 }
 
-Tensor* ComputeNodeInfo::input(size_t index) const { return element_or_null(call_.inputs.tensors, index); }
+Tensor* ComputeNodeInfo::input(size_t index) const {
+    const bool is_absent = std::ranges::count(call_.inputs.gaps, index) > 0;
+    return is_absent ? nullptr : element_or_null(call_.inputs.tensors, index);
+}
+
 Tensor* ComputeNodeInfo::output(size_t index) const { return element_or_null(call_.outputs.tensors, index); }
 
 Tensor* ComputeNodeInfo::input(size_t ir_index, size_t member) const {

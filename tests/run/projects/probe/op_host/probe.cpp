@@ -24,9 +24,9 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
     if (mode == "describe") {
         uint64_t ub = 0;
         platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ub);
-        std::cout << context->GetComputeNodeInputNum() << " inputs, the second "
-                  << Ops::Base::ToString(context->GetInputShape(1)->GetStorageShape()) << ", bias "
-                  << (context->GetOptionalInputDesc(1) ? "given" : "absent") << ", "
+        std::cout << context->GetComputeNodeInputNum() << " inputs, the third "
+                  << Ops::Base::ToString(context->GetInputShape(2)->GetStorageShape()) << ", bias "
+                  << (context->GetOptionalInputDesc(1) || context->GetInputTensor(1) ? "given" : "absent") << ", "
                   << platform.GetCoreNumAiv() << " cores, " << ub << " B" << std::endl;
     }
 

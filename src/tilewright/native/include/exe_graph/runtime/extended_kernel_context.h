@@ -1,7 +1,7 @@
 // What every context tells of the operator that is being called.
 //
-// A plain index counts the tensors that were passed: an absent optional input takes no place, and a list
-// takes one for each member. An `ir_index` counts the prototype's parameters. What is absent gives null.
+// A plain index counts tensors: an absent optional input keeps its place, and a list takes one for each
+// member. An `ir_index` counts the prototype's parameters. What is absent gives null.
 #pragma once
 
 #include "exe_graph/runtime/runtime_attrs.h"
