@@ -49,6 +49,8 @@ def price(program: Program, chip: AscendChip, what_if: WhatIf) -> Prices:
             transfers[name][here[program.transfers.records]] *= scale
     for queue in what_if.one_more_buffer:
         _add_buffer(instructions, records, queue)
+    if what_if.order is not None:
+        instructions = _reordered(instructions, what_if.order)
     return Prices(_machine(program, chip, what_if), instructions, transfers, misaligned_ns)
 
 
@@ -178,3 +180,10 @@ def _add_buffer(instructions: Array, records: Records, queue: int) -> None:
     waits = waits[records.rows["work"][waits, 2] == queue]
     is_first = np.diff(records.core_of(waits), prepend=-1) != 0
     instructions["link"][waits] = np.where(is_first, NO_RECORD, np.roll(instructions["link"][waits], 1))
+
+
+def _reordered(instructions: Array, order: Array) -> Array:
+    moved: Array = instructions[order]
+    has_cause = (moved["action"] == ACTIONS.index("wait")) & (moved["link"] != NO_RECORD)
+    moved["link"][has_cause] = np.argsort(order)[moved["link"][has_cause]]
+    return moved

@@ -9,7 +9,7 @@ import numpy as np
 from tilewright.chips import costs
 from tilewright.core.faults import CallSite
 from tilewright.core.trace import PIPES, REASONS
-from tilewright.timing.records import Array
+from tilewright.timing.records import Array, Records
 from tilewright.timing.timeline import BUSY_KEYS, CoreTime, Timeline
 
 WAITING_OPCODES = ("wait", "barrier_all", "await")
@@ -187,12 +187,18 @@ def covered(starts: Array, ends: Array) -> float:
     return float((reached - np.maximum(starts, np.append(starts[:1], reached[:-1]))).sum())
 
 
+def are_stalls(records: Records) -> Array:
+    """Whether each record has the scalar pipe wait for another's result."""
+    is_stall: Array = records.named("wait") & (records.rows["pipe"] == PIPES.index("S"))
+    is_stall &= np.isin(records.rows["work"][:, 1], [REASONS.index("flag"), REASONS.index("auto_sync")])
+    return is_stall
+
+
 def _line_times(timeline: Timeline) -> tuple[LineTime, ...]:
     """Busiest first."""
     records, sites = timeline.records, timeline.trace.sites
     is_wait = records.named(*WAITING_OPCODES)
-    is_stall = records.named("wait") & (records.rows["pipe"] == PIPES.index("S"))
-    is_stall &= np.isin(records.rows["work"][:, 1], [REASONS.index("flag"), REASONS.index("auto_sync")])
+    is_stall = are_stalls(records)
     kinds = [core.trace.kind for core in timeline.cores]
     cores_of_kind = {kind: kinds.count(kind) for kind in set(kinds)}
     scales = timeline.program.cut_scale * timeline.program.blocks.per_core / 1000

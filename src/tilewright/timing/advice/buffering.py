@@ -11,6 +11,7 @@ from tilewright.core.messages import say
 from tilewright.core.trace import PIPES, REASONS, Buffer
 from tilewright.timing.advice.proposal import (
     Change,
+    Edit,
     Proposal,
     call_sites,
     costliest_sites,
@@ -20,7 +21,6 @@ from tilewright.timing.advice.proposal import (
 from tilewright.timing.engine import NO_RECORD
 from tilewright.timing.local_memory import capacities, touched_spans, used_bytes
 from tilewright.timing.records import Array, group_alike
-from tilewright.timing.schedule import retimed_us
 from tilewright.timing.summary import Summary
 from tilewright.timing.timeline import CoreTime, Timeline
 from tilewright.timing.what_if import WhatIf
@@ -48,7 +48,7 @@ def double_buffer(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         tuple(buffer.site for buffer in singles if buffer.site),
     )
     what_if = WhatIf(one_more_buffer=[buffer.queue for buffer in singles], start_up_scale=2 if full else 1)
-    yield Proposal(change, summary.predicted_us, partial(retimed_us, timeline, what_if))
+    yield Proposal(change, summary.predicted_us, Edit(what_if, takes_room=True))
 
 
 def _reused_single_buffers(timeline: Timeline, core: CoreTime) -> list[Buffer]:
@@ -85,7 +85,9 @@ def alternate_tensors(timeline: Timeline, summary: Summary) -> Iterator[Proposal
         call_sites(timeline, costliest_sites(timeline, loads, timeline.busy_ns[loads])),
     )
     what_if = WhatIf(start_up_scale=2 if is_full else 1)
-    yield Proposal(change, summary.predicted_us, partial(_retimed_a_turn_earlier, timeline, waits, what_if))
+    yield Proposal(
+        change, summary.predicted_us, Edit(what_if, partial(_a_turn_earlier, waits), takes_room=True)
+    )
 
 
 def _waits_for_reuse(timeline: Timeline) -> Array:
@@ -98,7 +100,7 @@ def _waits_for_reuse(timeline: Timeline) -> Array:
     return backward
 
 
-def _retimed_a_turn_earlier(timeline: Timeline, waits: Array, what_if: WhatIf) -> float:
+def _a_turn_earlier(waits: Array, timeline: Timeline) -> Timeline:
     """Each wait takes over the cause of the one before it at the same place."""
     records, links = timeline.records, timeline.program.links.copy()
     rows = records.rows
@@ -106,7 +108,7 @@ def _retimed_a_turn_earlier(timeline: Timeline, waits: Array, what_if: WhatIf) -
     order = np.argsort(groups, kind="stable")
     is_first = np.diff(groups[order], prepend=-1) != 0
     links[waits[order]] = np.where(is_first, NO_RECORD, np.roll(links[waits[order]], 1))
-    return retimed_us(replace(timeline, program=replace(timeline.program, links=links)), what_if)
+    return replace(timeline, program=replace(timeline.program, links=links))
 
 
 def larger_tile(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
@@ -130,6 +132,4 @@ def larger_tile(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         say("timing.larger_tile.how", new_size=size * factor, size=size),
         call_sites(timeline, sites[:1]),
     )
-    yield Proposal(
-        change, summary.predicted_us, partial(retimed_us, timeline, WhatIf(start_up_scale=1 / factor))
-    )
+    yield Proposal(change, summary.predicted_us, Edit(WhatIf(start_up_scale=1 / factor), takes_room=True))

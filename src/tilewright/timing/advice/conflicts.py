@@ -9,14 +9,20 @@ import numpy as np
 from tilewright.chips.ascend import BLOCK_BYTES, REPEAT_BYTES
 from tilewright.core.messages import say
 from tilewright.core.trace import SPACES, CoreTrace
-from tilewright.timing.advice.proposal import Change, Proposal, call_sites, costliest_at, costliest_sites
+from tilewright.timing.advice.proposal import (
+    Change,
+    Edit,
+    Proposal,
+    call_sites,
+    costliest_at,
+    costliest_sites,
+)
 from tilewright.timing.local_memory import used_bytes
 from tilewright.timing.records import Array, Records, flatten
-from tilewright.timing.schedule import retimed_us
 from tilewright.timing.summary import Summary
 from tilewright.timing.timeline import Timeline
 from tilewright.timing.vector import price_vector
-from tilewright.timing.what_if import AS_IT_IS, WhatIf
+from tilewright.timing.what_if import WhatIf
 
 _MAX_RECORDS_SEARCHED = 4096
 _WORTHWHILE_SHARE = 0.1  # Of the conflicts, for a gap to be proposed.
@@ -35,7 +41,7 @@ def bank_conflicts(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
     operands = _operands_of(timeline.records, worst)
     if gap := _best_gap(timeline, core, operands["offset"].tolist()):
         change = _move(timeline, core, sites[0], *gap, say("timing.move_buffer.why", share=share))
-        yield Proposal(change, max_gain_us, partial(_retimed_with_gap, timeline, *gap))
+        yield Proposal(change, max_gain_us, Edit(rewrite=partial(_priced_with_gap, *gap)))
     elif (operands["inner_count"] > 1).any():
         change = Change(
             "pad-rows",
@@ -45,7 +51,7 @@ def bank_conflicts(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
             call_sites(timeline, sites[:1]),
             is_best_case=True,
         )
-        yield Proposal(change, max_gain_us, partial(retimed_us, timeline, WhatIf(no_conflicts_at=sites[:1])))
+        yield Proposal(change, max_gain_us, Edit(WhatIf(no_conflicts_at=sites[:1])))
 
 
 def _move(timeline: Timeline, core: CoreTrace, site: int, address: int, size: int, why: str) -> Change:
@@ -103,6 +109,7 @@ def _with_gap(records: Records, address: int, size: int) -> Records:
     return replace(records, operands=operands)
 
 
-def _retimed_with_gap(timeline: Timeline, address: int, size: int) -> float:
-    vector = price_vector(_with_gap(timeline.records, address, size), timeline.chip)
-    return retimed_us(replace(timeline, program=replace(timeline.program, vector=vector)), AS_IT_IS)
+def _priced_with_gap(address: int, size: int, timeline: Timeline) -> Timeline:
+    conflicts = price_vector(_with_gap(timeline.records, address, size), timeline.chip).conflict_cycles
+    vector = replace(timeline.program.vector, conflict_cycles=conflicts)
+    return replace(timeline, program=replace(timeline.program, vector=vector))

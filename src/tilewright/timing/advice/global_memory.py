@@ -9,12 +9,18 @@ import numpy as np
 from tilewright.core.messages import say
 from tilewright.core.trace import EFFECTS
 from tilewright.core.units import round_up
-from tilewright.timing.advice.proposal import Change, Proposal, call_sites, costliest_at, costliest_sites
+from tilewright.timing.advice.proposal import (
+    Change,
+    Edit,
+    Proposal,
+    call_sites,
+    costliest_at,
+    costliest_sites,
+)
 from tilewright.timing.records import Array
-from tilewright.timing.schedule import retimed_us
 from tilewright.timing.summary import Summary
 from tilewright.timing.timeline import Timeline
-from tilewright.timing.what_if import AS_IT_IS, WhatIf
+from tilewright.timing.what_if import WhatIf
 
 
 def align_copies(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
@@ -41,7 +47,7 @@ def align_copies(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         Change("align-copy", message, why, how, call_sites(timeline, sites)),
         # Reads alone may be what counts, and they are at least half of most kernels' bytes.
         2 * float(extra_share) * summary.predicted_us,
-        partial(retimed_us, timeline, WhatIf(aligned_at=sites)),
+        Edit(WhatIf(aligned_at=sites)),
     )
 
 
@@ -61,7 +67,7 @@ def stagger_copies(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         is_best_case=True,
     )
     max_gain_us = summary.predicted_us * float(shared_bytes.sum() / transfers.size_bytes.sum())
-    yield Proposal(change, max_gain_us, partial(retimed_us, timeline, WhatIf(staggered_at=sites)))
+    yield Proposal(change, max_gain_us, Edit(WhatIf(staggered_at=sites)))
 
 
 def bypass_l2(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
@@ -88,11 +94,11 @@ def bypass_l2(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         say("timing.bypass_l2.how"),
         call_sites(timeline, sites),
     )
-    yield Proposal(change, summary.predicted_us, partial(_retimed_past_l2, timeline, is_streamed))
+    yield Proposal(change, summary.predicted_us, Edit(rewrite=partial(_past_l2, is_streamed)))
 
 
-def _retimed_past_l2(timeline: Timeline, is_bypassing: Array) -> float:
+def _past_l2(is_bypassing: Array, timeline: Timeline) -> Timeline:
     operands = timeline.program.transfers.operands.copy()
     operands["bypasses_l2"] |= is_bypassing
     program = replace(timeline.program, transfers=replace(timeline.program.transfers, operands=operands))
-    return retimed_us(replace(timeline, program=program), AS_IT_IS)
+    return replace(timeline, program=program)

@@ -8,6 +8,7 @@ import numpy as np
 from tilewright.core.faults import CallSite
 from tilewright.timing.records import Array
 from tilewright.timing.timeline import CoreTime, Timeline
+from tilewright.timing.what_if import AS_IT_IS, WhatIf
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,24 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """A change as it shows in the trace. Several can be timed together, if at most one `takes_room` in UB."""
+
+    what_if: WhatIf = AS_IT_IS
+    rewrite: Callable[[Timeline], Timeline] = lambda timeline: timeline
+    takes_room: bool = False
+
+
+@dataclass(frozen=True)
 class Proposal:
-    """`max_gain_us` is a quick guess from above, which decides whether `retime` is worth calling."""
+    """`max_gain_us` is a quick guess from above, which decides whether `effect` is worth timing.
+
+    A change of the launch is no edit of its trace, so its `effect` is a function that gives the new time.
+    """
 
     change: Change
     max_gain_us: float
-    retime: Callable[[], float]
+    effect: Edit | Callable[[], float]
 
 
 @dataclass(frozen=True)

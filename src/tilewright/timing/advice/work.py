@@ -12,6 +12,7 @@ from tilewright.chips.ascend import REPEAT_BYTES
 from tilewright.core.messages import say
 from tilewright.timing.advice.proposal import (
     Change,
+    Edit,
     Proposal,
     call_sites,
     costliest_sites,
@@ -147,4 +148,4 @@ def scalar_loop(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         is_best_case=True,
     )
     what_if = WhatIf(scaled_at=dict.fromkeys(sites, scale))
-    yield Proposal(change, summary.predicted_us, partial(retimed_us, timeline, what_if))
+    yield Proposal(change, summary.predicted_us, Edit(what_if))
