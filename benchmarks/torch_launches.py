@@ -42,7 +42,9 @@ def main():
             assert ran.status == "ok", ran.message
         seconds, grown_bytes = json.loads((folder / "used.json").read_text())
     report("CPU time of a small launch from torch", 1000 * seconds / LAUNCHES, most=2, unit="{:.2f} ms")
-    report(f"Growth of memory over {LAUNCHES:,} launches", grown_bytes / 2**20, most=4, unit="{:.1f} MiB")
+    report(
+        f"Growth of memory over {LAUNCHES:,} launches", max(grown_bytes, 0) / 2**20, most=4, unit="{:.1f} MiB"
+    )
     finish()
 
 

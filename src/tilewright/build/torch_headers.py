@@ -6,6 +6,7 @@ g++ gains too little from that: its file takes 800 MB.
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tilewright.build.compiling import compile_our_code
@@ -80,18 +81,15 @@ def include_precompiled(clang: Compiler, flags: Sequence[str], headers: TorchHea
         "#pragma clang attribute pop",
         "#pragma clang optimize on",
     ]
-    arguments = [
-        *flags,
-        *headers.flags,
-        "-fpch-instantiate-templates",
-        "-Xclang",
-        "-fmodules-embed-all-files",
-    ]
+    text = "".join(f"{line}\n" for line in lines)
 
-    def make(scratch: Path) -> None:
-        (scratch / "torch.h").write_text("\n".join(lines) + "\n")
-        compile_our_code(clang, [*arguments, "-xc++-header", "torch.h", "-o", "torch.pch"], scratch)
+    def write(scratch: Path) -> None:
+        (scratch / "torch.h").write_text(text)
 
-    file = cached(key_of(clang.identity, headers.version, *arguments, *lines), "torch.pch", make)
+    # It must last, since the user's depfiles will name it.
+    source = cached(key_of("torch.h", text), "torch.h", write)
+    arguments = [*flags, *headers.flags, "-fpch-instantiate-templates", "-xc++-header", str(source)]
+    make = partial(compile_our_code, clang, [*arguments, "-o", "torch.pch"])
+    file = cached(key_of(clang.identity, headers.version, *arguments), "torch.pch", make)
     # The key does the validating. assert.h is read again, for the user's own NDEBUG.
     return ["-include-pch", str(file), "-Xclang", "-fno-validate-pch", "-include", "assert.h"]

@@ -77,6 +77,14 @@ torch.empty(5, device="npu").cpu()
     assert (ran.status, ran.findings) == ("ok", ())
 
 
+def test_a_second_build_compiles_nothing(run_script):
+    script = """import os, pathlib
+stamp, made = pathlib.Path("stamp"), str(os.stat("binding.o").st_mtime_ns)
+assert not stamp.exists() or stamp.read_text() == made
+stamp.write_text(made)"""
+    assert [run_script(script).status for _ in range(2)] == ["ok", "ok"]
+
+
 def test_views_graphs_and_built_in_operators(run_script):
     ran = run_script("""
 grid = torch.arange(6.0).reshape(3, 2).npu()
