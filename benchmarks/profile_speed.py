@@ -1,4 +1,4 @@
-"""What `profile` costs beside `run`, and what a large matmul costs with --timing-only.
+"""What `profile` costs beside `run`, and what large launches cost with --timing-only.
 
 python benchmarks/profile_speed.py
 """
@@ -21,6 +21,29 @@ def profile_against_run():
         report(what, profiled / plain, most=2, unit="{:.2f}×", detail=f"{profiled:.2f} s")
 
 
+def huge_add():
+    small = add_command(ADD, "float32", 2**14)
+    huge = [
+        *TILEWRIGHT,
+        "profile",
+        ADD,
+        *(f"--input={name}=float32[4096,393216]" for name in "xy"),
+        "--timing-only",
+    ]
+    rounds = [(timed(small), timed(huge)) for _ in range(REPEATS)]
+    assert "predicted" in rounds[-1][1][2]
+    plain, profiled = (min(each[side][1] for each in rounds) for side in (0, 1))
+    what = "--timing-only on an Add of 6 GiB"
+    report(
+        f"{what}, CPU against a small run",
+        profiled / plain,
+        most=10,
+        unit="{:.1f}×",
+        detail=f"{profiled:.2f} s",
+    )
+    report(f"{what}, peak memory", peak_bytes(huge) / 1e9, most=1.5, unit="{:.2f} GB")
+
+
 def large_matmuls():
     for row in read_rows():
         if row.id in ("mmad1", "matmul8"):
@@ -33,5 +56,6 @@ def large_matmuls():
 
 if __name__ == "__main__":
     profile_against_run()
+    huge_add()
     large_matmuls()
     finish()

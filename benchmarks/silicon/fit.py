@@ -23,11 +23,11 @@ from tilewright.chips import load_ascend_chip
 from tilewright.chips.builtin import FAMILY_FOLDER
 
 # What each would be without any row of measurements.csv: from the manual, from the published times of
-# single instructions, or a round guess. The constants that are not listed keep such a value.
+# single instructions, or a round guess. The constants that are not listed keep such a value,
+# or come from public_kernels.csv.
 PRIORS = {
     "launch_ns": 500,
     "launch_per_core_ns": 30,
-    "scalar_ub_cycles": 10,
     "load_latency_ns": 150,
     "nd2nz_latency_ns": 300,
     "store_latency_ns": 85,
@@ -47,7 +47,6 @@ PRIORS = {
 NOT_FELT_BY_PRODUCTS = (
     "launch_ns",
     "launch_per_core_ns",
-    "scalar_ub_cycles",
     "load_latency_ns",
     "store_latency_ns",
     "read_write_conflict_cycles",

@@ -63,9 +63,9 @@ class Row:
         ]
 
     def profile_words(self) -> list[str]:
-        """Zeros are quicker to make than random data. A scalar loop's arithmetic cannot be skipped."""
+        """Zeros are quicker to make than random data."""
         words = [f"{word}:=0" if flag == "--input" else word for flag, word in pairwise(["", *self.words()])]
-        return ["profile", *words, *([] if self.arguments.get("scalar") else ["--timing-only"])]
+        return ["profile", *words, "--timing-only"]
 
 
 def read_rows() -> list[Row]:

@@ -28,7 +28,7 @@ def round_chip(l2_bytes=2**20, **constants):
     chip = load_ascend_chip("Ascend910B1")
     free = dict.fromkeys(vars(chip.timing), 0)
     rates = {name: 100 for name in free if "bytes_per_cycle" in name} | {"l2_bytes_per_cycle_per_core": 500}
-    ones = dict.fromkeys(("hbm_efficiency", "l2_usable_share", "cube_hbm_cost"), 1)
+    ones = dict.fromkeys(("hbm_efficiency", "l2_usable_share", "cube_hbm_cost", "matmul_miss_share"), 1)
     timing = replace(chip.timing, **(free | rates | ones | constants))
     return replace(chip, clock_mhz=1000, ai_cores=2, hbm_gb_per_s=200, l2_bytes=l2_bytes, timing=timing)
 
@@ -91,7 +91,7 @@ def trace_of(*cores, kind="vector", block_dim=None, issued=None):
         CoreTrace(
             index, core.kind, index // each, 0, issued or len(core.rows),
             np.array([(site, opcodes.index(opcode), *rest) for site, opcode, *rest in core.rows], RECORD),
-            np.array(core.operands, OPERAND), (),
+            np.array(core.operands, OPERAND), (), is_cut=bool(issued),
         )
         for index, core in enumerate(cores)
     )  # fmt: skip

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 from tilewright.api.tracing import open_tracing_runner, timelines_of
+from tilewright.core.messages import say
 from tilewright.run.options import Options
 from tilewright.timing import WhatIf, retimed_us
 
@@ -83,10 +84,19 @@ def test_a_run_with_errors_is_timed_if_it_reaches_its_end(profile):
     assert stuck.json["launches"][0]["predicted_us"] is None
 
 
-def test_timing_only_refuses_to_guess_at_computed_values(profile):
-    ended = profile("--timing-only", mood=PEEKING)
-    assert ended.exit_code == 3
-    assert "without --timing-only" in ended.err
+def test_timing_only_goes_on_past_a_computed_value_and_says_so(profile):
+    full, quick = (profile("--json", *words, mood=PEEKING).json for words in ((), ("--timing-only",)))
+    (launch,) = quick["launches"]
+    assert (quick["status"], launch["predicted_us"]) == ("ok", full["launches"][0]["predicted_us"])
+    line = SOURCE[: SOURCE.index("GetValue")].count("\n") + 1
+    assert launch["notes"] == [say("timing.note.stand_ins", file="staged.cpp", line=line)]
+
+
+def test_a_prediction_lies_in_its_range_which_only_a_measured_chip_has(profile):
+    (launch,) = profile("--json").json["launches"]
+    assert launch["range_us"][0] < launch["predicted_us"] < launch["range_us"][1]
+    assert say("profile.range.short") in profile().out
+    assert profile("--chip", "Ascend310P3", "--json").json["launches"][0]["range_us"] is None
 
 
 def test_a_chip_without_measurements_says_so(profile):

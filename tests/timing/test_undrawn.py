@@ -1,4 +1,4 @@
-"""`--timing-only` leaves large tensors undrawn, unless the kernel reads them."""
+"""`--timing-only` leaves large tensors undrawn: the kernel sees their first pages again and again."""
 
 import pytest
 from pytest import approx
@@ -48,13 +48,13 @@ def test_a_tensor_that_is_only_copied_takes_no_memory(profile):
 
 
 @pytest.mark.parametrize("way", [BY_GET_VALUE, BY_POINTER])
-@pytest.mark.parametrize("at", [0, 2**20 - 8, 2**20])
+@pytest.mark.parametrize("at", [0, 2**19, 2**20 - 8, 2**20])
 def test_a_value_that_steers_the_kernel_is_drawn(profile, at, way):
     (launch,) = profile(2**20 + 4096, at, way).json["launches"]
     assert launch["busy_us"]["vec"] == approx(TEN_EXP_US)
 
 
-def test_one_that_is_read_and_too_large_to_draw_gives_no_time(profile):
-    ended = profile(2**31, 0, BY_GET_VALUE)
-    assert ended.exit_code == 2
-    assert "--max-memory" in ended.json["message"]
+@pytest.mark.parametrize("way", [BY_GET_VALUE, BY_POINTER])
+def test_so_is_one_of_a_tensor_too_large_to_draw(profile, way):
+    (launch,) = profile(2**31, 2**30 + 77, way).json["launches"]
+    assert launch["busy_us"]["vec"] == approx(TEN_EXP_US)

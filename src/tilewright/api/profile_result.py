@@ -107,6 +107,7 @@ class TimedLaunch(Launch):
 
     predicted_us: float | None = None
     warm_l2_us: float | None = None
+    range_us: tuple[float, float] | None = None
     least_us: float | None = None
     busy_us: Mapping[str, float] | None = None
     busy_share: Mapping[str, Mapping[str, float]] | None = None
@@ -174,6 +175,7 @@ def _timed(profile: LaunchProfile, root: Path, lines_of: Callable[[str], Mapping
         **vars(profile.launch),
         predicted_us=summary.predicted_us,
         warm_l2_us=profile.warm_l2_us,
+        range_us=(summary.likely.low_us, summary.likely.high_us) if summary.likely else None,
         least_us=summary.least_us,
         busy_us=summary.busy_us,
         busy_share={

@@ -55,7 +55,9 @@ def run_command(
             from tilewright.api.tracing import MAX_TRACE_RECORDS
 
             traces = stack.enter_context(scratch_folder())
-            options = replace(options, trace_directory=traces, max_trace_records=MAX_TRACE_RECORDS)
+            options = replace(
+                options, trace_directory=traces, max_trace_records=MAX_TRACE_RECORDS, profiled=True
+            )
         runner = CommandRunner(Command(argv, folder, folders, stdout.fileno() if stdout else None), options)
         result = runner.run(Case())
         timed = None

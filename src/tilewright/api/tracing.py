@@ -29,7 +29,7 @@ def open_tracing_runner(
 ) -> Iterator[Runner]:
     """A runner whose results `timelines_of` can time, for as long as it is open."""
     with scratch_folder() as folder:
-        tracing = replace(options, trace_directory=folder, max_trace_records=max_records)
+        tracing = replace(options, trace_directory=folder, max_trace_records=max_records, profiled=True)
         with open_runner(path, tracing, choice) as runner:
             yield runner
 

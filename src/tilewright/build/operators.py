@@ -72,7 +72,7 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
         ]
 
     build = partial(build_library, units, headers=headers, forced=forced)
-    return build_while_reading(build, read, options.defining(_HOST_MACROS))[0]
+    return build_while_reading(build, read, replace(options, profiled=False).defining(_HOST_MACROS))[0]
 
 
 def operator_view(kernel: Sources, prelude: str, host: Sources, options: BuildOptions) -> EditorView:

@@ -25,8 +25,14 @@ class BuildOptions:
     # On these, an #if does not see the chip's macros.
     host_lines: Mapping[Path, Sequence[range]] = field(default_factory=dict)
     probes: tuple[Probe, ...] = ()
+    profiled: bool = False  # With the probes that count scalar arithmetic and sample loops.
     # Of installed libraries, such as torch. Their headers are read where they lie, and are not rewritten.
     system_dirs: tuple[Path, ...] = ()
+
+    @property
+    def counts_arithmetic(self) -> bool:
+        """An extension's functions may be those of threads or of the vector unit, which look the same."""
+        return self.profiled and not self.chip.architecture.extension
 
     def for_project(self, project: Project) -> "BuildOptions":
         """With the project's own settings added; these options win over them."""

@@ -19,7 +19,9 @@ def build_probed(
     build: Callable[[BuildOptions], Built], readings: Sequence[Reading], options: BuildOptions
 ) -> Built:
     """A compile error is always that of the code as the user wrote it."""
-    if not (probes := sorted({probe for each in readings for probe in each.probes})):
+    if not (
+        probes := sorted({probe for each in readings for probe in (*each.probes, *each.counting_probes)})
+    ):
         return build(options)
     try:
         return build(replace(options, probes=tuple(probes)))
@@ -36,6 +38,9 @@ def build_while_reading(
     options: BuildOptions,
 ) -> tuple[Built, list[Reading]]:
     """`read` is given a function to call if it must run clang. A failure of the build comes first."""
+    if options.counts_arithmetic:
+        readings = read(lambda: None)
+        return build_probed(build, readings, options), readings
     with Background(partial(build, options)) as plain:
         try:
             readings = read(plain.start)

@@ -7,6 +7,7 @@ from itertools import accumulate
 from tilewright.source.model import Probe
 
 PROBE = re.compile(rb"TILEWRIGHT_PROBE_")
+COUNTING_PROBE = re.compile(rb"TILEWRIGHT_COUNT_")
 # What goes before and after the text. {} is the probe's detail.
 _FORMS = {
     # A local that may be unset: its name; and at each read, the only constant that it is ever given.
@@ -26,7 +27,18 @@ _FORMS = {
     "not_inline": ("", " TILEWRIGHT_PROBE_NOT_INLINE "),
     # The symbol of a host function, which the compiler is told not to instrument.
     "host": ("", ""),
+    # For `profile`: the operations of a block, or of a lone statement under an `if` or a loop.
+    "block": (" TILEWRIGHT_COUNT_BLOCK({});", ""),
+    "arm": (" if (TILEWRIGHT_COUNT_BLOCK({})) {{}} else ", ""),
+    # The start of a loop, up to its condition: the two sides of that, and the loop's counters.
+    "loop": (" TILEWRIGHT_COUNT_LOOP ", " tilewright_loop.turn({}), "),
 }
+# Nothing may come between one of these and its loop.
+_LOOP_PRAGMA = re.compile(
+    rb"^[ \t]*#[ \t]*pragma[ \t]+(?:(?:no|GCC )?unroll|clang loop)[^\n\\/]*"
+    rb'|_Pragma\("(?:no)?unroll[^"]*"\)',
+    re.MULTILINE,
+)
 
 
 def with_probes(source: bytes, probes: Iterable[Probe]) -> bytes:
@@ -38,9 +50,12 @@ def with_probes(source: bytes, probes: Iterable[Probe]) -> bytes:
         if source.startswith(probe.text, start):
             before, after = (form.format(probe.detail).encode() for form in _FORMS[probe.kind])
             # At one place, what closes comes first, from the innermost. An access is inside its conversion.
-            nesting = (len(probe.text), probe.kind in ("narrowed", "updated"))
+            length = len(source) if probe.kind in ("block", "arm") else len(probe.text)
+            nesting = (length, probe.kind in ("narrowed", "updated"))
             insertions.append((start + len(probe.text), 0, nesting, after))
             insertions.append((start, 1, (-nesting[0], not nesting[1]), before))
+    if any(COUNTING_PROBE.search(text) for *_, text in insertions):
+        source = _LOOP_PRAGMA.sub(lambda pragma: b" " * len(pragma[0]), source)
     pieces, done = [], 0
     for place, _, _, text in sorted(insertions):
         pieces += [source[done:place], text]

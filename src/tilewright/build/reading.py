@@ -72,10 +72,13 @@ def read_device_code(
             defines = {name: text for name, text in options.defines.items() if name not in CPU_BRANCH}
             *flags, file = _arguments(replace(marked, defines=macros | defines), first, macros, scratch)
             arguments.append([*flags, "-include", file, str(_TREE / "ending.h")])
-        return Request(arguments, "reading", _language(chip), {path: copy_of(path) for path in unit.files})
+        copies = {path: copy_of(path) for path in unit.files}
+        return Request(arguments, "reading", _language(chip), copies, profiled=options.counts_arithmetic)
 
     return _cached_reading(
-        key_of("device", repr(chip.architecture.table["language"]), unit.key), make, meanwhile
+        key_of("device", str(options.counts_arithmetic), repr(chip.architecture.table["language"]), unit.key),
+        make,
+        meanwhile,
     )
 
 

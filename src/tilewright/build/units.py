@@ -15,7 +15,7 @@ from tilewright.build.cpp_text import cpp_string
 from tilewright.build.forwarding import forwarding_headers
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.own_maths import own_maths_header
-from tilewright.build.probes import PROBE, with_probes
+from tilewright.build.probes import COUNTING_PROBE, PROBE, with_probes
 from tilewright.build.rewriter import LAUNCH_OPENING, LOCAL_QUALIFIER, NARROW_FLOAT, rewrite
 from tilewright.build.runtime import headers_key
 from tilewright.build.toolchain import implicit_include_dirs
@@ -48,6 +48,7 @@ _BUILT_IN_HEADERS = (
     (NARROW_FLOAT, "ascendc/types.h"),
     (LAUNCH_OPENING, "tilewright/launcher.h"),
     (PROBE, "tilewright/probes.h"),
+    (COUNTING_PROBE, "tilewright/scalar_probes.h"),
     (_TUPLES, "ascendc/layout.h"),
     (LOCAL_QUALIFIER, "tilewright/local_address.h"),
     (_CUBE_BUILT_INS, "ascendc/cube/built_ins.h"),

@@ -21,12 +21,22 @@ class Timing:
     flag_issue_cycles: float
     scalar_ub_cycles: float
     scalar_gm_cycles: float
+    scalar_integer_cycles: float
+    scalar_float_cycles: float
+    scalar_division_cycles: float
+    scalar_branch_cycles: float
+    scalar_stack_cycles: float
+    scalar_ub_wait_cycles: float
+    scalar_miss_cycles: float
+    scalar_miss_wait_cycles: float
+    scalar_hbm_ns: float
     load_latency_ns: float
     nd2nz_latency_ns: float
     store_latency_ns: float
     copy_least_cycles: float
     core_load_bytes_per_cycle: float
     core_miss_bytes_per_cycle: float
+    matmul_miss_share: float
     core_store_bytes_per_cycle: float
     fixpipe_bytes_per_cycle: float
     burst_overhead_bytes: float

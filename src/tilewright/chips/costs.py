@@ -88,7 +88,7 @@ def same_line_factor(chip: AscendChip, sharers: Amount) -> Amount:
 
 
 def scalar_cycles(chip: AscendChip, ub_accesses: Amount, gm_accesses: Amount) -> Amount:
-    """GetValue and SetValue, each with its share of the arithmetic around it."""
+    """Loads and stores, without the waits for them."""
     return ub_accesses * chip.timing.scalar_ub_cycles + gm_accesses * chip.timing.scalar_gm_cycles
 
 

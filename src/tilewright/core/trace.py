@@ -6,7 +6,7 @@ A `fixpipe` has there m, whether it writes ND, and n. The others are:
 
 | opcode        | meaning                                          | work                                  |
 |---------------|--------------------------------------------------|---------------------------------------|
-| `scalar`      | a run of GetValue and SetValue                   | UB reads, UB writes, GM reads, writes |
+| `scalar`      | a run of scalar code                             | UB reads, UB writes, GM reads, writes |
 | `set`         | done when all earlier work on its pipe is        | 0, index into REASONS                 |
 | `wait`        | holds its pipe until another record is done      | that record's index, REASONS, queue   |
 | `barrier`     | holds its pipe until its earlier work is done    | 0, REASONS                            |
@@ -19,7 +19,7 @@ A `fixpipe` has there m, whether it writes ND, and n. The others are:
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from numpy.typing import NDArray
 
 from tilewright.core.dtypes import KERNEL_DTYPES
 from tilewright.core.faults import CallSite, call_site_of
+from tilewright.core.operations import OPERATIONS
 
 # In the order of the runtime's enumerations.
 PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
@@ -50,6 +51,11 @@ OPERAND = np.dtype(
         *(("in_library", "?"), ("unused", "V3")),
     ]
 )
+# What the scalar pipe does before it issues `record`, or in it if that is a `scalar`. Of the data cache's
+# `misses`, those of one block of the source overlap, and are one of the `miss_waits`.
+# From here on, each record stands for `weight` of the whole run, since turns of loops were left out.
+SCALAR_COUNTS = (*OPERATIONS, "misses", "miss_waits")
+SCALAR_WORK = np.dtype([("record", "u4"), ("weight", "f4"), ("counts", "f4", len(SCALAR_COUNTS))])
 _LENGTH_BYTES = 8
 
 
@@ -73,7 +79,11 @@ class Allocation:
 
 @dataclass(frozen=True)
 class CoreTrace:
-    """`issued` counts all the core's records, of which `records` may be only the first."""
+    """`issued` is the sum of the weights of all its records. If it `is_cut`, `records` are only the first.
+
+    A timing-only run first left turns of a loop out at `sampled_at`, and first read a value that it had not
+    computed at `stand_in_at`. `missed_allocations` has a bit, modulo 63, for each with a cache miss.
+    """
 
     index: int
     kind: str
@@ -83,6 +93,11 @@ class CoreTrace:
     records: NDArray[Any]
     operands: NDArray[Any]
     buffers: tuple[Buffer, ...]
+    scalar_work: NDArray[Any] = field(default_factory=lambda: np.zeros(0, SCALAR_WORK))
+    sampled_at: CallSite | None = None
+    stand_in_at: CallSite | None = None
+    missed_allocations: int = 0
+    is_cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,7 +115,7 @@ class Trace:
 
     @property
     def complete(self) -> bool:
-        whole = all(core.issued == len(core.records) for core in self.cores)
+        whole = not any(core.is_cut or core.sampled_at for core in self.cores)
         return whole and len(self.cores) == self.core_count
 
 
@@ -114,6 +129,9 @@ def read_trace(path: Path) -> Trace:
         records = np.frombuffer(data, RECORD, core["records"], position)
         operands = np.frombuffer(data, OPERAND, core["operands"], position + records.nbytes)
         position += records.nbytes + operands.nbytes
+        work = np.frombuffer(data, SCALAR_WORK, core["scalar_work"], position).copy()
+        position += work.nbytes
+        core |= {"scalar_work": work, **{name: sites[core[name]] for name in ("sampled_at", "stand_in_at")}}
         buffers = tuple(Buffer(**{**buffer, "site": sites[buffer["site"]]}) for buffer in core["buffers"])
         cores.append(CoreTrace(**{**core, "records": records, "operands": operands, "buffers": buffers}))
     return Trace(

@@ -57,6 +57,7 @@ class Options:
     debug_at: tuple[Location, ...] = ()  # Where gdb stops. With any, time has no limit.
     block_dim: int = 0  # These two overrule an operator's tiling function.
     tiling_fields: Mapping[str, str] = field(default_factory=dict)
+    profiled: bool = False  # The trace is to be timed, so it also counts what the scalar unit computes.
     no_data: bool = False
     sparse_tensors: bool = False
     max_instructions: int = 2**26  # Of a launch with no data.

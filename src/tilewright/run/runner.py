@@ -62,7 +62,9 @@ class Runner(ABC):
             options, chip=chip, auto_sync=self.setup.auto_sync, debug_at=starts if options.debug else ()
         )
         folders = tuple(folder.absolute() for folder in options.include_dirs)
-        own = BuildOptions(chip, options.defines, folders, options.debug, self.setup.notes)
+        own = BuildOptions(
+            chip, options.defines, folders, options.debug, self.setup.notes, profiled=options.profiled
+        )
         self.build_options = own.for_project(project)
         self._ignored = {known_code(code) for code in options.ignore}
 

@@ -23,6 +23,9 @@ ProbeKind = Literal[
     "wait",
     "not_inline",
     "host",
+    "block",
+    "arm",
+    "loop",
 ]
 
 
@@ -139,6 +142,7 @@ class Reading:
     host_faults: tuple[Fault, ...]
     probes: tuple[Probe, ...]
     externals: tuple[str, ...]
+    counting_probes: tuple[Probe, ...] = ()  # Only if the request is `profiled`.
 
     def kernel(self, entry: Entry) -> Kernel | None:
         return next(
@@ -172,3 +176,4 @@ class Request:
     language: Language | None = None
     copies: Mapping[Path, str] = field(default_factory=dict)
     bodies: bool = True
+    profiled: bool = False

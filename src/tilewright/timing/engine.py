@@ -27,7 +27,8 @@ TRANSFER = np.dtype(
     [
         *(("address", "i8"), ("inner_stride", "i8"), ("outer_stride", "i8")),
         *(("bytes", "u4"), ("inner_count", "u4"), ("outer_count", "u4")),
-        *(("l2_ns", "f4"), ("hbm_weight", "f4"), ("uncached_bytes", "f4"), ("effect", "u1")),
+        *(("l2_ns", "f4"), ("hbm_weight", "f4"), ("miss_ns_per_byte", "f4")),
+        *(("uncached_bytes", "f4"), ("effect", "u1")),
     ],
     align=True,
 )
@@ -46,7 +47,6 @@ class Machine:
     starts_warm: int
     start_interval_ns: float
     block_start_ns: float
-    miss_ns_per_byte: float
     hbm_ns_per_byte: float
     turnaround_cost: float
 

@@ -10,6 +10,7 @@ from tilewright.core.trace import EFFECTS, PIPES, REASONS, SPACES
 from tilewright.timing.engine import ACTIONS, INSTRUCTION, NO_RECORD, TRANSFER, Machine
 from tilewright.timing.program import Program
 from tilewright.timing.records import Array, Records
+from tilewright.timing.scalar import scalar_hbm_share, scalar_work_ns
 from tilewright.timing.transfers import span_bytes
 from tilewright.timing.what_if import WhatIf
 
@@ -32,7 +33,7 @@ def price(program: Program, chip: AscendChip, what_if: WhatIf) -> Prices:
     instructions = np.zeros(len(records), INSTRUCTION)
     instructions["pipe"], instructions["action"] = records.rows["pipe"], program.actions
     instructions["link"] = program.links
-    _price_scalar(instructions, program, chip)
+    _price_scalar(instructions, program, chip, what_if)
     _price_vector(instructions, program, chip, what_if)
     _price_cube(instructions, records, chip)
     _price_local_copies(instructions, records, chip)
@@ -69,13 +70,12 @@ def _machine(program: Program, chip: AscendChip, what_if: WhatIf) -> Machine:
         starts_warm=what_if.warm_l2,
         start_interval_ns=chip.timing.launch_per_core_ns * blocks.cores_each,
         block_start_ns=chip.timing.block_start_ns,
-        miss_ns_per_byte=costs.miss_ns(chip, 1),
         hbm_ns_per_byte=costs.hbm_ns(chip, 1) / blocks.chip_share,
         turnaround_cost=chip.timing.turnaround_cost,
     )
 
 
-def _price_scalar(instructions: Array, program: Program, chip: AscendChip) -> None:
+def _price_scalar(instructions: Array, program: Program, chip: AscendChip, what_if: WhatIf) -> None:
     records, timing = program.records, chip.timing
     has_operands = records.rows["operand_count"] > 0
     issue_ns = costs.cycles_to_ns(chip, np.array([timing.flag_issue_cycles, timing.issue_cycles], np.float32))
@@ -83,7 +83,11 @@ def _price_scalar(instructions: Array, program: Program, chip: AscendChip) -> No
     runs = np.flatnonzero(records.named("scalar"))
     counts = records.rows["work"][runs].astype(np.float64)
     cycles = costs.scalar_cycles(chip, counts[:, 0] + counts[:, 1], counts[:, 2] + counts[:, 3])
-    instructions["hold_ns"][runs] = costs.cycles_to_ns(chip, cycles)
+    hbm_share = scalar_hbm_share(records, chip, program.blocks.launched / program.blocks.traced)
+    work_ns = scalar_work_ns(records, chip, hbm_share * (not what_if.warm_l2))
+    instructions["hold_ns"][runs] = costs.cycles_to_ns(chip, cycles) + work_ns[runs]
+    work_ns[runs] = 0
+    instructions["issue_ns"] += work_ns
     instructions["hold_ns"][records.named("flush")] = timing.store_latency_ns
     instructions["latency_ns"][program.actions == ACTIONS.index("signal")] = timing.cross_core_ns
 
@@ -154,6 +158,8 @@ def _price_transfers(
     transfers["l2_ns"] = costs.l2_ns(chip, found.size_bytes) * weight / program.blocks.chip_share
     is_cube = np.array([core.kind == "cube" for core in records.trace.cores])[records.core_of(numbers)]
     transfers["hbm_weight"] = weight * np.where(is_cube, timing.cube_hbm_cost, 1)
+    miss_share = np.where(is_cube & operands["in_library"], timing.matmul_miss_share, 1)
+    transfers["miss_ns_per_byte"] = costs.miss_ns(chip, 1) * miss_share
     spans = span_bytes(operands)
     transfers["uncached_bytes"] = (
         operands["bypasses_l2"] * costs.uncached_bytes(chip, spans) * found.size_bytes / spans

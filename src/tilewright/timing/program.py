@@ -44,8 +44,8 @@ class Blocks:
         return self.resident / min(self.launched, self.at_once)
 
     @property
-    def wave_scale(self) -> float:
-        return ceil_div(self.launched, self.at_once) / ceil_div(self.traced, self.at_once)
+    def untraced_waves(self) -> int:
+        return ceil_div(self.launched, self.at_once) - ceil_div(self.traced, self.at_once)
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,6 @@ class Program:
     signal_count: int
     vector: VectorWork
     transfers: Transfers
-
-    @property
-    def cut_scale(self) -> Array:
-        """By core: the records that it issued, over those that the trace kept."""
-        return np.array(
-            [max(core.issued, 1) / max(len(core.records), 1) for core in self.records.trace.cores]
-        )
 
 
 def read_program(trace: Trace, chip: AscendChip) -> Program:

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tilewright.core.trace import OPERAND, PIPES, RECORD, TYPE_BITS, Trace
+from tilewright.core.trace import OPERAND, PIPES, RECORD, SCALAR_WORK, TYPE_BITS, Trace
 
 Array: TypeAlias = NDArray[Any]
 
@@ -48,6 +49,42 @@ class Records:
             operands["bytes"].astype(np.float64) * operands["inner_count"] * operands["outer_count"]
         )
         return sizes
+
+    @cached_property
+    def scalar_work(self) -> tuple[Array, Array]:
+        """The rows of all cores, and the number of each one's record."""
+        cores = self.trace.cores
+        kept = [core.scalar_work[core.scalar_work["record"] < len(core.records)] for core in cores]
+        rows = _joined(kept, SCALAR_WORK)
+        return rows, rows["record"] + np.repeat(self.first_of_core[:-1], [len(each) for each in kept])
+
+    @cached_property
+    def sample_weights(self) -> Array:
+        """How many records each stands for, because turns of loops were left out."""
+        weights = np.ones(len(self), np.float32)
+        for core, first in zip(self.trace.cores, self.first_of_core, strict=False):
+            if core.sampled_at:
+                starts = np.minimum(core.scalar_work["record"], count := len(core.records))
+                lengths = np.diff(starts, prepend=0, append=count)
+                weights[first : first + count] = np.repeat(np.append(1, core.scalar_work["weight"]), lengths)
+        return weights
+
+    @cached_property
+    def cut_scale(self) -> Array:
+        """By core: all that it issued, over what the trace's records stand for."""
+        cores, firsts = self.trace.cores, self.first_of_core
+        kept = [self.sample_weights[first:end].sum(dtype=np.float64) for first, end in pairwise(firsts)]
+        return np.array(
+            [core.issued / each if core.is_cut else 1 for core, each in zip(cores, kept, strict=True)]
+        )
+
+    @cached_property
+    def weights(self) -> Array:
+        """How many records of its core's whole run each stands for."""
+        weights: Array = self.sample_weights * np.repeat(
+            self.cut_scale.astype(np.float32), np.diff(self.first_of_core)
+        )
+        return weights
 
     def source_of(self, numbers: Array) -> Array:
         """Each instruction's first operand after its destination, or its only one."""

@@ -1,5 +1,6 @@
 """From a trace to its timeline."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,16 @@ def _run(program: Program, chip: AscendChip, what_if: WhatIf) -> tuple[Prices, T
 
 
 def _core_durations_ns(program: Program, times: Times) -> Array:
-    durations: Array = (times.core_end_ns - times.core_start_ns) * program.cut_scale
+    """A record of a sampled loop counts with the time by which it ends later than all before it."""
+    records = program.records
+    durations: Array = times.core_end_ns - times.core_start_ns
+    for index, (first, end) in enumerate(pairwise(records.first_of_core)):
+        if records.trace.cores[index].sampled_at:
+            gains = np.diff(
+                np.maximum.accumulate(times.end_ns[first:end]), prepend=times.core_start_ns[index]
+            )
+            durations[index] += gains @ (records.sample_weights[first:end] - 1)
+    durations *= records.cut_scale
     return durations
 
 
@@ -82,7 +92,12 @@ def _task_ns(program: Program, chip: AscendChip, times: Times) -> float:
     block_ns = _core_durations_ns(program, times).reshape(-1, blocks.cores_each).max(axis=1)
     working_ns = np.bincount(times.core_place[:: blocks.cores_each] // blocks.cores_each, block_ns)
     started_ns = np.arange(1, len(working_ns) + 1) * chip.timing.launch_per_core_ns * blocks.cores_each
-    last_ns = (started_ns + working_ns * blocks.wave_scale).max()
+    if not program.records.trace.complete:
+        # The schedule gave each block the place that was free first, but by the times of the samples.
+        working_ns[:] = 0
+        for each_ns in block_ns:
+            working_ns[np.argmin(np.where(working_ns > 0, started_ns + working_ns, 0))] += each_ns
+    last_ns = (started_ns + working_ns).max() + blocks.untraced_waves * block_ns.mean()
     return float(costs.launch_ns(chip, blocks.untraced_cores) + last_ns)
 
 
@@ -91,10 +106,13 @@ def _core_times(program: Program, prices: Prices, times: Times) -> tuple[CoreTim
     firsts, count = records.first_of_core, len(records.trace.cores)
     core_of_record = np.repeat(np.arange(count), np.diff(firsts))
     cells = core_of_record * len(PIPES) + records.rows["pipe"]
-    busy = np.bincount(cells, times.busy_ns, count * len(PIPES)).reshape(count, -1).astype(np.float64)
-    issuing = np.bincount(core_of_record, prices.instructions["issue_ns"], count)
+    busy = (
+        np.bincount(cells, times.busy_ns * records.weights, count * len(PIPES))
+        .reshape(count, -1)
+        .astype(np.float64)
+    )
+    issuing = np.bincount(core_of_record, prices.instructions["issue_ns"] * records.weights, count)
     busy[:, PIPES.index("S")] += issuing + prices.machine.block_start_ns
-    busy *= program.cut_scale[:, None]
     durations = _core_durations_ns(program, times)
     return tuple(
         CoreTime(
@@ -112,8 +130,9 @@ def _core_times(program: Program, prices: Prices, times: Times) -> tuple[CoreTim
 
 def _weights(program: Program, numbers: Array) -> Array:
     """How many records of the whole launch each of these stands for."""
-    by_core = program.cut_scale * program.blocks.launched / program.blocks.traced
-    weights: Array = by_core[program.records.core_of(numbers)]
+    weights: Array = program.records.weights[numbers] * np.float64(
+        program.blocks.launched / program.blocks.traced
+    )
     return weights
 
 
@@ -140,6 +159,11 @@ def _notes(program: Program) -> tuple[str, ...]:
     blocks, notes = program.blocks, []
     if blocks.traced < blocks.launched:
         notes.append(say("timing.note.sampled_blocks", traced=blocks.traced, launched=blocks.launched))
-    if (most := program.cut_scale.max()) > 1:
+    if (most := program.records.cut_scale.max()) > 1:
         notes.append(say("timing.note.trace_limit", percent=100 / most))
+    cores = program.records.trace.cores
+    if site := next((core.sampled_at for core in cores if core.sampled_at), None):
+        notes.append(say("timing.note.sampled_loops", file=Path(site.file).name, line=site.line))
+    if site := next((core.stand_in_at for core in cores if core.stand_in_at), None):
+        notes.append(say("timing.note.stand_ins", file=Path(site.file).name, line=site.line))
     return tuple(notes)

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tilewright.chips import costs
 from tilewright.core.faults import CallSite
 from tilewright.core.trace import PIPES, REASONS
+from tilewright.timing.ranges import TimeRange, time_range
 from tilewright.timing.records import Array, Records
 from tilewright.timing.timeline import BUSY_KEYS, CoreTime, Timeline
 
@@ -91,6 +92,7 @@ class Summary:
     lines: tuple[LineTime, ...]
     extrapolated: bool
     notes: tuple[str, ...]
+    likely: TimeRange | None = None
 
     @property
     def busiest(self) -> PipeUse:
@@ -125,7 +127,7 @@ def summarise(timeline: Timeline) -> Summary:
     l2_ns = costs.l2_ns(chip, l2.read_bytes + l2.written_bytes)
     # The busy time of a pipe that copies through GM includes queueing for the memory.
     pipes_ns = (1000 * timeline.busy_us[pipe] for pipe in ("scalar", "vec", "mac", "mte1"))
-    return Summary(
+    summary = Summary(
         kind=timeline.trace.kind,
         predicted_us=timeline.predicted_us,
         least_us=min(costs.launch_ns(chip, 1) + max(hbm_ns, l2_ns, *pipes_ns), task_ns) / 1000,
@@ -150,6 +152,7 @@ def summarise(timeline: Timeline) -> Summary:
         extrapolated=timeline.extrapolated,
         notes=timeline.notes,
     )
+    return replace(summary, likely=time_range(timeline, summary.bound))
 
 
 def physical_cores(timeline: Timeline) -> list[PhysicalCore]:
@@ -201,20 +204,21 @@ def _line_times(timeline: Timeline) -> tuple[LineTime, ...]:
     is_stall = are_stalls(records)
     kinds = [core.trace.kind for core in timeline.cores]
     cores_of_kind = {kind: kinds.count(kind) for kind in set(kinds)}
-    scales = timeline.program.cut_scale * timeline.program.blocks.per_core / 1000
     # By site and pipe: busy, waiting, lost to conflicts, and stalled.
     totals = np.zeros((4, len(sites), len(PIPES)))
-    for core, scale in zip(timeline.cores, scales, strict=True):
+    for core in timeline.cores:
         own, rows = core.records, records.rows[core.records]
-        weight = scale / cores_of_kind[core.trace.kind]
+        weights = records.weights[own] * (
+            timeline.program.blocks.per_core / 1000 / cores_of_kind[core.trace.kind]
+        )
         waited_ns = (timeline.end_ns[own] - timeline.start_ns[own]) * is_wait[own]
         conflict_ns = costs.cycles_to_ns(timeline.chip, timeline.conflict_cycles[own])
         cells = rows["site"] * len(PIPES) + rows["pipe"]
         times = timeline.busy_ns[own], waited_ns, conflict_ns, waited_ns * is_stall[own]
         for total, amounts in zip(totals, times, strict=True):
-            total += weight * np.bincount(cells, amounts, total.size).reshape(total.shape)
-        issuing_ns = np.bincount(rows["site"], timeline.issue_cost_ns[own], len(sites))
-        totals[0, :, PIPES.index("S")] += weight * issuing_ns
+            total += np.bincount(cells, amounts * weights, total.size).reshape(total.shape)
+        issuing_ns = np.bincount(rows["site"], timeline.issue_cost_ns[own] * weights, len(sites))
+        totals[0, :, PIPES.index("S")] += issuing_ns
 
     by_line = defaultdict(list)
     for number, site in enumerate(sites):

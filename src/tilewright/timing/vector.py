@@ -12,6 +12,9 @@ from tilewright.timing.records import Array, Records, group_alike
 
 _STREAM_FIELD_BITS = 5
 _STREAM_FIELDS = 6
+# Our stand-ins for these do more, to be exact near 0. They are timed as the plain formula, here
+# (e^2x - 1) / (e^2x + 1) of a clamped x. A stand-in has the first of these instructions just once.
+_PLAIN_FORMULAS = {"Tanh": ("exp", "mins", "maxs", "muls", "adds", "adds", "div")}
 
 
 @dataclass(frozen=True)
@@ -50,9 +53,16 @@ def price_vector(records: Records, chip: AscendChip) -> VectorWork:
     computes = np.array([not table.has_trait(name, "moves") for name in opcodes], bool)[rows["opcode"]]
     targets = records.operands["offset"][first]
     conflicts, in_library = np.maximum(served - rate, 0), records.operands["in_library"][first]
+    cycles = (repeats * (rate + conflicts * in_library)).astype(np.float64)
+    for call, formula in _PLAIN_FORMULAS.items():
+        sites = (place for place, site in enumerate(records.trace.sites) if site and site.call == call)
+        own = np.isin(rows["site"], list(sites))
+        if own.any():
+            plain = sum(table.cycles_per_repeat(name, 4) for name in formula)
+            cycles[own] *= plain * repeats[own & records.named(formula[0])[numbers]].sum() / cycles[own].sum()
     return VectorWork(
         records=numbers,
-        cycles=repeats * (rate + conflicts * in_library),
+        cycles=cycles,
         conflict_cycles=repeats * conflicts * ~in_library,
         operations=computes * records.operand_bytes[records.source_of(numbers)] / element_bytes,
         is_overwritten_next=targets == np.append(targets[1:], -1),

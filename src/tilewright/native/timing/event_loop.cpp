@@ -220,7 +220,7 @@ private:
         problem_.written_back_bytes[instruction.link] = written;
         pipe.in_hbm = {fetched, written};
         pipe.parts_left = fetched + written > 0 ? 3 : 2;
-        own_ends_.emplace(now_ + instruction.hold_ns + fetched * machine_.miss_ns_per_byte, user);
+        own_ends_.emplace(now_ + instruction.hold_ns + fetched * transfer.miss_ns_per_byte, user);
         l2_.join(now_, transfer.l2_ns, user);
         if (fetched + written > 0) join_hbm(user, transfer.hbm_weight);
     }

@@ -29,9 +29,10 @@ struct Transfer {
     uint32_t bytes;
     uint32_t inner_count;
     uint32_t outer_count;
-    float l2_ns;           // if it had L2 to itself
-    float hbm_weight;      // what a byte of HBM counts for
-    float uncached_bytes;  // above 0 if it passes L2 by
+    float l2_ns;             // if it had L2 to itself
+    float hbm_weight;        // what a byte of HBM counts for
+    float miss_ns_per_byte;  // what a miss adds to the core's own time
+    float uncached_bytes;    // above 0 if it passes L2 by
     Effect effect;
 };
 
@@ -47,7 +48,6 @@ struct Machine {
     int64_t starts_warm;
     double start_interval_ns;  // between the first blocks of neighbouring places
     double block_start_ns;
-    double miss_ns_per_byte;  // what a miss adds to the core's own time
     double hbm_ns_per_byte;
     double turnaround_cost;  // as in hbm_ns() of chips/costs.py, for the copies in flight
 };

@@ -8,7 +8,7 @@ from tilewright.api.profile_result import ProfileResult, Suggestion, TimedLaunch
 from tilewright.report.results import attributes_json, run_json
 
 _FIGURES = (
-    "predicted_us least_us warm_l2_us busy_us busy_share bound overlap balance hbm_bytes loop_us"
+    "predicted_us range_us least_us warm_l2_us busy_us busy_share bound overlap balance hbm_bytes loop_us"
     " extrapolated notes"
 )
 

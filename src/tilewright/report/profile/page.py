@@ -52,6 +52,7 @@ def profile_page(
         title=say("profile.page.title", kernel=featured.launch.kernel, chip=chip.name),
         figures=[
             (say("profile.page.time", label=calibration_label(chip)), format_us(summary.predicted_us)),
+            *((say("profile.label.range_title"), words.range_text(x)) for x in [summary.likely] if x),
             (say("profile.label.least_title"), format_us(summary.least_us)),
             (term("bound_by_title"), words.bound_name(summary.bound)),
             (term("overlap_title"), term("none") if summary.overlap is None else f"{summary.overlap:.0%}"),

@@ -64,6 +64,9 @@ def _summary_text(setup: Setup, name: str, summary: Summary, warm_l2_us: float |
         (term("overlap"), words.overlap_text(summary)),
         (term("balance"), words.balance_text(summary)),
     ]
+    if likely := summary.likely:
+        basis = say(f"profile.range.{likely.kernel_class}")
+        rows.insert(0, (say("profile.label.range"), f"{words.range_text(likely)}, {basis}"))
     if stalls := words.stalls_text(summary):
         rows.append((say("profile.label.stalls"), stalls))
     if warm_l2_us and warm_l2_us <= _MAX_WARM_SHARE * summary.predicted_us:

@@ -7,6 +7,7 @@ from tilewright.core.messages import say
 from tilewright.report.calibration import calibration_label
 from tilewright.timing.advice import Advice
 from tilewright.timing.advice.ranking import MIN_GAIN_SHARE
+from tilewright.timing.ranges import TimeRange
 from tilewright.timing.summary import Summary
 
 # In the order that data flows.
@@ -45,6 +46,10 @@ def bound_text(summary: Summary) -> str:
             )
     share = max((use.share for use in summary.pipes if use.pipe == summary.bound), default=0)
     return say("profile.bound_by.pipe", pipe=pipe_name(summary.bound), share=share)
+
+
+def range_text(likely: TimeRange) -> str:
+    return say("profile.text.range", low=likely.low_us, high=likely.high_us)
 
 
 def least_text(summary: Summary) -> str:

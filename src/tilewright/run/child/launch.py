@@ -32,7 +32,9 @@ class Memory:
         return (
             *(self.name, self.role, self.dtype.cpp if self.dtype else "", self.nbytes),
             int(bool(tensor and tensor.initialised)),
-            *(tensor.path if tensor and not tensor.unfilled else "", self.pattern.hex()),
+            tensor.path if tensor and not tensor.unfilled else "",
+            *((tensor.hole.start, tensor.hole.stop) if tensor else (0, 0)),
+            self.pattern.hex(),
         )
 
 

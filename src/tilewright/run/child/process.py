@@ -213,7 +213,9 @@ class Child:
 
     def _watch_memory(self) -> None:
         with suppress(OSError):
-            pages = int(Path(f"/proc/{self._group.leader.pid}/statm").read_bytes().split()[1])
+            sizes = Path(f"/proc/{self._group.leader.pid}/statm").read_bytes().split()
+            # A page that an undrawn tensor shows again and again would count each time.
+            pages = int(sizes[1]) - int(sizes[2]) * self.options.sparse_tensors
             resident_bytes, limit = pages * os.sysconf("SC_PAGE_SIZE"), self.options.max_memory_bytes
             if resident_bytes > limit + _RUNTIME_BYTES and not self._end_explained:
                 self._group.kill()

@@ -21,6 +21,7 @@ def assignments(options: Options) -> list[str]:
         **chip.architecture.settings,
         "auto_sync": int(options.auto_sync is not False),
         "timing_only": int(options.timing_only or options.no_data),
+        "profiled": int(options.profiled),
         "no_data": int(options.no_data),
         "max_instructions": options.max_instructions,
         "marks": int(options.marks),

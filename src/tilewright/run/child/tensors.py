@@ -27,7 +27,8 @@ class SharedTensor:
     A tensor that is not `initialised` counts as never written, and the run fills it with a poison pattern.
     An operator may write an input that is `changed_in_place`.
     One that is `unfilled` takes no memory, and the kernel is given zeros of its own in its place.
-    Its first `hole_bytes` take no memory until someone reads or writes them.
+    The bytes of its `hole` take no memory until someone reads or writes them. Where there are bytes before
+    the hole, the kernel sees those in it, again and again.
     """
 
     def __init__(
@@ -37,13 +38,13 @@ class SharedTensor:
         initialised: bool = True,
         changed_in_place: bool = False,
         unfilled: bool = False,
-        hole_bytes: int = 0,
+        hole: range = range(0),
     ) -> None:
         self.type = type
         self.initialised = initialised
         self.changed_in_place = changed_in_place
         self.unfilled = unfilled
-        self.hole_bytes = hole_bytes
+        self.hole = hole
         # As much as aclrtMalloc gives, so that an overrun which is harmless on the chip is harmless here.
         file_bytes = round_up(type.nbytes, BLOCK_BYTES) + BLOCK_BYTES
         try:
@@ -51,7 +52,7 @@ class SharedTensor:
             weakref.finalize(self, os.close, descriptor)
             os.ftruncate(descriptor, file_bytes)
             # Pages that are about to be filled cost much less all at once than a fault at a time.
-            populate = mmap.MAP_POPULATE * (initialised and not (unfilled or hole_bytes))
+            populate = mmap.MAP_POPULATE * (initialised and not (unfilled or hole))
             memory = mmap.mmap(descriptor, file_bytes, mmap.MAP_SHARED | populate)
         except (OSError, OverflowError) as error:
             raise InputError("run.child.cannot_allocate", size=type.nbytes, type=type, cause=error) from None
@@ -61,10 +62,10 @@ class SharedTensor:
 
     def hole_was_touched(self) -> bool:
         """Even a read, by any process, gives the file a page."""
-        if not self.hole_bytes:
+        if not self.hole:
             return False
         try:
-            return os.lseek(self._descriptor, 0, os.SEEK_DATA) < self.hole_bytes
+            return os.lseek(self._descriptor, self.hole.start, os.SEEK_DATA) < self.hole.stop
         except OSError as error:
             return error.errno != errno.ENXIO  # That one says that it has no page at all.
 
@@ -85,6 +86,7 @@ class DeviceTensor:
     initialised: bool = True
     changed_in_place: bool = False
     unfilled: bool = False
+    hole: range = range(0)
 
     @property
     def path(self) -> str:

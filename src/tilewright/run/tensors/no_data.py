@@ -49,9 +49,16 @@ def may_stay_undrawn(source: Source) -> bool:
     return isinstance(source, TensorSpec) and not (source.file or source.pattern or source.values[1:])
 
 
-def hole_bytes(tensor_type: TensorType) -> int:
-    """The last page is drawn: the runtime marks the bytes after a tensor, which would hide a read there."""
-    return tensor_type.nbytes // _HUGE_PAGE_BYTES * _HUGE_PAGE_BYTES
+def hole_of(tensor_type: TensorType, *, is_written: bool) -> range:
+    """Its last page is drawn: the runtime marks the bytes after a tensor, which would hide a read there.
+
+    If it is only read, so is its first, which then stands for the others.
+    """
+    start, end = (
+        0 if is_written else _HUGE_PAGE_BYTES,
+        tensor_type.nbytes // _HUGE_PAGE_BYTES * _HUGE_PAGE_BYTES,
+    )
+    return range(start, end) or range(0)
 
 
 def require_room_on_chip(types: Mapping[str, TensorType], chip: str, limit_bytes: int) -> None:

@@ -33,7 +33,7 @@ from tilewright.run.runner import Runner
 from tilewright.run.tensors.expected_failure import run_expecting_failure
 from tilewright.run.tensors.mismatch import mismatch_fault, unverified_faults
 from tilewright.run.tensors.no_data import (
-    hole_bytes,
+    hole_of,
     may_stay_undrawn,
     needs_data,
     require_room_on_chip,
@@ -133,6 +133,7 @@ class TensorRunner(Runner):
         options = replace(self.options, sparse_tensors=True)
         sources = {**case.prefilled_outputs, **case.inputs}
         holes = {name for name, source in sources.items() if name not in needed and may_stay_undrawn(source)}
+        written = {name for name in sources if name not in case.inputs or parameter_of(name) in case.inout}
 
         def tensors_of(types: Mapping[str, TensorType]) -> Tensors:
             require_room_on_chip(types, self.setup.chip.name, options.max_tensor_bytes)
@@ -142,7 +143,7 @@ class TensorRunner(Runner):
                     each,
                     initialised=name in sources,
                     changed_in_place=name in case.inputs and parameter_of(name) in case.inout,
-                    hole_bytes=hole_bytes(each) if name in holes else 0,
+                    hole=hole_of(each, is_written=name in written) if name in holes else range(0),
                 )
                 for name, each in types.items()
             }
@@ -306,9 +307,10 @@ def _fill(tensors: Tensors, sources: Mapping[str, Source], case: Case) -> None:
         with within(name):
             if isinstance(source, TensorSpec) and source.shape is not None:
                 type_of(replace(source, dtype=tensors[name].type.dtype))
-            array, hole = tensors[name].array, tensors[name].hole_bytes
-            rest = array.reshape(-1)[hole // array.itemsize :] if hole else array
-            fill(rest, source, name=name, seed=case.seed or 0)
+            array, hole = tensors[name].array, tensors[name].hole
+            flat, size = array.reshape(-1), array.itemsize
+            for part in (flat[: hole.start // size], flat[hole.stop // size :]) if hole else (array,):
+                fill(part, source, name=name, seed=case.seed or 0)
 
 
 def _kept(tensor: SharedTensor) -> Array:

@@ -42,7 +42,7 @@ def emitted(roots: Iterable[Node]) -> list[Node]:
     found, waiting = [], [each for each in roots if each.is_code][::-1]
     while waiting:
         found.append(node := waiting.pop())
-        waiting += reversed(_emitted_children(node))
+        waiting += reversed(emitted_children(node))
     return found
 
 
@@ -141,7 +141,7 @@ class Functions:
                 yield call, callee
 
 
-def _emitted_children(node: Node) -> list[Node]:
+def emitted_children(node: Node) -> list[Node]:
     if node.kind in _NOT_EVALUATED:
         return []
     if node.kind == Kind.DECLARATIONS:

@@ -39,7 +39,8 @@ class Kind(IntEnum):
     BINARY, COMPOUND_ASSIGNMENT, CONDITIONAL, C_CAST, STATIC_CAST, DYNAMIC_CAST = 114, 115, 116, 117, 124, 125
     REINTERPRET_CAST, FUNCTIONAL_CAST, TYPEID, THROW, NEW, DELETE, SIZEOF = 126, 128, 129, 133, 134, 135, 136
     LAMBDA, BLOCK, IF, TRY, DECLARATIONS, ANNOTATION, STATIC_ASSERT = 144, 202, 205, 223, 231, 406, 602
-    INITIALISED_MEMBER, LIST, SWITCH, WHILE, DO, FOR, BREAK, RETURN = 47, 119, 206, 207, 208, 209, 213, 214
+    INITIALISED_MEMBER, LIST, THIS, ATTRIBUTED, LABEL, CASE, DEFAULT = 47, 119, 132, 200, 201, 203, 204
+    SWITCH, WHILE, DO, FOR, GOTO, CONTINUE, BREAK, RETURN = 206, 207, 208, 209, 210, 212, 213, 214
     RANGE_FOR = 225
 
 
@@ -164,6 +165,20 @@ class Node(Structure):
     def site(self) -> CallSite:
         """Where a macro made the node, the line that uses the macro."""
         return _site_of(_c.getCursorLocation(self))
+
+    @property
+    def is_in_macro(self) -> bool:
+        """Whether a macro made its first token."""
+        return bool(_c.getCursorExtent(self).start & _IN_MACRO)
+
+    @property
+    def start(self) -> tuple[int, int, int]:
+        """The line, column and byte in the file that was read: its own, or those of its macro."""
+        return _expansion_of(_c.getRangeStart(_c.getCursorExtent(self)))
+
+    @property
+    def end(self) -> int:
+        return _expansion_of(_c.getRangeEnd(_c.getCursorExtent(self)))[2]
 
     @cached_property
     def referenced(self) -> "Node | None":
@@ -362,6 +377,12 @@ class TranslationUnit:
             return None
         skipped = _c.getSkippedRanges(self._unit, file).contents
         return [_lines_in(each) for each in skipped.ranges[: skipped.count]]
+
+
+def _expansion_of(location: _Location) -> tuple[int, int, int]:
+    line, column, offset = c_uint(), c_uint(), c_uint()
+    _c.getExpansionLocation(location, None, byref(line), byref(column), byref(offset))
+    return line.value, column.value, offset.value
 
 
 def _lines_in(extent: _Range) -> range:

@@ -17,7 +17,7 @@ def answer(request_file: str) -> None:
         from tilewright.source.tree.reader import Reader
 
         sys.setrecursionlimit(10_000)  # Templates may call each other 1,024 deep.
-        reader = Reader(request.language, request.copies)
+        reader = Reader(request.language, request.copies, profiled=request.profiled)
         for arguments in request.arguments:
             reader.add(TranslationUnit(arguments, bodies=request.bodies))
         Path(request.output).write_bytes(pickle.dumps(reader.reading()))

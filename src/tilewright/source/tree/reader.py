@@ -10,6 +10,7 @@ from tilewright.source.model import Entry, Kernel, Language, Parameter, Probe, R
 from tilewright.source.structs import Struct
 from tilewright.source.tree.code import OUR_HEADERS, Function, Functions, is_users
 from tilewright.source.tree.cores import Evidence
+from tilewright.source.tree.counting import counting_probes
 from tilewright.source.tree.language import Judge
 from tilewright.source.tree.libclang import FUNCTIONS, Kind, Node, TranslationUnit, TypeKind
 from tilewright.source.tree.probing import Prober
@@ -55,8 +56,9 @@ class _Found:
 class Reader:
     """`copies` are the user's files, each with the path at which clang finds it."""
 
-    def __init__(self, language: Language, copies: Mapping[Path, str]) -> None:
-        self._language, self._copies = language, copies
+    def __init__(self, language: Language, copies: Mapping[Path, str], *, profiled: bool) -> None:
+        self._language, self._copies, self._profiled = language, copies, profiled
+        self._counting: dict[object, Probe] = {}
         self._kernels: dict[str, _Found] = {}
         self._structs: dict[str, Struct | None] = {}
         self._skipped: dict[Path, frozenset[int]] = {}
@@ -95,6 +97,9 @@ class Reader:
             lines = self._host_lines.setdefault(Path(function.node.site.file), [])
             lines.append(unit.lines_of(function.node))
         self._probes.update(Prober(unit, functions, self._copies).probes(list(on_device.values()), on_host))
+        for probe in counting_probes(list(on_device.values()), self._copies) if self._profiled else ():
+            # The instances of a template share their source, and so the probes of the first.
+            self._counting.setdefault((probe.kind == "loop", probe.file, probe.line, probe.column), probe)
         for found in self._kernels.values():
             found.evidence.declared = found.evidence.declared or outside.declared
         self._add_skipped_lines(unit)
@@ -122,6 +127,7 @@ class Reader:
             _distinct(self._host_faults),
             tuple(sorted(self._probes)),
             tuple(sorted(self._externals)),
+            tuple(self._counting.values()),
         )
 
     def _found(self, node: Node) -> _Found:

@@ -77,11 +77,13 @@ def _retimed_with_blocks(timeline: Timeline, count: int) -> float:
     """In slow motion: each traced core plays `factor` new ones in turn, with one's share of the memory."""
     chip, timing = timeline.chip, timeline.chip.timing
     factor = count / timeline.program.blocks.launched
+    # The arithmetic before a block's first instruction is part of its start.
+    set_up_ns = float(timeline.issue_cost_ns[slowest_core(timeline).records][:1].sum())
     slowed = replace(
         timing,
         launch_ns=timing.launch_ns * factor,
         launch_per_core_ns=timing.launch_per_core_ns * factor**2,
-        block_start_ns=timing.block_start_ns * factor,
+        block_start_ns=(timing.block_start_ns + set_up_ns) * factor - set_up_ns,
         hbm_efficiency=timing.hbm_efficiency / factor,
         l2_bytes_per_cycle_per_core=timing.l2_bytes_per_cycle_per_core / factor,
     )

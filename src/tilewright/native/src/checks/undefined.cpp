@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "dispatch/stand_ins.h"
 #include "link/settings.h"
 #include "machine/events.h"
 
@@ -106,6 +107,7 @@ bool is_part_of_a_mask(const ScalarValue& read) {
 }
 
 void check_scalar_defined(const ScalarValue& read) {
+    if (provenance_of(read.origin).cause == Cause::skipped && put_stand_in(read)) return;
     const char* kind = is_part_of_a_mask(read) ? "undefined.scalar-bits" : "undefined.scalar";
     report_undefined(read.core, kind, read.site, read.origin);
 }

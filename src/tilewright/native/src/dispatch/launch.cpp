@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <ctime>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -59,6 +60,18 @@ void run_checked(LaunchState& state) {
     }
 }
 
+// Flags may get out of step where turns of a loop are left out. The launch then runs again with all of them.
+std::unique_ptr<LaunchState> run_sampled(const Launch& launch) {
+    auto state = std::make_unique<LaunchState>(launch);
+    state->samples_loops = settings().profiled && settings().timing_only;
+    run_checked(*state);
+    if (state->stopped_by_sampling) {
+        state = std::make_unique<LaunchState>(launch);
+        run_checked(*state);
+    }
+    return state;
+}
+
 }  // namespace
 
 bool run(const Launch& launch) {
@@ -73,7 +86,10 @@ bool run(const Launch& launch) {
         report_now("launch.block-dim", launch.call, JsonObject().with("block_dim", launch.block_dim));
         count_launch(intern(launch.call), false);
     } else {
-        LaunchState state(launch);
+        set_kernels_running(true);
+        const std::unique_ptr<LaunchState> ended = run_sampled(launch);
+        set_kernels_running(false);
+        LaunchState& state = *ended;
         if (state.cores_per_block > 1 && !state.resident()) {
             JsonObject facts;
             facts.with("block_dim", launch.block_dim).with("cores", state.physical_blocks);
@@ -82,9 +98,6 @@ bool run(const Launch& launch) {
         if (state.block_count() == 0)
             report_now("limit.no-block-chosen", launch.call,
                        JsonObject().with("block_dim", launch.block_dim));
-        set_kernels_running(true);
-        run_checked(state);
-        set_kernels_running(false);
         taken = std::chrono::steady_clock::now() - started;
         state.send_findings();
         trace = state.save_trace();

@@ -88,7 +88,7 @@ void allow_quick_reads(Core& core, const Allocation& input, Type type, int64_t e
     if (Subscription<Addressing>::wants(Hint::none) || Subscription<GlobalAccess>::wants(Hint::none) ||
         Subscription<ScalarValue>::wants(Hint::none))
         return;
-    if (!input.plainly_defined(0, input.bytes) || core.without_data) return;
+    if (!input.plainly_defined(0, input.bytes) || core.without_data || core.trace.is_profiled) return;
     core.trace.input_reads.allow(input.id, type, input.data(), input.data() + input.bytes - element_bytes,
                                  core.trace.scalar_count(Trace::global_read));
 }
@@ -122,9 +122,16 @@ template <Use use>
         publish_global_access(core, *allocation, type, begin, bytes, effect, site, unordered);
     }
     const Stamp stamp = core.order.issue_scalar(writes ? Trace::global_write : Trace::global_read, site);
+    if (core.trace.is_profiled) [[unlikely]] {
+        core.trace.count_global_access(address, allocation->id);
+        if (use == Use::read_past_cache || use == Use::write_past_cache)
+            core.trace.held_lines.forget(address);
+    }
     // These may let other cores run, so the value is looked at only afterwards.
     if (writes) hold_back_possible_flag(core, *allocation, {begin, bytes}, type, site);
-    if (shared) log_global(core, *allocation, {begin, bytes}, Pipe::S, effect, stamp);
+    // After a guess, a store may go astray, and then seem to race.
+    if (shared && !(writes && core.trace.guessed_at()))
+        log_global(core, *allocation, {begin, bytes}, Pipe::S, effect, stamp);
     Origin origin = 0;
     SiteId cached_at = 0;
     if (writes) {

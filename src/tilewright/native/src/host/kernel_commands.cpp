@@ -1,5 +1,6 @@
 // The commands that describe and launch kernels. run/child/launch.py writes their words.
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #include <cstring>
 #include <optional>
@@ -8,6 +9,7 @@
 #include "common/types.h"
 #include "host/command.h"
 #include "host/tiling_reads.h"
+#include "link/faults.h"
 #include "link/settings.h"
 #include "machine/allocation.h"
 #include "machine/device_memory.h"
@@ -72,6 +74,14 @@ void fill(const Memory& memory, const Bytes& pattern) {
     host_wrote(memory.address, memory.bytes);
 }
 
+// Shows the file's first `period` bytes again and again, up to `end`.
+void repeat_start(uint8_t* address, int file, int64_t period, int64_t end) {
+    for (int64_t at = period; at < end; at += period) {
+        if (mmap(address + at, period, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED)
+            end_process("limit.host-memory", JsonObject().with("bytes", end));
+    }
+}
+
 // A memory is a shared file, an address that the program allocated, or new. It may start as a pattern.
 Memory read_memory(Command& command) {
     AllocationRequest request;
@@ -81,6 +91,7 @@ Memory read_memory(Command& command) {
     request.bytes = command.unsigned_integer();
     request.initialised = command.integer();
     const std::string& place = command.word();
+    const int64_t period = command.integer(), repeats_until = command.integer();
     Memory memory{nullptr, request.bytes, true, request.role == Role::output};
     if (place.starts_with('@')) {
         memory = {address_in(place), request.bytes, false, false};
@@ -93,6 +104,7 @@ Memory read_memory(Command& command) {
         const SharedFile file(place);
         request.shared_file = file.descriptor;
         memory.address = allocate(request);
+        if (period) repeat_start(memory.address, file.descriptor, period, repeats_until);
     }
     fill(memory, command.bytes());
     return memory;

@@ -151,9 +151,11 @@ void flush_scalar_cache(const Call& call, const volatile void* address, bool who
     const auto* line = static_cast<const uint8_t*>(const_cast<const void*>(address));
     if (whole) {
         core.cache.invalidate_all();
+        core.trace.held_lines.forget_all();
         core.global.flush(nullptr, stamp);
     } else if (line) {
         core.cache.invalidate(line);
+        core.trace.held_lines.forget(line);
         core.global.flush(line, stamp);
     }
 }

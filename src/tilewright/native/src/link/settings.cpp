@@ -37,6 +37,8 @@ constexpr std::pair<std::string_view, int64_t Settings::*> kNumbers[] = {
     {"left_factor_in_nz", &Settings::left_factor_in_nz},
     {"auto_sync", &Settings::auto_sync},
     {"timing_only", &Settings::timing_only},
+    {"profiled", &Settings::profiled},
+    {"data_cache_bytes", &Settings::data_cache_bytes},
     {"marks", &Settings::marks},
     {"no_data", &Settings::no_data},
     {"max_instructions", &Settings::max_instructions},

@@ -30,6 +30,7 @@ struct Settings {
     std::string architecture_title;
     std::string soc_version;
     int64_t fixpipe_buffer_bytes = 0;
+    int64_t data_cache_bytes = 0;
     int64_t reserved_ub_bytes = 0;
     int64_t compare_obeys_mask = 0;
     int64_t cast_scales_int32 = 0;
@@ -44,6 +45,7 @@ struct Settings {
 
     int64_t auto_sync = 1;
     int64_t timing_only = 0;
+    int64_t profiled = 0;          // the trace is to be timed; with timing_only, long launches are sampled
     int64_t marks = 0;             // which bytes of a result are marked for the host: see checks/padding.h
     int64_t no_data = 0;           // with timing_only: GM is never filled, and only addresses are checked
     int64_t max_instructions = 0;  // of one launch with no data

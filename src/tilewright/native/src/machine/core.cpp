@@ -35,6 +35,11 @@ void Core::start(LaunchState& owner, Block& own_block, int place_in_block) {
 }
 
 void Core::finish() {
+    if (status != Status::finished) {
+        if (trace.sampled_at) launch->stopped_by_sampling = true;
+        if (trace.stand_in_at) faults.add("timing.needs-data", trace.stand_in_at, 0, block_index);
+    }
+    trace.finish(last_site);
     publish(CoreEnds{*this});
     for (size_t i = 0; i < states_in_order_.size(); ++i) states_in_order_[i]->finish(*this);
     activity_so_far();
@@ -46,6 +51,8 @@ void Core::finish() {
 }
 
 JsonObject* Core::fault(const char* fault_kind, SiteId site, SiteId other) {
+    // What follows a guess may be its fault and not the kernel's.
+    if (trace.guessed_at() && !std::string_view(fault_kind).starts_with("timeout.")) return nullptr;
     JsonObject* facts = faults.add(fault_kind, site, other, block_index);
     if (facts) facts->with("on_cube", kind == CoreKind::cube).with("sampled", launch->sampled());
     return facts;

@@ -1,6 +1,7 @@
 #include "machine/launch_state.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <numeric>
 #include <utility>
@@ -15,6 +16,7 @@ namespace {
 constexpr int64_t kMaxTouches = 1 << 20;
 constexpr int64_t kMinTouchesPerCore = 16;
 constexpr int64_t kMinRecordsPerCore = 256;
+constexpr int64_t kSampledWaves = 4;
 
 // A coupled core runs every kind of kernel alone, as a vector core.
 Launch as_the_chip_runs(Launch launch) {
@@ -33,7 +35,22 @@ int64_t blocks_at_once(KernelKind kind) {
     return vector ? settings().vector_cores : settings().ai_cores;
 }
 
-std::vector<int64_t> blocks_to_run(int64_t block_dim) {
+// Whole waves, since the blocks that run side by side share L2. The last may be short.
+std::vector<int64_t> sample_of_waves(int64_t block_dim, int64_t at_once) {
+    std::vector<int64_t> indices;
+    const int64_t last_wave = (block_dim - 1) / at_once;
+    for (int64_t wave = 0; wave < kSampledWaves; ++wave) {
+        const int64_t first = wave * last_wave / (kSampledWaves - 1) * at_once;
+        for (int64_t index = first; index < std::min(first + at_once, block_dim); ++index)
+            indices.push_back(index);
+    }
+    return indices;
+}
+
+std::vector<int64_t> blocks_to_run(int64_t block_dim, int64_t at_once) {
+    if (settings().profiled && settings().timing_only && settings().blocks.empty() &&
+        block_dim > 2 * kSampledWaves * at_once)
+        return sample_of_waves(block_dim, at_once);
     std::vector<int64_t> indices;
     for (const int64_t wanted : settings().blocks) {
         if (wanted >= -block_dim && wanted < block_dim)
@@ -58,7 +75,10 @@ JsonObject summary_of(const Core& core) {
     JsonObject summary;
     summary.with("index", core.index).with("kind", core.kind == CoreKind::cube ? "cube" : "vector");
     summary.with("block", core.block->index).with("sub_block", core.sub_block_index);
-    return summary.with("issued", core.trace.issued()).with("buffers", buffers);
+    summary.with("is_cut", core.trace.issued() > core.launch->trace_room(core.index));
+    summary.with("sampled_at", core.trace.sampled_at).with("stand_in_at", core.trace.stand_in_at);
+    summary.with("missed_allocations", static_cast<int64_t>(core.trace.missed_allocations));
+    return summary.with("issued", std::llround(core.trace.weighted_count())).with("buffers", buffers);
 }
 
 }  // namespace
@@ -73,7 +93,7 @@ LaunchState::LaunchState(const Launch& asked)
       site(intern(launch.call)),
       cores_per_block(cores_in_block(launch.kind)),
       physical_blocks(blocks_at_once(launch.kind)),
-      block_indices(blocks_to_run(launch.block_dim)),
+      block_indices(blocks_to_run(launch.block_dim, physical_blocks)),
       logs(core_count()),
       block_index_of(core_count()),
       left_modes_(core_count()) {}

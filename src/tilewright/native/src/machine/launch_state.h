@@ -44,6 +44,8 @@ public:
     const int64_t physical_blocks;
     const std::vector<int64_t> block_indices;
 
+    bool samples_loops = false;
+    std::atomic<bool> stopped_by_sampling = false;  // a core that left turns out did not reach its end
     Mailboxes mailboxes;
     std::atomic<int64_t> printed_bytes = 0;
     std::atomic<int64_t> cut_cores = 0;      // see Core::cut_short()

@@ -9,15 +9,10 @@
 #include <vector>
 
 #include "common/sites.h"
+#include "machine/scalar_work.h"
 #include "machine/touch.h"
 
 namespace tilewright {
-
-inline constexpr int64_t kCacheLineBytes = 64;
-
-inline uintptr_t line_of(const uint8_t* address) {
-    return reinterpret_cast<uintptr_t>(address) / kCacheLineBytes;
-}
 
 // A byte's value counts as known once the core has read it, or is about to change it with a copy. Taking the
 // whole line at once would make a verdict depend on when another thread writes its own part of it.

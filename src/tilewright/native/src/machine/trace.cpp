@@ -21,7 +21,8 @@ struct StoredRecord {
     uint8_t operand_count;
     Work work;
 };
-static_assert(sizeof(StoredRecord) == 24 && sizeof(TraceOperand) == 48, "core/trace.py has these layouts");
+static_assert(sizeof(StoredRecord) == 24 && sizeof(TraceOperand) == 48 && sizeof(ScalarWork) == 40,
+              "core/trace.py has these layouts");
 
 class OpcodeTable {
 public:
@@ -46,7 +47,49 @@ void write_all(const std::vector<T>& items, std::FILE* file) {
 
 }  // namespace
 
-// Each core's records and then its operands; then a description in JSON, and its length in 8 bytes.
+void Trace::start_scalar_work() {
+    is_profiled = settings().profiled;
+    if (is_profiled) held_lines.reset(settings().data_cache_bytes);
+    missed_allocations = 0;
+    pending_ = {};
+    has_pending_ = is_awaiting_miss_ = false;
+    pending_blocks_ = blocks_ = sampled_at = stand_in_at = 0;
+    weight_ = 1;
+    weighted_ = 0;
+    weighed_ = next_;
+}
+
+void Trace::settle_pending() {
+    const bool is_in_run = scalar_counts_;
+    if (is_in_run ? keeps_latest_ : room_ > 0) {
+        ScalarWork row{position_of(next_ - is_in_run), static_cast<float>(weight_), {}};
+        for (int kind = 0; kind < ScalarWork::kCounts; ++kind)
+            row.counts[kind] =
+                static_cast<float>(pending_[kind]) / (kind < kOperationKinds ? kOperationParts : 1);
+        kept.scalar_work.push_back(row);
+    }
+    pending_ = {};
+    has_pending_ = false;
+    pending_blocks_ = 0;
+}
+
+void Trace::finish(SiteId site) {
+    if (!scalar_counts_ && pending_blocks_) begin_scalar_run(site);
+    if (has_pending_) settle_pending();
+}
+
+void Trace::set_weight(double weight, SiteId site) {
+    if (weight == weight_) return;
+    finish(site);
+    earlier_scalar_accesses_ = scalar_accesses();
+    scalar_counts_ = nullptr;
+    weighted_ = weighted_count();
+    weighed_ = next_;
+    weight_ = weight;
+    settle_pending();
+}
+
+// Each core's records, operands and scalar work; then a description in JSON, and its length in 8 bytes.
 std::string write_trace(JsonObject launch, std::vector<CoreTrace>& cores) {
     std::string path = settings().trace_directory + "/launch-XXXXXX";
     std::FILE* file = fdopen(mkstemp(path.data()), "wb");
@@ -63,6 +106,8 @@ std::string write_trace(JsonObject launch, std::vector<CoreTrace>& cores) {
         }
         write_all(stored, file);
         write_all(core.operands, file);
+        write_all(core.scalar_work, file);
+        core.summary.with("scalar_work", core.scalar_work.size());
         summaries.push_back(
             core.summary.with("records", stored.size()).with("operands", core.operands.size()));
     }

@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/sites.h"
 #include "common/types.h"
+#include "machine/scalar_work.h"
 #include "tilewright/input_reads.h"
 
 namespace tilewright {
@@ -44,6 +46,7 @@ struct CoreTrace {
     JsonObject summary;  // who it is, and its buffers
     std::vector<TraceRecord> records;
     std::vector<TraceOperand> operands;
+    std::vector<ScalarWork> scalar_work;
 };
 
 // Numbers every record, and keeps as many as it may. Numbers go on rising from one block to the next.
@@ -58,9 +61,13 @@ public:
         earlier_scalar_accesses_ = 0;
         input_reads = {};
         kept = {};
+        start_scalar_work();
     }
 
     int64_t append(const char* opcode, Pipe pipe, SiteId site, const Work& work = {}) {
+        if (has_pending_) [[unlikely]] {
+            settle_pending();
+        }
         earlier_scalar_accesses_ = scalar_accesses();
         keeps_latest_ = room_-- > 0;
         if (keeps_latest_) kept.records.push_back({opcode, site % kMaxSites, pipe, 0, work});
@@ -75,12 +82,16 @@ public:
         ++kept.records.back().operand_count;
     }
 
+    void begin_scalar_run(SiteId site) {
+        append("scalar", Pipe::S, site);
+        uncounted_ = {};
+        scalar_counts_ = keeps_latest_ ? &kept.records.back().work : &uncounted_;
+    }
+
     // A run of scalar accesses is one record, whose number this returns.
     int64_t count_scalar(ScalarAccess access, SiteId site) {
         if (!scalar_counts_ || (*scalar_counts_)[access] >= InputReads::kMaxCounted) [[unlikely]] {
-            append("scalar", Pipe::S, site);
-            uncounted_ = {};
-            scalar_counts_ = keeps_latest_ ? &kept.records.back().work : &uncounted_;
+            begin_scalar_run(site);
         }
         ++(*scalar_counts_)[access];
         return next_ - 1;
@@ -97,10 +108,62 @@ public:
         return std::accumulate(scalar_counts_->begin(), scalar_counts_->end(), earlier_scalar_accesses_);
     }
 
+    // Arithmetic belongs to the open run of accesses, or else to the next record. True if there has been so
+    // much of it that it needs a run of its own.
+    bool count_block(const uint16_t* operations) {
+        for (int kind = 0; kind < kOperationKinds; ++kind) pending_[kind] += operations[kind];
+        has_pending_ = true;
+        ++blocks_;
+        is_awaiting_miss_ = false;
+        return !scalar_counts_ && ++pending_blocks_ > kMaxBlocksBetweenRecords;
+    }
+    // The loads of one block are all issued before the first is waited for.
+    void count_global_access(const uint8_t* address, uint32_t allocation) {
+        if (!held_lines.load(address)) return;
+        ++pending_[ScalarWork::misses];
+        pending_[ScalarWork::miss_waits] += !std::exchange(is_awaiting_miss_, blocks_ > 0);
+        has_pending_ = true;
+        missed_allocations |= uint64_t{1} << allocation % 63;
+    }
+
+    // How many records of the whole run each of the next ones stands for.
+    double weight() const { return weight_; }
+    void set_weight(double weight, SiteId site);
+    double weighted_count() const { return weighted_ + weight_ * (next_ - weighed_); }
+    // Before the trace is taken.
+    void finish(SiteId site);
+
+    // About what the core has cost the host so far.
+    static constexpr int64_t kRecordEffort = 64, kAccessEffort = 4;
+    int64_t effort() const { return kRecordEffort * issued() + kAccessEffort * scalar_accesses() + blocks_; }
+
+    // From its first guess on, a timing-only run may do what the kernel never would.
+    void note_guess(SiteId& first, SiteId site) { first = first ? first : site % kMaxSites; }
+    SiteId guessed_at() const { return stand_in_at ? stand_in_at : sampled_at; }
+    SiteId sampled_at = 0;   // the first loop of which it left turns out
+    SiteId stand_in_at = 0;  // the first read of a value that was not computed
+
+    bool is_profiled = false;  // Settings::profiled, where a call to settings() would cost too much
+    HeldLines held_lines;
+    uint64_t missed_allocations = 0;  // a bit for each, modulo 63
     CoreTrace kept;
     InputReads input_reads;
 
 private:
+    static constexpr int64_t kMaxBlocksBetweenRecords = 64;
+
+    void start_scalar_work();
+    void settle_pending();
+
+    std::array<int64_t, ScalarWork::kCounts> pending_ = {};
+    bool has_pending_ = false;
+    int64_t pending_blocks_ = 0;
+    int64_t blocks_ = 0;
+    bool is_awaiting_miss_ = false;
+    double weight_ = 1;
+    double weighted_ = 0;  // the sum of the weights of the records before number `weighed_`
+    int64_t weighed_ = 1;
+
     int64_t first_ = 1;
     int64_t next_ = 1;
     int64_t room_ = 0;

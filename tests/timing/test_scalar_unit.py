@@ -1,0 +1,241 @@
+"""What the scalar unit computes is counted from the source, and long loops are sampled."""
+
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+
+from tilewright.api.tracing import open_tracing_runner, timelines_of
+from tilewright.build.toolchain import Compiler
+from tilewright.core.errors import UnsupportedError
+from tilewright.core.trace import SCALAR_COUNTS
+from tilewright.run.options import Options
+
+SOURCE = """
+#include "kernel_operator.h"
+using namespace AscendC;
+enum Way { kDot, kStrided, kScan, kBatchedScan, kNested, kUneven, kPrefetched, kWaiting, kForms,
+           kOdometer, kGrouped, kTanh };
+#define TWICE(statement) do { statement; statement; } while (0)
+constexpr int Triangle(int n) { int sum = 0; for (int i = 0; i < n; ++i) sum += i; return sum; }
+
+extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int way) {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+    TPipe pipe;
+    TBuf<> buffer;
+    pipe.InitBuffer(buffer, 16384);
+    LocalTensor<float> data = buffer.Get<float>();
+    GlobalTensor<float> from;
+    from.SetGlobalBuffer((__gm__ float*)x);
+    Duplicate(data, 1.0f, 4096);
+    PipeBarrier<PIPE_ALL>();
+    float sum = 0;
+    if (way == kDot) {
+        for (int i = 0; i < n; ++i) sum += from.GetValue(i) * from.GetValue(i + 4 * 4096 / step);
+    } else if (way == kStrided) {
+        for (int i = 0; i < 100; ++i)
+            for (int j = 0; j < n; ++j) sum += from.GetValue(j * step);
+    } else if (way == kScan) {
+        for (int i = 0; i < n; i += 2) {
+            data(i) = sum += data(i);
+            data(i + 1) = sum += data(i + 1);
+        }
+    } else if (way == kBatchedScan) {
+        for (int i = 0; i < n; i += 2) {
+            const float first = data(i), second = data(i + 1);
+            data(i) = sum += first;
+            data(i + 1) = sum += second;
+        }
+    } else if (way == kNested) {
+        for (int64_t row = n; row > 0; --row) {
+            int k = 0;
+            for (; k + 1 < step; k += 2) sum += from.GetValue(k) + from.GetValue(k + 1);
+            for (; k < step; ++k) sum += from.GetValue(k);
+        }
+    } else if (way == kUneven) {
+        int64_t done = 0;
+        for (int column = 0; done < n; column = (column + 1) % 7) {
+            const int count = column ? 4 : 1;
+            for (int i = 0; i < count; ++i) sum += from.GetValue(column + i);
+            done += count;
+        }
+    } else if (way == kPrefetched) {
+        SetFlag<HardEvent::MTE2_V>(0);
+        for (int64_t i = 0; i < n; ++i) {
+            if (i + 1 < n) SetFlag<HardEvent::MTE2_V>((i + 1) % 2);
+            WaitFlag<HardEvent::MTE2_V>(i % 2);
+            Exp(data, data, 4096);
+            PipeBarrier<PIPE_V>();
+        }
+    } else if (way == kWaiting) {
+        while (data.ReinterpretCast<int32_t>().GetValue(0) != 0x3F800000) {}
+    } else if (way == kOdometer) {
+        int row = 0, plane = 0;
+        for (int64_t i = 0; i < n; ++i) {
+            for (int k = 0; k < (plane ? 30 : 10); ++k) sum += from.GetValue(k);
+            if (++row == step) {  // The first plane is a border.
+                row = 0;
+                ++plane;
+            }
+        }
+    } else if (way == kTanh) {
+        Tanh(data, data[2048], n);
+    } else if (way == kGrouped) {
+        for (int64_t i = 0; i < n; ++i) {
+            if (i % step == 0) SetFlag<HardEvent::MTE2_V>(i / step % 2);
+            Abs(data, data, 64);
+            if (i % step == step - 1) WaitFlag<HardEvent::MTE2_V>(i / step % 2);
+        }
+    } else {
+        static_assert(Triangle(4) == 6);
+        int total = Triangle(step);
+#pragma unroll
+        for (int i = 0; i < n; ++i)
+            if (i % 2) continue;
+            else if (i > 6) break;
+            else TWICE(++total);
+        switch (step) {
+            case 3: ++total;
+            case 4: ++total; break;
+            default: total = 0;
+        }
+        do --total; while (total > 20);
+        for (int i = 0; i < total; ++i) Abs(data, data, 64);
+    }
+}
+"""
+DOT, STRIDED, SCAN, BATCHED_SCAN, NESTED, UNEVEN, PREFETCHED, WAITING, FORMS, ODOMETER, GROUPED, TANH = range(
+    12
+)
+X = np.ones(2**16, np.float32)
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("scalar_unit") / "work.cpp"
+    path.write_text(SOURCE)
+    return path
+
+
+@pytest.fixture(scope="module")
+def full(source):
+    with open_tracing_runner(source, Options()) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="module")
+def quick(source):
+    with open_tracing_runner(source, Options(timing_only=True)) as runner:
+        yield runner
+
+
+def timeline_of(runner, way, n, step=1, blocks=1):
+    result = runner.launch([X, n, step, way], blocks)
+    assert (result.status, runner.setup.notes) == ("ok", [])
+    (timeline,) = timelines_of(result, runner.setup.chip)
+    return timeline
+
+
+def counts_of(timeline):
+    """Of one core, over the whole run."""
+    records = timeline.records
+    rows, numbers = records.scalar_work
+    weights = records.weights.astype(float) / len(timeline.cores)
+    counts = dict(zip(SCALAR_COUNTS, weights[numbers] @ rows["counts"], strict=True))
+    return counts | {
+        "gm_reads": (weights * records.named("scalar")) @ records.rows["work"][:, 2],
+        "exp": weights @ records.named("exp"),
+        "abs": weights @ records.named("abs"),
+    }
+
+
+def test_a_turn_counts_only_what_the_loop_changes(full):
+    short, long = (counts_of(timeline_of(full, DOT, n)) for n in (1600, 3200))
+    each = {name: (long[name] - short[name]) / 1600 for name in SCALAR_COUNTS}
+    # The index, ++i, the test and the jump back. Two lines of 16 floats run out in the same turn.
+    expected = {"integer": 4, "float": 2, "misses": 2 / 16, "miss_waits": 1 / 16}
+    assert each == approx(dict.fromkeys(SCALAR_COUNTS, 0) | expected)
+    assert long["division"] == 1
+
+
+@pytest.mark.skipif(not shutil.which("clang++"), reason="needs clang++")
+def test_the_counts_do_not_depend_on_the_compiler(source, full, monkeypatch):
+    def all_counts(runner):
+        return [counts_of(timeline_of(runner, way, 64, 3)) for way in range(FORMS + 1)]
+
+    expected = all_counts(full)
+    clang = Compiler((shutil.which("clang++"),), is_clang=True)
+    monkeypatch.setattr("tilewright.build.user.find_compiler", lambda: clang)
+    with open_tracing_runner(source, Options()) as runner:
+        assert all_counts(runner) == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "step", "misses"),
+    [(512, 16, 512), (1024, 16, 102_400), (4, 2048, 4), (5, 2048, 500)],
+    ids=["32 KiB fit", "64 KiB do not", "a set holds four", "and not five"],
+)
+def test_the_data_cache_keeps_the_latest_lines_of_each_set(full, lines, step, misses):
+    assert counts_of(timeline_of(full, STRIDED, lines, step))["misses"] == misses
+
+
+def test_loads_from_ub_are_waited_for_together_unless_a_store_comes_between(full):
+    assert [counts_of(timeline_of(full, way, 1000))["ub_wait"] for way in (SCAN, BATCHED_SCAN)] == [1000, 500]
+
+
+def test_probes_leave_every_form_of_statement_as_it_was(full):
+    # 0 + 1 + 2, twice for each of i = 0, 2, 4 and 6, both cases, and one off.
+    assert counts_of(timeline_of(full, FORMS, 100, 3))["abs"] == 3 + 8 + 2 - 1
+
+
+def test_tanh_is_timed_as_its_plain_formula(full):
+    short, long = (timeline_of(full, TANH, n).program.vector.cycles.sum() for n in (1024, 2048))
+    # For each repeat: two clamps, a product, Exp, two sums and Div.
+    assert long - short == approx(16 * (2 + 1 + 2 + 2 + 4))
+
+
+@settings(max_examples=4, deadline=None)
+@given(rows=st.integers(10**5, 10**9), columns=st.integers(1, 2**16))
+def test_sampled_loops_make_up_for_the_turns_left_out(quick, rows, columns):
+    timeline = timeline_of(quick, NESTED, rows * 100, columns, blocks=8)
+    assert timeline.extrapolated
+    assert counts_of(timeline)["gm_reads"] == approx(rows * 100 * columns, rel=1e-4)
+
+
+def test_a_loop_with_uneven_steps_is_sampled_too(quick):
+    assert counts_of(timeline_of(quick, UNEVEN, 10**10, blocks=8))["gm_reads"] == approx(10**10, rel=1e-3)
+
+
+def test_flags_that_take_turns_stay_in_step_and_the_time_is_that_of_all_turns(quick):
+    turns = 10**9 + 1
+    timeline = timeline_of(quick, PREFETCHED, turns, blocks=8)
+    assert counts_of(timeline)["exp"] == approx(turns)
+    # An Exp of 64 repeats takes 22 + 2 x 64 cycles at 1850 MHz.
+    assert timeline.predicted_us == approx(turns * 150 / 1850, rel=0.01)
+
+
+def test_a_row_and_a_plane_move_on_over_the_turns_left_out(quick):
+    timeline = timeline_of(quick, ODOMETER, 400_000, 10_000, blocks=48)
+    assert counts_of(timeline)["gm_reads"] == approx(10_000 * 10 + 390_000 * 30, rel=0.03)
+
+
+@pytest.mark.parametrize(("group", "is_sampled"), [(35, True), (9001, False)])
+def test_whole_groups_of_turns_are_left_out_or_else_none(quick, group, is_sampled):
+    """A long group is not seen to repeat, so its flags get out of step, and the launch runs again."""
+    turns = 36_004 // group * group
+    timeline = timeline_of(quick, GROUPED, turns, group, blocks=48)
+    assert (counts_of(timeline)["abs"], timeline.extrapolated) == (approx(turns), is_sampled)
+
+
+def test_many_blocks_are_sampled_by_waves(full, quick):
+    whole, sample = (timeline_of(runner, DOT, 64, blocks=1000) for runner in (full, quick))
+    assert len(sample.cores) == 3 * 48 + 1000 % 48
+    assert sample.predicted_us == approx(whole.predicted_us, rel=0.02)
+
+
+def test_a_wait_for_a_value_that_was_not_computed_gives_no_time(quick):
+    with pytest.raises(UnsupportedError, match=r"timing.only"):
+        quick.launch([X, 0, 1, WAITING], 1)
