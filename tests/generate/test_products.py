@@ -14,7 +14,7 @@ from tilewright.plan.matmul import cube_cycles, cube_rule
 
 
 def load(folder, chip="Ascend910B1", **request):
-    tw.new("Generated", out=folder, **request)
+    tw.new("Generated", out=folder, chip=chip, **request)
     return tw.load(folder, chip=chip, auto_sync=False)
 
 
@@ -34,22 +34,32 @@ def test_the_rule_of_the_tiling_function_keeps_up_with_the_planner(sizes):
     assert choice.cycles / chip.clock_mhz == pytest.approx(plan.predicted_us, rel=0.15)
 
 
-@pytest.mark.parametrize(("seed", "chip"), [(1, "Ascend910B4")])
-def test_random_products_match_numpy_at_random_sizes(tmp_path, seed, chip):
-    random = Random(seed)
+def test_random_products_match_numpy_at_random_sizes(tmp_path):
+    random = Random(1)
     inputs, text = random_product(random, 4)
-    with load(tmp_path, chip, expr=text, inputs=inputs) as operator:
+    with load(tmp_path, "Ascend950PR", expr=text, inputs=inputs) as operator:
         for _ in range(5):
             sizes = {ord(name): str(size) for name, size in random_product_sizes(random).items()}
             run_cleanly(operator, **{name: spec.translate(sizes) for name, spec in inputs.items()})
 
 
-def test_integer_products_are_exact_when_k_is_split_or_a_factor_is_kept(tmp_path):
+SLOW_CHIP = """
+like = "Ascend910B4"
+name = "slow"
+ai_cores = 2
+l1_bytes = "64 KiB"
+l2_bytes = "512 KiB"
+hbm_gb_per_s = 20
+"""
+
+
+def integer_tilings(folder, chip, shapes):
+    """Of a plain product, which must be exact, as must a grouped one."""
     text = "c = a.T @ b; grouped = einsum('km,mkn->mn', a, w[ids]) + 1"
     inputs = inputs_of("a=int8[K,M] b=int8[K,N] w=int8[G,K,N] ids=int32[M]")
     rng, tilings = np.random.default_rng(0), []
-    with load(tmp_path, expr=text, inputs=inputs) as operator:
-        for m, n, k in [(1, 1, 1), (37, 45, 20_011), (4000, 256, 128)]:
+    with load(folder, chip, expr=text, inputs=inputs) as operator:
+        for m, n, k in shapes:
             a, b, w = (rng.integers(-128, 128, shape, np.int8) for shape in [(k, m), (k, n), (3, k, n)])
             ids = np.sort(rng.integers(0, 3, m, np.int32))
             products = a.T.astype(float) @ np.concatenate([b[None], w])
@@ -57,8 +67,19 @@ def test_integer_products_are_exact_when_k_is_split_or_a_factor_is_kept(tmp_path
             tilings.append(run_cleanly(operator, a, b, w, ids, reference=lambda expected=expected: expected))
         with pytest.raises(tw.InputError, match="must have the shape"):
             operator.run(a, b[1:], w, ids, reference=lambda: expected)
-    assert tilings[1]["product_1"]["kCores"] > 1
-    assert tilings[2]["product_1"]["keptBuffers"] > 0
+    return [each["product_1"] for each in tilings]
+
+
+def test_k_is_split_or_a_factor_is_kept_where_that_pays(tmp_path):
+    _, deep, tall = integer_tilings(tmp_path, "Ascend910B1", [(1, 1, 1), (37, 45, 20_011), (4000, 256, 128)])
+    assert deep["kCores"] > 1
+    assert tall["keptBuffers"] > 0
+
+
+def test_a_product_that_is_too_large_for_l2_goes_in_slabs(tmp_path):
+    (tmp_path / "slow.toml").write_text(SLOW_CHIP)
+    (grid,) = integer_tilings(tmp_path / "op", tmp_path / "slow.toml", [(1100, 1300, 600)])
+    assert grid["singleM"] * grid["mCores"] < 1100 or grid["singleN"] * grid["nCores"] < 1300
 
 
 def test_convolutions_match_their_definition(tmp_path):

@@ -67,7 +67,8 @@ def block_up(
     """Its `load_k` is 0 if it does not fit. Powers of two keep every load on the boundaries of GM lines."""
     base_m = min(round_up(m, granule(product, product.a_turned)), grid.single_m)
     base_n = min(round_up(n, granule(product, product.b_turned)), grid.single_n)
-    deepest = memories.l0_bytes // (2 * product.element_bytes * max(base_m, base_n))
+    line_bytes = min(memories.l0_bytes // max(base_m, base_n), memories.l1_bytes // (base_m + base_n))
+    deepest = line_bytes // (2 * product.element_bytes)
     base_k = grid.single_k if grid.single_k <= deepest else power_of_two_within(deepest)
     sum_buffers = min(2, memories.l0c_bytes // (base_m * base_n * SUM_BYTES))
 
