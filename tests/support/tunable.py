@@ -29,3 +29,9 @@ def absolute(*, blocks, tiles, extra=0, buffers=2, bypass=0):
 def read_rows(*, pitch=512, tiles=8, shared=0, turn=0):
     tensor = f"--input=x=uint8[{(1 if shared else 48) * tiles * 64 * pitch}]"
     return launch_of("read_rows", 48, tensor, pitch=pitch, tiles=tiles, shared=shared, turn=turn)
+
+
+def normalise(*, ahead=0, fold=0):
+    tensors = ("--input=x=float32[64,4096]", "--output=z=float32[64,4096]")
+    reference = "--ref=x / abs(x).sum(axis=1, keepdims=True)"
+    return launch_of("normalise", 2, *tensors, reference, rows=32, ahead=ahead, fold=fold)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.api_projects import line_marked
-from support.tunable import TUNABLE, absolute, add, launch_of, read_rows
+from support.tunable import TUNABLE, absolute, add, launch_of, normalise, read_rows
 
 SUM = '</script><b id="leak">'
 
@@ -154,3 +154,19 @@ def test_advice_is_ranked_by_gain(profile):
 def test_a_well_tuned_kernel_gets_none(profile):
     launch = profile(add(3 * 2**21, blocks=48, tile=4096, gap=256))
     assert (launch["advice"], launch["bound"]) == ([], "hbm")
+
+
+@pytest.mark.parametrize(
+    ("code", "mark", "followed"),
+    [("prefetch", "load row", {"ahead": 1}), ("fold-reduction", "sum row", {"fold": 1})],
+)
+def test_advice_on_a_row_that_is_reduced(profile, code, mark, followed):
+    before = profile(normalise())
+    advice = advice_of(before, code)
+    assert advice["line"] == line_marked(TUNABLE, mark)
+    assert_gain_is_real(before, advice, profile(normalise(**followed)))
+
+
+def test_changes_together(profile):
+    before = profile(normalise())
+    assert_gain_is_real(before, before["together"], profile(normalise(ahead=1, fold=1)))

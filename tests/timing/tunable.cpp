@@ -32,7 +32,8 @@ extern "C" __global__ __aicore__ void add(GM_ADDR x, GM_ADDR y, GM_ADDR z, uint3
         if (scalar) {
             for (uint32_t i = 0; i < count; ++i) zLocal.SetValue(i, xLocal(i) + yLocal(i));  // loop
         } else {
-            for (uint32_t i = 0; i < rounds; ++i) Add(zLocal, xLocal, yLocal, count);  // </script><b id="leak">
+            for (uint32_t i = 0; i < rounds; ++i)
+                Add(zLocal, xLocal, yLocal, count);  // </script><b id="leak">
         }
         zQueue.EnQue(zLocal);
         xQueue.FreeTensor(xLocal);
@@ -69,7 +70,8 @@ extern "C" __global__ __aicore__ void absolute(GM_ADDR x, GM_ADDR z, uint32_t ti
     for (uint32_t id = 0; id < buffers; ++id) WaitFlag<HardEvent::MTE3_MTE2>(id);
 }
 
-// Each core reads `tiles` tiles of 64 rows of 512 B. With `shared`, all read the same ones, from tile `turn` × core.
+// Each core reads `tiles` tiles of 64 rows of 512 B. With `shared`, all read the same ones, from tile `turn`
+// × core.
 extern "C" __global__ __aicore__ void read_rows(GM_ADDR x, uint32_t pitch, uint32_t tiles, uint32_t shared,
                                                 uint32_t turn) {
     GlobalTensor<uint8_t> xGm;
@@ -87,5 +89,37 @@ extern "C" __global__ __aicore__ void read_columns(uint32_t pitch) {
     for (uint32_t i = 0; i < 200; ++i) {
         const LocalTensor<float> column(TPosition::VECCALC, 65536 + i % 2 * 8192, 2048);
         Abs(column, tile, 64, 16, UnaryRepeatParams(1, pitch, 8, 1));  // columns
+    }
+}
+
+// Each row of z is that of x over its sum. With `ahead`, a row is loaded while the one before is computed.
+extern "C" __global__ __aicore__ void normalise(GM_ADDR x, GM_ADDR z, uint32_t rows, uint32_t ahead,
+                                                uint32_t fold) {
+    constexpr uint32_t kWidth = 4096;
+    GlobalTensor<float> xGm, zGm;
+    xGm.SetGlobalBuffer((__gm__ float*)x + GetBlockIdx() * rows * kWidth);
+    zGm.SetGlobalBuffer((__gm__ float*)z + GetBlockIdx() * rows * kWidth);
+    TPipe pipe;
+    TQue<TPosition::VECIN, 2> xQueue;
+    TQue<TPosition::VECOUT, 1> zQueue;
+    pipe.InitBuffer(zQueue, 2, kWidth * sizeof(float));
+    pipe.InitBuffer(xQueue, 1 + ahead, kWidth * sizeof(float));
+    for (uint32_t turn = 0; turn < rows + ahead; ++turn) {
+        if (turn < rows) {
+            LocalTensor<float> next = xQueue.AllocTensor<float>();
+            DataCopy(next, xGm[turn * kWidth], kWidth);  // load row
+            xQueue.EnQue(next);
+        }
+        if (turn < ahead) continue;
+        LocalTensor<float> row = xQueue.DeQue<float>(), result = zQueue.AllocTensor<float>();
+        Abs(result, row, kWidth);
+        if (fold) Add(result, result[64], result, 64, kWidth / 64 - 1, {1, 1, 1, 0, 8, 0});
+        ReduceSum(result, result, result, fold ? 64 : kWidth);  // sum row
+        Muls(result, row, 1 / result.GetValue(0), kWidth);
+        xQueue.FreeTensor(row);
+        zQueue.EnQue(result);
+        result = zQueue.DeQue<float>();
+        DataCopy(zGm[(turn - ahead) * kWidth], result, kWidth);
+        zQueue.FreeTensor(result);
     }
 }

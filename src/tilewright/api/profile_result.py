@@ -12,7 +12,7 @@ from tilewright.core.findings import Location
 from tilewright.run.child.outcome import Launch
 from tilewright.source.includes import read_source
 from tilewright.timing import Timeline
-from tilewright.timing.advice import Advice
+from tilewright.timing.advice import TOGETHER, Advice
 from tilewright.timing.launch_profile import LaunchProfile
 
 
@@ -120,6 +120,7 @@ class TimedLaunch(Launch):
     notes: tuple[str, ...] = ()
     lines: tuple[TimedLine, ...] = ()
     advice: tuple[Suggestion, ...] | None = None
+    together: Suggestion | None = None  # Several of those changes at once.
 
 
 @dataclass(frozen=True)
@@ -171,6 +172,7 @@ def _timed(profile: LaunchProfile, root: Path, lines_of: Callable[[str], Mapping
     if summary is None:
         return TimedLaunch(**vars(profile.launch))
     places = (location_of(each.site, root) for each in summary.lines)
+    suggestions = [_suggestion(each, root) for each in profile.advice or ()]
     return TimedLaunch(
         **vars(profile.launch),
         predicted_us=summary.predicted_us,
@@ -197,7 +199,8 @@ def _timed(profile: LaunchProfile, root: Path, lines_of: Callable[[str], Mapping
             )
             for place, each in zip(places, summary.lines, strict=True)
         ),
-        advice=None if profile.advice is None else tuple(_suggestion(each, root) for each in profile.advice),
+        advice=None if profile.advice is None else tuple(x for x in suggestions if x.code != TOGETHER),
+        together=next((each for each in suggestions if each.code == TOGETHER), None),
     )
 
 

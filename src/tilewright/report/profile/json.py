@@ -35,6 +35,7 @@ def _times_json(launch: TimedLaunch) -> dict[str, object]:
     return attributes_json(launch, _FIGURES) | {
         "lines": [asdict(line) for line in launch.lines],
         "advice": None if launch.advice is None else [_advice_json(each) for each in launch.advice],
+        "together": _advice_json(launch.together) if launch.together else None,
     }
 
 

@@ -20,6 +20,7 @@ from tilewright.timing.what_if import AS_IT_IS
 # Repeated measurements on a chip differ by about as much.
 MIN_GAIN_SHARE = 0.03
 MIN_GAIN_US = 0.2
+TOGETHER = "together"
 
 _ADVISERS = (
     *(scalar_loop, core_count, fewer_cores, even_shares, fewer_blocks),
@@ -66,4 +67,4 @@ def _together(
     if len(changes) > 1:
         message = say("timing.together.message", codes=[each.code for each in changes])
         words = (message, say("timing.together.why"), say("timing.together.how"))
-        yield best_us, Change("together", *words, is_best_case=any(each.is_best_case for each in changes))
+        yield best_us, Change(TOGETHER, *words, is_best_case=any(each.is_best_case for each in changes))

@@ -27,6 +27,8 @@ def prefetch(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
         return
     records, core = timeline.records, slowest_core(timeline).trace
     stalls = are_stalls(records)
+    if _loads_ahead(timeline, stalls):
+        return
     moved, places = _a_turn_earlier(timeline, stalls)
     work = records.rows["work"][moved]
     is_wait = records.named("wait")[moved]
@@ -52,6 +54,15 @@ def prefetch(timeline: Timeline, summary: Summary) -> Iterator[Proposal]:
     keys[moved] = places + 0.5
     what_if = WhatIf(one_more_buffer=queues, order=np.argsort(keys, kind="stable"))
     yield Proposal(change, summary.stalled_us, Edit(what_if, takes_room=bool(queues)))
+
+
+def _loads_ahead(timeline: Timeline, stalls: Array) -> bool:
+    """Whether a stall already lies between most loads and their use."""
+    records, turns = timeline.records, np.cumsum(stalls)
+    waits = np.flatnonzero(records.named("wait"))
+    causes = timeline.program.links[waits]
+    is_for_load = records.rows["pipe"][causes] == PIPES.index("MTE2")
+    return bool(2 * (turns[waits] > turns[causes])[is_for_load].sum() >= is_for_load.sum())
 
 
 def _a_turn_earlier(timeline: Timeline, stalls: Array) -> tuple[Array, Array]:
