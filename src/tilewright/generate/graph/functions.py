@@ -130,7 +130,7 @@ COMPOSITES = {
         textbook="x / 2 * np.vectorize(math.erfc, otypes=[float])(-x / np.sqrt(2))",
     ),
     "gelu_tanh": Composite(
-        "x / (1 + exp(x * (1 + 0.044715 * (x * x)) * -sqrt(8 / pi)))",
+        "x / (1 + exp(x * (x * x * (-0.044715 * sqrt(8 / pi)) - sqrt(8 / pi))))",
         textbook="x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))",
     ),
 }
