@@ -183,7 +183,9 @@ def cycles_of(
     m = min(grid.single_m, product.m)
     n = min(grid.single_n, product.n)
     k = min(grid.single_k, product.k)
-    m_blocks = min(m, ceil_div(m, blocking.base_m) + product.groups // grid.m_cores)
+    # Each group that starts among a core's rows cuts a block in two, and brings one more B.
+    groups = min(product.groups, ceil_div(product.groups, grid.m_cores) + 1)
+    m_blocks = min(m, ceil_div(m, blocking.base_m) + max(groups - 1, 0))
     n_blocks = ceil_div(n, blocking.base_n)
     passes = passes_of(product, grid)
     jobs = ceil_div(product.batch, grid.batch_cores) * passes
@@ -218,7 +220,7 @@ def cycles_of(
     a_fetches = (1 if grid.sweeps_m else passes) if is_cached else a_sweeps * passes
     b_fetches = (passes if grid.sweeps_m else 1) if is_cached else b_sweeps * passes
     fetched = (product.a_elements * a_fetches + product.b_elements * b_fetches) * product.element_bytes
-    missed = min(loaded, fetched // cores)
+    missed = min(loaded, max(fetched // cores, groups * n * k * product.element_bytes))
     loading += missed // rates.miss - missed // rates.load
 
     result_bytes = SUM_BYTES if grid.k_cores > 1 else product.result_bytes
