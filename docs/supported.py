@@ -5,7 +5,8 @@ import textwrap
 from pathlib import Path
 
 from tilewright.build.forwarding import forwarded_names
-from tilewright.build.vendor import api_names, is_vendor_name, own_headers, preprocessed_lines
+from tilewright.build.runtime import native_headers
+from tilewright.build.vendor import api_names, is_vendor_name, preprocessed_lines
 
 PAGE = Path(__file__).with_suffix(".md")
 MARK = "<!-- supported.py writes all that follows. -->"
@@ -48,7 +49,7 @@ def listing(title: str, names: list[str]) -> str:
 def page() -> str:
     own_folders = ("tilewright/", "ascendc/", "tiling/library/")
     vendor_headers = [
-        name for name in own_headers() if "host_api" in name or not name.startswith(own_folders)
+        name for name in native_headers() if "host_api" in name or not name.startswith(own_folders)
     ]
     newer = [*api_names("ascend950") - api_names()]
     lists = {

@@ -9,9 +9,8 @@ from support.trees import write_tree
 
 from tilewright.build import BuildOptions, Generated, build_library
 from tilewright.build.forwarding import forwarded_names, forwarding_headers
-from tilewright.build.runtime import NATIVE, build_runtime
+from tilewright.build.runtime import NATIVE, build_runtime, native_headers
 from tilewright.build.toolchain import COMPILER_VARIABLE, find_compiler
-from tilewright.build.vendor import own_headers
 from tilewright.chips import DEFAULT_CHIP, load_ascend_chip
 from tilewright.core.errors import InputError, UnsupportedError
 from tilewright.project import configured, discover
@@ -251,7 +250,7 @@ def test_comments_in_several_encodings_do_no_harm(tmp_path, capfd):
 def test_every_forwarded_header_stands_for_one_of_ours():
     headers = forwarding_headers([f"#include <{name}>".encode() for name in forwarded_names()])
     assert [each.name for each in headers] == forwarded_names()
-    ours = set(own_headers())
+    ours = set(native_headers())
     for folder in NATIVE.glob("extensions/*/include"):
         ours |= {str(path.relative_to(folder)) for path in folder.rglob("*.h")}
     assert {name for each in headers for name in included_names(each.text.encode())} <= ours

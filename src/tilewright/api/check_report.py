@@ -4,10 +4,9 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 from tilewright.api.run_result import setup_notes
-from tilewright.core.errors import Status, worst_status
+from tilewright.api.totals import Totals
 from tilewright.core.findings import Finding
 from tilewright.core.messages import say
-from tilewright.run.result import Compared, compared_in
 from tilewright.search.result import CaseCounts, CheckResult
 
 _OF_ONE_PROJECT = ("path", "dtypes", "tiling_keys", "chips", "no_data_elements", "seconds")
@@ -22,7 +21,7 @@ class CheckFinding(Finding):
 
 
 @dataclass(frozen=True)
-class CheckReport:
+class CheckReport(Totals):
     """The totals of all projects. With one project it also has that one's attributes, such as `dtypes`."""
 
     results: tuple[CheckResult, ...]
@@ -32,9 +31,8 @@ class CheckReport:
         """A report for each project."""
         return tuple(CheckReport((result,)) for result in self.results)
 
-    @property
-    def status(self) -> Status:
-        return worst_status(result.status for result in self.results)
+    def _parts(self) -> tuple[CheckResult, ...]:
+        return self.results
 
     @property
     def message(self) -> str:
@@ -43,10 +41,6 @@ class CheckReport:
         return "\n".join(
             say("core.within", place=each.name, cause=each.message) for each in self.results if each.message
         )
-
-    @property
-    def compared(self) -> Compared:
-        return compared_in(result.compared for result in self.results)
 
     @property
     def complete(self) -> bool:

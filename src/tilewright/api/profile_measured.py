@@ -12,6 +12,7 @@ from statistics import median
 from tilewright.api.profile_result import Measurement, PipeMeasurement, ProfileResult
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message, say
+from tilewright.core.names import bare_name
 from tilewright.core.text import read_text
 from tilewright.timing.launch_profile import LaunchProfile
 
@@ -128,7 +129,7 @@ def with_measured(result: ProfileResult, tasks: Sequence[Task]) -> ProfileResult
 
 def _is_of(kernel: str, task: Task) -> bool:
     """msprof gives an operator's type, or a symbol that is mangled or has a hash and a tiling key."""
-    name = kernel.partition("<")[0].rpartition("::")[2]
+    name = bare_name(kernel)
     return any(
         _plain(name) in (_plain(each.partition("<")[0]), _plain(_BUILD_SUFFIX.sub("", each)))
         or (each.startswith("_Z") and f"{len(name)}{name}" in each)

@@ -6,11 +6,11 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from tilewright.api.run_result import RunResult, chip_notes
-from tilewright.core.errors import InputError, Status
+from tilewright.core.errors import Status
 from tilewright.core.faults import location_of
 from tilewright.core.findings import Location
 from tilewright.run.child.outcome import Launch
-from tilewright.source.includes import read_source
+from tilewright.source.includes import source_lines
 from tilewright.timing import Timeline
 from tilewright.timing.advice import TOGETHER, Advice
 from tilewright.timing.launch_profile import LaunchProfile
@@ -156,18 +156,11 @@ class ProfileResult(RunResult):
 
     @cached_property
     def launches(self) -> tuple[TimedLaunch, ...]:
-        lines_of = cache(_source_lines)
+        lines_of = cache(source_lines)
         return tuple(_timed(each, self.setup.root, lines_of) for each in self.profiles)
 
 
-def _source_lines(file: str) -> Mapping[int, bytes]:
-    try:
-        return dict(enumerate(read_source(Path(file)).splitlines(), 1))
-    except InputError:
-        return {}
-
-
-def _timed(profile: LaunchProfile, root: Path, lines_of: Callable[[str], Mapping[int, bytes]]) -> TimedLaunch:
+def _timed(profile: LaunchProfile, root: Path, lines_of: Callable[[Path], Mapping[int, str]]) -> TimedLaunch:
     summary = profile.summary
     if summary is None:
         return TimedLaunch(**vars(profile.launch))
@@ -194,7 +187,7 @@ def _timed(profile: LaunchProfile, root: Path, lines_of: Callable[[str], Mapping
         lines=tuple(
             TimedLine(
                 *(place.file, place.line, each.site.call, each.pipe, each.busy_us, each.waiting_us),
-                lines_of(each.site.file).get(place.line, b"").decode(errors="replace").strip(),
+                lines_of(Path(each.site.file)).get(place.line, "").strip(),
                 each.stalled_us,
             )
             for place, each in zip(places, summary.lines, strict=True)

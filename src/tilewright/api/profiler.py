@@ -5,6 +5,7 @@ from dataclasses import replace
 from tilewright.api.profile_result import ProfileResult
 from tilewright.api.tracing import timelines_of
 from tilewright.core.faults import CallSite
+from tilewright.core.names import bare_name
 from tilewright.run.result import Result
 from tilewright.run.runner import Runner
 from tilewright.source.includes import read_source
@@ -65,7 +66,7 @@ class Profiler:
 
 def _launch_sites(runner: Runner, kernel: str) -> tuple[CallSite, ...]:
     """The line that chooses the number of blocks if there is just one such, or else the kernel's first."""
-    name = kernel.partition("<")[0].rpartition("::")[2]
+    name = bare_name(kernel)
     sources = [path for each in runner.operators if each.entry.name == name for path in each.host_sources]
     marks = [(path, b"SetBlockDim") for path in sources]
     marks += [(path, b"<<<") for path in runner.main_sources]

@@ -17,6 +17,7 @@ from tilewright.cases.case import Case
 from tilewright.core.errors import InputError
 from tilewright.core.messages import say
 from tilewright.core.scratch import scratch_folder
+from tilewright.core.text import is_folder
 from tilewright.project.discovery import PathLike
 from tilewright.source.includes import plain_path
 from tilewright.toolkit.runner import Command, CommandRunner
@@ -77,6 +78,6 @@ def run_command(
 
 
 def _folder(path: PathLike) -> Path:
-    if not os.path.isdir(path):  # noqa: PTH112 (pathlib raises on names that are too long)
+    if not is_folder(path):
         raise InputError("toolkit.no_folder", path=os.fspath(path))
     return plain_path(Path(path))

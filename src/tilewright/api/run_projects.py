@@ -17,7 +17,7 @@ from tilewright.api.run_report import ProjectRun, RunReport
 from tilewright.cases.choice import CaseChoice, gives_no_case
 from tilewright.core.errors import InputError, Status, TilewrightError
 from tilewright.core.isolation import BUILD_SECONDS, ProcessLost, ProcessTimedOut, call_apart, threads_each
-from tilewright.core.messages import Message, Reader, current_reader, say, worded_for
+from tilewright.core.messages import Message, say
 from tilewright.core.process import processor_count
 from tilewright.project import AnyProject, KernelProject, OperatorProject
 from tilewright.project.choices import Address, address_of
@@ -67,7 +67,7 @@ def run_projects(
         raise InputError(leftovers[0].message if leftovers else Message("project.no_kernel", path=top))
     planned = _jobs_for(projects, options, build_only=build_only)
     processes = min(job_count(jobs) or processor_count(), len(planned))
-    run_apart = partial(_run_apart, current_reader(), threads_each(processes))
+    run_apart = partial(_run_apart, threads_each(processes))
     rows: list[ProjectRun] = []
     with ThreadPool(processes) as pool:
         for row in pool.imap(run_apart, planned):
@@ -104,16 +104,15 @@ def _jobs_for(projects: Sequence[AnyProject], options: Options, *, build_only: b
     return list(jobs.values())
 
 
-def _run_apart(reader: Reader, threads: int, job: _Job) -> ProjectRun:
+def _run_apart(threads: int, job: _Job) -> ProjectRun:
     """In a new process, so that whatever ends one project ends no other."""
     address, started = job.address, time.monotonic()
     job = replace(job, options=replace(job.options, op=address.op, kernel=address.kernel, threads=threads))
-    with worded_for(reader):
-        try:
-            row = call_apart(_run, job, seconds=BUILD_SECONDS + _MAX_TIMEOUTS * job.options.timeout_seconds)
-        except ProcessLost as ending:
-            status: Status = "inconclusive" if isinstance(ending, ProcessTimedOut) else "error"
-            row = ProjectRun(job.name, address.path, status, say("api.process_lost", ending=ending))
+    try:
+        row = call_apart(_run, job, seconds=BUILD_SECONDS + _MAX_TIMEOUTS * job.options.timeout_seconds)
+    except ProcessLost as ending:
+        status: Status = "inconclusive" if isinstance(ending, ProcessTimedOut) else "error"
+        row = ProjectRun(job.name, address.path, status, say("api.process_lost", ending=ending))
     return replace(row, seconds=time.monotonic() - started)
 
 

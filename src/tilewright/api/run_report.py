@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tilewright.api.run_result import RunResult
-from tilewright.core.errors import Status, worst_status
+from tilewright.api.totals import Totals
+from tilewright.core.errors import Status
 from tilewright.core.findings import Finding
-from tilewright.run.result import Compared, compared_in
+from tilewright.run.result import Compared
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,11 @@ class ProjectRun:
 
 
 @dataclass(frozen=True)
-class RunReport:
+class RunReport(Totals):
     projects: tuple[ProjectRun, ...]
 
-    @property
-    def status(self) -> Status:
-        return worst_status(each.status for each in self.projects)
-
-    @property
-    def compared(self) -> Compared:
-        return compared_in(each.compared for each in self.projects)
+    def _parts(self) -> tuple[ProjectRun, ...]:
+        return self.projects
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from tilewright.api.totals import Totals
 from tilewright.cases.compare import Comparison
 from tilewright.chips import Chip
-from tilewright.core.errors import Status, worst_status
 from tilewright.core.findings import Finding
 from tilewright.core.messages import say
 from tilewright.run.child.outcome import Launch
-from tilewright.run.result import Compared, Outputs, Result, Setup, compared_in
+from tilewright.run.result import Outputs, Result, Setup
 
 
 def setup_notes(setup: Setup) -> list[str]:
@@ -48,14 +48,13 @@ class ProjectResult:
 
 
 @dataclass(frozen=True)
-class RunResult(ProjectResult):
+class RunResult(ProjectResult, Totals):
     """`results` has one entry for each case, and none if the project was only built."""
 
     results: tuple[Result, ...]
 
-    @property
-    def status(self) -> Status:
-        return worst_status(result.status for result in self.results)
+    def _parts(self) -> tuple[Result, ...]:
+        return self.results
 
     @property
     def message(self) -> str:
@@ -77,10 +76,6 @@ class RunResult(ProjectResult):
             *(note for result in self.results for note in result.notes),
             *self.left_out,
         )
-
-    @property
-    def compared(self) -> Compared:
-        return compared_in(result.compared for result in self.results)
 
     @property
     def partial(self) -> bool:

@@ -15,8 +15,8 @@ from tilewright.build.reading import read_host_code
 from tilewright.build.units import Unit, read_unit
 from tilewright.build.user import build_library
 from tilewright.core.dtypes import DType
+from tilewright.core.names import same_name
 from tilewright.project import OperatorProject
-from tilewright.project.operators import same_name
 from tilewright.source.includes import included_names, read_source
 from tilewright.source.model import Reading
 from tilewright.source.sources import Found, Sources, read_sources

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tilewright.build.runtime import include_flags, native_headers
 from tilewright.build.toolchain import find_compiler
+from tilewright.core.names import bare_name
 
 _NAMES_FILE = Path(__file__).with_name("vendor_names.txt")
 _NAME_FAMILY = re.compile(
@@ -28,13 +29,9 @@ _NAMESPACES = re.compile(
 )
 
 
-def own_headers(extension: str = "") -> list[str]:
-    return native_headers(extension)
-
-
 def preprocessed_lines(first: Sequence[str] = (), extension: str = "") -> Iterator[tuple[str, str]]:
     """Each line of our headers, with its header. Their text would not do, as macros make many names."""
-    source = "".join(f'#include "{header}"\n' for header in [*first, *own_headers(extension)])
+    source = "".join(f'#include "{header}"\n' for header in [*first, *native_headers(extension)])
     command = [
         *find_compiler().command,
         "-std=c++20",
@@ -65,7 +62,7 @@ def is_missing_name(name: str, scope: str = "", extension: str = "") -> bool:
 
 def missing_member(name: str, scope: str) -> str | None:
     """As `Struct::member`, if the reference has it. A tiling struct's getters and setters count too."""
-    struct = scope.partition("<")[0].rpartition("::")[2]
+    struct = bare_name(scope)
     member = f"{struct}::{re.sub('^[gs]et_', '', name)}"
     return member if member in _vendor_names() else None
 

@@ -57,6 +57,11 @@ def is_file(path: str | Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113
 
 
+def is_folder(path: str | os.PathLike[str]) -> bool:
+    """Like `is_file`."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 def home_expanded(path: str | os.PathLike[str]) -> Path:
     """Unlike pathlib's, this leaves `~name` alone if there is no such user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.messages import Message
+from tilewright.core.names import same_name
+from tilewright.core.text import is_file
 from tilewright.project.choices import SeveralProjects, address_of, several_projects
 from tilewright.project.extensions import how_to_run_extension
 from tilewright.project.harnesses import further_operators, harness_for, harnesses_for, several_harnesses
 from tilewright.project.model import AnyProject, KernelProject, OperatorProject, ProgramProject
-from tilewright.project.operators import find_operators, operator_root, same_name
+from tilewright.project.operators import find_operators, operator_root
 from tilewright.project.programs import find_programs, program_of, program_root
 from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_source, survey
 from tilewright.source.includes import HEADER_SUFFIXES, included_names, plain_path
@@ -44,7 +46,7 @@ def discover(
 
 def program_including(file: Path) -> Path | None:
     """The one source with a `main` beside `file` that includes it, as main.asc includes kernel.asc."""
-    if not os.path.isfile(file) or not file.name.lower().endswith(SOURCE_SUFFIXES) or Source(file).has_main:  # noqa: PTH113
+    if not is_file(file) or not file.name.lower().endswith(SOURCE_SUFFIXES) or Source(file).has_main:
         return None
     mains = []
     for each in (each for each in file.parent.iterdir() if each.name.lower().endswith(SOURCE_SUFFIXES)):

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
+from tilewright.core.names import same_name
 from tilewright.project.choices import address_of, typed_path
 from tilewright.project.model import OperatorProject, ProgramProject
-from tilewright.project.operators import find_operators, same_name
+from tilewright.project.operators import find_operators
 from tilewright.project.programs import calls_aclnn, find_programs
 from tilewright.project.steps import repository_of
 from tilewright.project.survey import is_worth_a_look, survey

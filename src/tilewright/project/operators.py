@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tilewright.chips import DEFAULT_CHIP, load_ascend_chip
+from tilewright.core.names import same_name
 from tilewright.project.cmake import read_cmake
 from tilewright.project.model import OperatorProject
 from tilewright.project.survey import Source, Tree, entries_by_source
@@ -23,11 +24,6 @@ def operator_root(file: Path) -> Path:
     """The folder that holds op_host and op_kernel; in a flat project, the file's own."""
     halves = (folder for folder in file.parents if folder.name in ("op_host", "op_kernel"))
     return next(halves, file).parent
-
-
-def same_name(left: str, right: str) -> bool:
-    """`AddCustom` and `add_custom` name one thing."""
-    return left.replace("_", "").lower() == right.replace("_", "").lower()
 
 
 def operators_in(root: Path, whole: Tree, kernel_folder: str = "op_kernel") -> Iterator[OperatorProject]:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tilewright.chips import AscendChip
+from tilewright.core.names import same_name
 from tilewright.project.model import AnyProject, OperatorProject, ProgramProject
-from tilewright.project.operators import same_name
 from tilewright.project.survey import Source, entries_by_source, survey
 from tilewright.source.includes import included_names, read_with_includes
 from tilewright.source.lexing import code_of

@@ -1,11 +1,11 @@
 """A test's steps, from the commands that its run.sh would start."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tilewright.core.text import is_file
 from tilewright.project.scripts import GENERATOR_NAME, VERIFIER_NAME, read_script
 from tilewright.project.shell import Command, Shell
 from tilewright.project.shell_words import ARGUMENT, ARGUMENT_MARK, UNKNOWN
@@ -113,7 +113,7 @@ class _Reader:
             while words and words[0] in ("-u", "-B", "-O"):
                 words.pop(0)
         file = plain_path(command.directory / words[0]) if words else self._root
-        is_own = file.suffix == ".py" and file.is_relative_to(self._repository) and os.path.isfile(file)  # noqa: PTH113
+        is_own = file.suffix == ".py" and file.is_relative_to(self._repository) and is_file(file)
         is_for_building = file.name == "setup.py" or file.parent.parts[-2:] == ("cmake", "util")
         return (file, words[1:]) if is_own and not is_for_building else None
 

@@ -15,6 +15,7 @@ from pathlib import Path
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from tilewright.core.text import is_file, is_folder
 from tilewright.project.scripts import read_script
 from tilewright.project.shell_words import ARGUMENT_MARK, SPACE, UNKNOWN, Expander, text_of, unknown
 from tilewright.source.includes import plain_path
@@ -189,7 +190,7 @@ class Shell(Expander):
             self._follow(self._functions[name])
             self.arguments, self._depth = outer, self._depth - 1
         elif name in ("source", ".") and self._depth < _MAX_DEPTH:
-            if (file := self._path(target)).is_relative_to(self._repository) and os.path.isfile(file):  # noqa: PTH113
+            if (file := self._path(target)).is_relative_to(self._repository) and is_file(file):
                 self._depth += 1
                 self._follow(_parsed(file))
                 self._depth -= 1
@@ -225,7 +226,7 @@ class Shell(Expander):
         folder = self._path(word)
         if UNKNOWN in word or ARGUMENT_MARK.search(word) or not folder.is_relative_to(self._repository):
             # Often it is the project's own place on its author's computer.
-            is_own = "build" in folder.name or os.path.isdir(self._root / folder.name)  # noqa: PTH112
+            is_own = "build" in folder.name or is_folder(self._root / folder.name)
             folder = self._root / folder.name if is_own and folder.name.isprintable() else self._root
         is_near = len(folder.parts) - len(self._root.parts) <= _MAX_DEPTH
         self._directory, self._previous = folder if is_near else self._root, self._directory

@@ -70,11 +70,15 @@ def _included_files(source: bytes, folders: Sequence[Path]) -> Iterator[Path]:
                 yield folder / name
 
 
+def source_lines(path: Path) -> dict[int, str]:
+    """By their numbers. A file that cannot be read has none."""
+    try:
+        return dict(enumerate(read_source(path).decode().removesuffix("\n").split("\n"), 1))
+    except InputError:
+        return {}
+
+
 def source_line(path: Path, number: int, max_characters: int = 160) -> str:
     """As it can be shown; empty if there is no such line."""
-    try:
-        line = read_source(path).splitlines()[number - 1] if number > 0 else b""
-    except (InputError, IndexError):
-        return ""
-    text = re.sub(r"[\x00-\x1f\x7f]", " ", line.decode(errors="replace")).strip()
+    text = re.sub(r"[\x00-\x1f\x7f]", " ", source_lines(path).get(number, "")).strip()
     return text if len(text) <= max_characters else f"{text[:max_characters]}…"

@@ -10,8 +10,9 @@ from tilewright.build.cpp_text import cpp_string
 from tilewright.build.options import Generated
 from tilewright.cases.case import Case
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
+from tilewright.core.names import same_name
 from tilewright.project import OperatorProject, configured
-from tilewright.project.operators import find_operators, operator_root, operators_in, same_name
+from tilewright.project.operators import find_operators, operator_root, operators_in
 from tilewright.project.survey import Source, Tree, survey
 from tilewright.run.operator.runner import OperatorRunner
 from tilewright.run.options import Options

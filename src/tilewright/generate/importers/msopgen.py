@@ -11,6 +11,7 @@ from tilewright.cases.records import checked, entry, read_json
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError, unknown_name, within
 from tilewright.core.messages import Message
+from tilewright.core.names import same_name
 from tilewright.core.prototype import Attribute, AttributeType
 from tilewright.generate.names import MAX_NAME_CHARACTERS, OperatorName
 
@@ -49,9 +50,7 @@ def read_description(path: Path, name: OperatorName) -> Description:
         names = [entry(each, "op", str) or "" for each in records]
         if not records or not all(names):
             raise InputError("generate.description.no_op")
-        alike = [
-            index for index, each in enumerate(names) if each.replace("_", "").lower() == name.type.lower()
-        ]
+        alike = [index for index, each in enumerate(names) if same_name(each, name.type)]
         if not alike and len(records) > 1:
             raise unknown_name(Message("generate.description.operator"), name.type, names)
         index = alike[0] if alike else 0

@@ -17,7 +17,7 @@ from typing import Literal
 from tilewright.core.cache import key_of
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
-from tilewright.core.text import is_file, read_text
+from tilewright.core.text import is_file, is_folder, read_text
 
 MAX_FILE_BYTES = 2**20
 MAX_TREE_FILES = 2000
@@ -131,7 +131,7 @@ def fingerprint(inputs: Iterable[Input]) -> str:
 
 def _state(path: Path, aspect: Aspect) -> bytes:
     if not is_file(path):
-        return repr([os.path.isdir(path), *map(str, _below(path, aspect))]).encode()  # noqa: PTH112
+        return repr([is_folder(path), *map(str, _below(path, aspect))]).encode()
     with suppress(OSError), path.open("rb") as file:
         return b"file " + file.read(MAX_FILE_BYTES if aspect == "content" else 0)
     return b"unreadable"

@@ -9,6 +9,7 @@ from textwrap import shorten
 
 from tilewright.chips import AscendChip
 from tilewright.core.messages import Message
+from tilewright.core.names import same_name
 from tilewright.core.text import is_file
 from tilewright.project.cmake.configuring import BUILD, LISTS, Unread, configure
 from tilewright.project.cmake.file_api import Target
@@ -65,8 +66,8 @@ def _wanted(targets: Sequence[Target], main: Path | None, op_type: str | None) -
     for target in targets:
         name = target["name"]
         if op_type and name.startswith(_OPERATOR_OPTIONS):
-            operator = name.removeprefix(_OPERATOR_OPTIONS).replace("_", "").lower()
-            if operator in ("all", op_type.replace("_", "").lower()):
+            operator = name.removeprefix(_OPERATOR_OPTIONS)
+            if same_name(operator, "all") or same_name(operator, op_type):
                 yield target
         elif target in with_main or not (with_main and target["is_program"]):
             yield target

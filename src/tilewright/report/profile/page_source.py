@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tilewright.core.errors import InputError
 from tilewright.core.faults import CallSite, location_of
-from tilewright.source.includes import read_source
+from tilewright.source.includes import source_lines
 from tilewright.timing.summary import LineTime
 
 _MAX_WHOLE_LINES = 400  # A longer file is shown only around the lines that have something to say.
@@ -31,7 +30,7 @@ class Sources:
         self._marked: dict[str, set[int]] = {}
         for site in sites:
             self._marked.setdefault(site.file, set()).add(site.line)
-        self._lines = {file: _lines_of(Path(file)) for file in self._marked}
+        self._lines = {file: source_lines(Path(file)) for file in self._marked}
 
     def anchor(self, site: CallSite) -> str:
         return f"line-{list(self._marked).index(site.file)}-{site.line}"
@@ -40,7 +39,7 @@ class Sources:
         return str(location_of(site, self._root))
 
     def text(self, site: CallSite) -> str:
-        return "".join(self._lines[site.file][site.line - 1 : site.line])[:_MAX_LINE_CHARACTERS]
+        return self._lines[site.file].get(site.line, "")[:_MAX_LINE_CHARACTERS]
 
     def listings(self, times: Sequence[LineTime]) -> dict[str, list[SourceLine]]:
         time_at = {(time.site.file, time.site.line): time for time in times}
@@ -61,10 +60,3 @@ class Sources:
                 for number in sorted(shown)
             ]
         return listings
-
-
-def _lines_of(path: Path) -> list[str]:
-    try:
-        return [line.decode(errors="replace") for line in read_source(path).splitlines()]
-    except InputError:
-        return []

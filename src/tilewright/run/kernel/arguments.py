@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tilewright.cases.contents import limits
 from tilewright.core.dtypes import DTYPE_OF_CPP, DType
 from tilewright.core.errors import InputError, within
 from tilewright.core.messages import Message
@@ -100,7 +101,7 @@ def _number_bytes(value: Any, dtype: DType) -> bytes:
         integer = operator.index(value)
     except TypeError:
         raise InputError("run.argument.integer", type=dtype.cpp, given=_described(value)) from None
-    low, high = (0, 1) if dtype.kind == "bool" else (np.iinfo(dtype.name).min, np.iinfo(dtype.name).max)
+    low, high = limits(dtype)
     if not low <= integer <= high:
         raise InputError("run.argument.range", type=dtype.cpp, given=integer, low=low, high=high)
     return np.array(integer, dtype.numpy).tobytes()

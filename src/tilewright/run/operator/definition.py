@@ -13,6 +13,7 @@ from tilewright.core.dtypes import DTYPE_OF_CODE, DType
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.faults import call_site_of
 from tilewright.core.messages import Message
+from tilewright.core.names import same_name
 from tilewright.core.prototype import Attribute, AttributeType, Parameter, Prototype
 from tilewright.run.operator.template_keys import TemplateKeys, template_keys_of
 from tilewright.source.structs import Field, Struct, dtype_of_cpp
@@ -174,7 +175,7 @@ def _record_for(records: Sequence[Record], op_type: str | None, kernel: str) -> 
         raise InputError("run.operator.none_registered")
     if op_type in declared:
         return declared[op_type]
-    alike = [each for name, each in declared.items() if name.lower() == kernel.replace("_", "").lower()]
+    alike = [each for name, each in declared.items() if same_name(name, kernel)]
     if not alike and len(declared) > 1:
         raise unknown_name(Message("run.what.operator"), op_type or kernel, declared)
     return alike[0] if alike else next(iter(declared.values()))

@@ -15,10 +15,10 @@ from tilewright.core.dtypes import dtype_of_ge_code
 from tilewright.core.errors import InputError
 from tilewright.core.faults import Fault
 from tilewright.core.messages import Message
+from tilewright.core.names import same_name
 from tilewright.core.prototype import Attribute, TensorType, parameter_of
 from tilewright.project import OperatorProject, ProgramProject
 from tilewright.project.harnesses import called_operators
-from tilewright.project.operators import same_name
 from tilewright.run.child.outcome import Outcome
 from tilewright.run.child.process import Child, ChildDied, Event
 from tilewright.run.child.settings import MAX_PRINT_BYTES

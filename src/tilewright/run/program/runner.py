@@ -13,6 +13,7 @@ from tilewright.build.program import BuiltProgram, build_project_program, launch
 from tilewright.cases.case import Case
 from tilewright.core.errors import InputError
 from tilewright.core.messages import say
+from tilewright.core.names import bare_name
 from tilewright.core.prototype import Prototype
 from tilewright.core.scratch import scratch_folder
 from tilewright.project import ProgramProject
@@ -105,9 +106,7 @@ class ProgramRunner(Runner):
         faults = [*built.faults, *(fault for each in outcomes for fault in each.faults)]
         cores = {each.entry.name: each.cores for each in built.kernels}
         launches = tuple(
-            replace(
-                launch, cores=launch.cores or cores.get(launch.kernel.partition("<")[0].rpartition("::")[2])
-            )
+            replace(launch, cores=launch.cores or cores.get(bare_name(launch.kernel)))
             for each in outcomes
             for launch in each.launches
         )

@@ -160,17 +160,8 @@ class TensorRunner(Runner):
             outcome = self.execute(case, inputs, outputs, replace(options, threads=1))
         if read := [name for name, each in tensors.items() if each.hole_was_touched()]:
             return self._attempt_for_time(prototype, case, known_faults, [*needed, *read])
-        faults = [*outcome.faults, *known_faults]
-        if outcome.faults and not outcome.launches:
-            faults.append(Fault("launch.none"))
-        results = {**outputs, **{name: each for name, each in inputs.items() if each.changed_in_place}}
-        result = replace(
-            self.graded(replace(outcome, faults=tuple(faults)), verified=False),
-            outputs=Outputs({name: _kept(tensor) for name, tensor in results.items()}),
-            name=case.name,
-            case=described(case),
-        )
-        return Attempt(case, faults, result)
+        faults = [*outcome.faults, *known_faults, *_unlaunched(outcome)]
+        return Attempt(case, faults, self._result(case, outcome, faults, _written(inputs, outputs)))
 
     def _attempt(
         self, prototype: Prototype, oracle: Oracle | None, case: Case, known_faults: Sequence[Fault]
@@ -192,11 +183,8 @@ class TensorRunner(Runner):
         outcome = self.execute(case, inputs, outputs, self.options)
         if self.needs_serial_repeat(outcome):
             outcome = execute_again(replace(self.options, threads=1))
-        if outcome.faults and not outcome.launches:
-            known_faults.append(Fault("launch.none"))
-
-        results = {**outputs, **{name: each for name, each in inputs.items() if each.changed_in_place}}
-        faults, comparisons = [*outcome.faults, *known_faults], []
+        results = _written(inputs, outputs)
+        faults, comparisons = [*outcome.faults, *known_faults, *_unlaunched(outcome)], []
         if oracle and expected and _came_to_its_end(outcome):
             is_partial = any(launch.partial for launch in outcome.launches)
             arrays = {name: tensor.array for name, tensor in results.items()}
@@ -205,8 +193,18 @@ class TensorRunner(Runner):
             faults += unverified_faults(comparisons)
             wrong = [each for each in comparisons if not each.matches]
             faults += map(mismatch_fault, wrong, self._writers(wrong, execute_again))
+        return Attempt(case, faults, self._result(case, outcome, faults, results, comparisons))
+
+    def _result(
+        self,
+        case: Case,
+        outcome: Outcome,
+        faults: Sequence[Fault],
+        results: Tensors,
+        comparisons: Sequence[Comparison] = (),
+    ) -> Result:
         verified = any(each.has_finite for each in comparisons) and all(each.matches for each in comparisons)
-        result = replace(
+        return replace(
             self.graded(replace(outcome, faults=tuple(faults)), verified=verified),
             outputs=Outputs({name: _kept(tensor) for name, tensor in results.items()}),
             compared="reference" if comparisons else "none",
@@ -214,7 +212,6 @@ class TensorRunner(Runner):
             name=case.name,
             case=described(case),
         )
-        return Attempt(case, faults, result)
 
     def _foreseen_types(
         self, case: Case, prototype: Prototype, oracle: Oracle | None
@@ -293,6 +290,14 @@ class TensorRunner(Runner):
             return writers
         execute_again(replace(self.options, follow_non_finite=True, trace_directory=None))
         return [again or first for first, again in zip(writers, ask(), strict=True)]
+
+
+def _written(inputs: Tensors, outputs: Tensors) -> Tensors:
+    return {**outputs, **{name: each for name, each in inputs.items() if each.changed_in_place}}
+
+
+def _unlaunched(outcome: Outcome) -> list[Fault]:
+    return [Fault("launch.none")] if outcome.faults and not outcome.launches else []
 
 
 def _came_to_its_end(outcome: Outcome) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from math import gcd
 
+from tilewright.core.units import round_up
 from tilewright.search.trial import Trial
 
 # Runs these sizes, and adds their trials to those seen.
@@ -26,7 +27,7 @@ class Accepted:
         return self.step > 1 or self.first > 1 or self.last is not None
 
     def nearest(self, size: int) -> int:
-        size = max(-(-size // self.step) * self.step, self.first)
+        size = max(round_up(size, self.step), self.first)
         return size if self.last is None else min(size, self.last)
 
 

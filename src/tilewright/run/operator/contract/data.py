@@ -8,7 +8,7 @@ from typing import Any
 from tilewright.core.dtypes import DType
 from tilewright.core.faults import CallSite, Fault, call_site_of
 from tilewright.core.messages import say
-from tilewright.project.operators import same_name
+from tilewright.core.names import same_name
 from tilewright.run.operator.tiling import Tiling
 from tilewright.source.model import Kernel, RawRead, StructView
 from tilewright.source.sources import Sources
