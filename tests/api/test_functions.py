@@ -95,6 +95,8 @@ def test_each_case_is_told_as_it_ends():
     ("function", "keywords", "id"),
     [
         ("load", {"timeuot": 1}, "core.unknown_name"),
+        ("run_projects", {"strcit": True}, "core.unknown_name"),
+        ("write_compile_commands", {"define": {}}, "core.unknown_name"),
         ("check", {"input": {}}, "core.unknown_name"),
         ("check", {"inputs": {"x": np.ones(8)}}, "api.check_of_array"),
         ("check", {"reference": lambda x, y: x + y}, "api.reference_is_function"),

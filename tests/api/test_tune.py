@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from support.api_projects import PROJECTS
+from support.trees import write_tree
 
 import tilewright as tw
 from tilewright.api.tune import parse_values
@@ -47,6 +48,7 @@ def test_ranks_what_passes_and_says_why_the_rest_is_dropped(cli):
         (["--vary=TILE=1..1000000000"], "the limit is 65,536"),
         (["--vary=TILE=8", "--tries=0"], "at least 1"),
         (["--vary=block_dim=0,2"], "65"),
+        (["--vary=block_dim=2,65536"], "65"),
         (["--vary=TILE=8", "-j0"], "above 0"),
         (["--vary=TILE=64,4096", "--attr=n=1"], "unknown parameter"),
         ([], "--vary"),
@@ -139,3 +141,35 @@ def test_tiling_fields_and_the_block_count_vary_with_no_edit():
 def test_an_unknown_tiling_field_is_refused():
     with pytest.raises(InputError, match="tileLength"):
         tw.tune(ADD, inputs={"x": "float32[8]", "y": "float32[8]"}, vary={"tiling.tileLenght": [8]})
+
+
+MARKS_HOST = """#include "register/op_def_registry.h"
+struct Data { uint32_t block_dim; };
+ge::graphStatus Tile(gert::TilingContext* context) {
+    context->GetTilingData<Data>()->block_dim = 1;
+    return context->SetBlockDim(1);
+}
+struct Marks : ops::OpDef {
+    explicit Marks(const char* name) : OpDef(name) {
+        Input("x").DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
+        Output("ys").ParamType(ops::DYNAMIC).DataType({ge::DT_FLOAT}).Format({ge::FORMAT_ND});
+        AICore().SetTiling(Tile).AddConfig("ascend910b");
+    }
+};
+OP_ADD(Marks);
+"""
+MARKS_KERNEL = """#include "kernel_operator.h"
+extern "C" __global__ __aicore__ void marks(GM_ADDR x, GM_ADDR ys, GM_ADDR workspace, GM_ADDR tiling) {
+    AscendC::GlobalTensor<float> y;
+    y.SetGlobalBuffer(AscendC::ListTensorDesc(ys).GetDataPtr<float>(0));
+    y.SetValue(0, *(__gm__ int32_t*)tiling);
+}
+"""
+
+
+def test_a_list_of_outputs_and_a_field_that_is_named_like_the_block_count(tmp_path):
+    root = write_tree(tmp_path, {"op_host/marks.cpp": MARKS_HOST, "op_kernel/marks.cpp": MARKS_KERNEL})
+    vary = {"block_dim": [1], "tiling.block_dim": [1, 2]}
+    tuned = tw.tune(root, inputs={"x": "[1]"}, outputs={"ys.0": "float32[1]"}, vary=vary)
+    same, other = tuned.candidates
+    assert (same.status, [each.code for each in other.findings]) == ("ok", ["wrong-result"])

@@ -67,12 +67,17 @@ extern "C" __global__ __aicore__ void show(GM_ADDR x, GM_ADDR y) {
 def test_gdb_stops_at_a_finding_and_shows_tensors(tmp_path):
     root = write_tree(tmp_path, {"show.cpp": TENSORS})
     shown = ["values", "in", "out", "values.GetValue(1)", "in.GetValue(1)", "chosen", "values.GetSize()"]
-    typed = "set width 0\nnext-finding\n" + "".join(f"print {each}\n" for each in shown) + "quit\ny\n"
+    typed = (
+        "set width 0\nnext-finding typo\nnext-finding\n"
+        + "".join(f"print {each}\n" for each in shown)
+        + "quit\ny\n"
+    )
     case = ["--input", "x=bfloat16[2]:=1.5,-2", "--output", "y=float32[2]", "--block-dim", "1"]
     argv = [sys.executable, "-m", "tilewright", "run", root / "show.cpp", *case, "--debug"]
     printed = subprocess.run(argv, input=typed, capture_output=True, text=True, timeout=600).stderr
     if "ptrace" in printed:
         pytest.skip("this computer lets no debugger attach")
+    assert "'typo'" in printed
     assert re.search(r"error\[undefined-value\] \S*show.cpp:17", printed), printed
     assert re.search(r"\$1 = LocalTensor<half> .*UB\+64, 16 .*3-15\) = \{0.25, 0.25, 0.25, \?", printed), (
         printed

@@ -192,3 +192,9 @@ def test_another_batch_leaves_the_weights_as_they_are(graph):
         "w1": 1,
         "y": 5,
     }
+
+
+def test_a_dimension_may_be_named_in_another_encoding(graph):
+    path = graph("float[rows,5] x, float[5,7] w", "y = MatMul (x, w)")
+    path.write_bytes(path.read_bytes().replace(b"rows", "行数".encode("gbk")))
+    assert tw.plan_model(path, chip=CHIP, dims={"行数": 3}).macs == 3 * 5 * 7

@@ -38,3 +38,9 @@ def test_what_is_no_project_is_refused_and_never_run(tmp_path, text, message):
     with pytest.raises(InputError) as raised:
         tw.run_cases(tmp_path / "answer.py")
     assert raised.value.message.id == f"project.answer.{message}"
+
+
+@pytest.mark.parametrize("host", [r"// \ud800", f'#include "{"名" * 90}_tiling.h"', f"OP_ADD({'名' * 90})"])
+def test_odd_text_is_left_for_the_compiler_to_judge(tmp_path, host):
+    (tmp_path / "answer.py").write_text(f"kernel_src = ''\nhost_operator_src = '''{host}'''", "utf-8")
+    assert (unpacked(tmp_path / "answer.py") / "op_host/operator.cpp").is_file()

@@ -133,6 +133,7 @@ def test_other_code_is_compiled_as_it_is_asked_to_be(tmp_path):
         ("ccec --cce-aicore-arch=dav-m200 -xcce -c a.cpp", "error", "driver.other_chip"),
         ("bisheng --npu-soc=Ascend310P3 -c a.asc", "error", "driver.other_chip"),
         ("bisheng --npu-arch=dav-1 -c a.asc", "unsupported", "driver.unknown_target"),
+        ("bisheng --npu-arch=dav-$(printf %05000d 1) -c a.asc", "unsupported", "driver.unknown_target"),
         ("bisheng -c a.asc", "error", "driver.no_source"),
         ("bisheng a.asc -o", "error", "driver.no_value"),
         ("bisheng -c a.aicpu", "unsupported", "driver.not_provided"),

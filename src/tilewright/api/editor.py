@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, cast
 
-from tilewright.api.keywords import PATH, required
+from tilewright.api.keywords import PATH, require_known, required
 from tilewright.api.options import ProjectKeywords, options_from
 from tilewright.build.editor import FOLDER_NAME, EditorView, common_flags, view_flags
 from tilewright.chips import ChipLike
@@ -50,7 +50,7 @@ def editor_flags(
 
     With `path` they are that project's, with its tiling struct, and the macros for its first dtypes.
     """
-    options = options_from(cast(ProjectKeywords, {"chip": chip, **keywords}))
+    options = _options(chip, keywords)
     if path is None:
         return common_flags(options.ascend_chip)
     top = plain_path(Path(required("editor_flags", path, PATH, "path")))
@@ -68,7 +68,7 @@ def write_compile_commands(
 
     It replaces a file that another tool wrote only with `force`.
     """
-    options = options_from(cast(ProjectKeywords, {"chip": chip, **keywords}))
+    options = _options(chip, keywords)
     top = plain_path(Path(required("write_compile_commands", path, PATH, "path")))
     file = (top.parent if top.is_file() else top) / "compile_commands.json"
     if not force and file.exists() and FOLDER_NAME.encode() not in file.read_bytes():
@@ -93,6 +93,11 @@ def write_compile_commands(
     save_text(file, json.dumps(commands, indent=2) + "\n")
     notes = (say("editor.left_out", path=shown_path(place), cause=error) for place, error in errors)
     return CompileCommands(file, tuple(flags_of), tuple(notes))
+
+
+def _options(chip: ChipLike | None, keywords: EditorKeywords) -> Options:
+    require_known(keywords, EditorKeywords.__annotations__)
+    return options_from(cast(ProjectKeywords, {"chip": chip, **keywords}))
 
 
 def _places(top: Path, options: Options) -> Iterator[tuple[Path, Options]]:

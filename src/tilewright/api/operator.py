@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any
 from tilewright.api.case_keywords import ReferenceLike, RunKeywords, ToleranceLike, choice_from
 from tilewright.api.keywords import PATH, require_known, required
 from tilewright.api.options import ProjectKeywords, options_from
-from tilewright.cases.case import Case, members
+from tilewright.cases.case import Case, by_parameter, members
 from tilewright.cases.contents import as_torch_tensor, is_torch_tensor
 from tilewright.cases.outputs import UnknownOutputShape
 from tilewright.cases.reference import reference_beside
 from tilewright.core.errors import InconclusiveError, InputError, KernelError, unknown_name
 from tilewright.core.messages import Message
-from tilewright.core.prototype import Prototype, parameter_of
+from tilewright.core.prototype import Prototype
 from tilewright.project.discovery import PathLike
 from tilewright.run.loading import open_runner
 from tilewright.run.options import Options
@@ -73,13 +73,7 @@ class Operator:
             result = self.run(*inputs, outputs=outputs, inout=inout, reference=False, **named)  # type: ignore[arg-type]
         except UnknownOutputShape:
             result = self.run(*inputs, outputs=outputs, inout=inout, **named)  # type: ignore[arg-type]
-        by_parameter: dict[str, Any] = {}
-        for name, array in _checked(result).outputs.items():
-            if name == parameter_of(name):
-                by_parameter[name] = array
-            else:
-                by_parameter.setdefault(parameter_of(name), []).append(array)
-        values = tuple(by_parameter.values())
+        values = tuple(by_parameter(_checked(result).outputs).values())
         return values if len(values) > 1 else next(iter(values), None)
 
     def run(

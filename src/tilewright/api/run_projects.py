@@ -10,7 +10,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tilewright.api.keywords import PATH, Progress, job_count, required
+from tilewright.api.keywords import PATH, Progress, job_count, require_known, required
 from tilewright.api.options import ProjectKeywords, options_from
 from tilewright.api.run import built, run_chosen
 from tilewright.api.run_report import ProjectRun, RunReport
@@ -59,6 +59,7 @@ def run_projects(
     built. `progress` is called with the share that is done.
     """
     top = Path(required("run_projects", path, PATH, "path"))
+    require_known(keywords, ProjectKeywords.__annotations__)
     options = options_from(keywords)
     if options.op or options.kernel or options.harness:
         raise InputError("api.many_but_picked")

@@ -17,7 +17,7 @@ from tilewright.api.options import macro_text, options_from
 from tilewright.api.run import left_out_notes, run_named
 from tilewright.api.tracing import open_tracing_runner, timelines_of
 from tilewright.api.tune_result import TuneResult
-from tilewright.cases.case import Case, parse_sizes
+from tilewright.cases.case import Case, by_parameter, parse_sizes
 from tilewright.cases.choice import CaseChoice, runnable_cases
 from tilewright.cases.reference import Function
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError, within
@@ -133,11 +133,15 @@ def _values_by_name(vary: object, options: Options) -> dict[str, list[str]]:
             raise InputError("api.set_and_varied", name=name)
         with within(Message("api.entry", keyword="vary", name=name)):
             values[name] = parse_values(given)
-            if name == BLOCK_DIM and not all(re.fullmatch("0*[1-9][0-9]{0,8}", x) for x in values[name]):
+            if name == BLOCK_DIM and not all(map(_is_block_count, values[name])):
                 raise InputError("run.kernel.bad_block_dim", given=given, limit=MAX_BLOCKS)
     if not values:
         raise InputError("api.nothing_to_vary")
     return values
+
+
+def _is_block_count(text: str) -> bool:
+    return bool(re.fullmatch("[0-9]{1,9}", text)) and 1 <= int(text) <= MAX_BLOCKS
 
 
 def parse_values(given: object) -> list[str]:
@@ -169,8 +173,9 @@ def _try(job: _Job) -> Candidate:
 
 def _profile(job: _Job) -> Candidate:
     macros = {name: value for name, value in job.varied.items() if name in job.macros}
-    fields = {name.removeprefix(_FIELD_PREFIX): x for name, x in job.varied.items() if name not in macros}
-    blocks = int(fields.pop(BLOCK_DIM)) if BLOCK_DIM in job.varied else 0
+    others = {name: value for name, value in job.varied.items() if name not in macros}
+    blocks = int(others.pop(BLOCK_DIM, 0))
+    fields = {name.removeprefix(_FIELD_PREFIX): value for name, value in others.items()}
     options = replace(job.options, defines={**job.options.defines, **macros})
     options = replace(options, block_dim=blocks, tiling_fields=fields)
     summaries: list[Summary] = []
@@ -213,5 +218,5 @@ def _unchanged_as_reference(runner: Runner, case: Case) -> Case | None:
     runner.options = changed
     if result.status != "ok" or result.compared != "none":
         return None
-    outputs = {name: each.copy() for name, each in result.outputs.items()}
+    outputs = by_parameter({name: each.copy() for name, each in result.outputs.items()})
     return replace(case, reference=Function(lambda *_inputs, **_named: outputs))

@@ -141,6 +141,17 @@ def grouped(tensors: Mapping[str, T], parameters: Sequence[Parameter]) -> dict[s
     }
 
 
+def by_parameter(tensors: Mapping[str, T]) -> dict[str, T | list[T]]:
+    """As `grouped`, where only the names tell which belong to a list."""
+    found: dict[str, Any] = {}
+    for name, tensor in tensors.items():
+        if name == parameter_of(name):
+            found[name] = tensor
+        else:
+            found.setdefault(parameter_of(name), []).append(tensor)
+    return found
+
+
 def members(values: Mapping[str, Any], lists: Sequence[str]) -> dict[str, Any]:
     """The reverse of `grouped`. `lists` names the parameters that are lists."""
     tensors: dict[str, Any] = {}

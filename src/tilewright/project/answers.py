@@ -23,8 +23,9 @@ _FILES = {
     "model_src": MODEL_FILE,
 }
 _REQUIRED = ("host_operator_src", "kernel_src")
-_TILING_HEADER = re.compile(r'#\s*include\s*"(\w+)_tiling\.h"')
-_OP_TYPE = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
+# The lengths keep a file's name within 255 bytes, in any script.
+_TILING_HEADER = re.compile(r'#\s*include\s*"([0-9A-Za-z_]{1,200}|\w{1,60})_tiling\.h"')
+_OP_TYPE = re.compile(r"\bOP_ADD\s*\(\s*(\w{1,100})", re.ASCII)
 
 
 def is_answer(path: Path) -> bool:
@@ -67,7 +68,10 @@ def _strings(answer: Path, text: str) -> dict[str, str]:
     for statement in statements:
         match statement:
             case ast.Assign([ast.Name(name)], ast.Constant(str(content)) as value) if name in _FILES:
-                strings[name] = _preface(name, answer, value.lineno) + content
+                # An escape such as \ud800 makes half a character, which no file can hold.
+                strings[name] = (
+                    _preface(name, answer, value.lineno) + content.encode(errors="replace").decode()
+                )
             case ast.Assign([ast.Name(name)]) | ast.AugAssign(ast.Name(name)) if name in _FILES:
                 raise InputError("project.answer.not_a_string", path=answer, line=statement.lineno, name=name)
     return strings
@@ -83,6 +87,6 @@ def _preface(name: str, answer: Path, line: int) -> str:
 def _stem(host: str) -> str:
     """What the files are called: as the host code includes its header, or else after the operator."""
     if header := _TILING_HEADER.search(host):
-        return header[1][:200]
+        return header[1]
     op_type = _OP_TYPE.search(host)
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", op_type[1][:100]).lower() if op_type else "operator"
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", op_type[1]).lower() if op_type else "operator"

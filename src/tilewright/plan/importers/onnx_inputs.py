@@ -13,6 +13,7 @@ import onnx
 
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.messages import Message, say
+from tilewright.core.text import decoded
 from tilewright.plan.limits import LARGEST_DIMENSION
 
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
@@ -44,6 +45,7 @@ class Inputs:
 
 def fix_inputs(graph: onnx.GraphProto, batch: int | None, dims: Mapping[str, int]) -> Inputs:
     """Give each open dimension a size, in place."""
+    _decode_names(graph)
     stored = {tensor.name for tensor in graph.initializer}
     shapes = {each.name: each.type.tensor_type.shape.dim for each in graph.input if each.name not in stored}
     written = {dim.dim_param for shape in shapes.values() for dim in shape if dim.dim_param}
@@ -79,6 +81,14 @@ def fix_inputs(graph: onnx.GraphProto, batch: int | None, dims: Mapping[str, int
                     dim.dim_value = _size(dim.dim_param, sizes)
     notes += [say("plan.onnx.assumed", names=sorted(assumed))] if assumed else []
     return Inputs(frozenset(batched), own_batch, scale, tuple(notes))
+
+
+def _decode_names(graph: onnx.GraphProto) -> None:
+    """Protobuf gives bytes for a name that is not UTF-8."""
+    for each in (*graph.input, *graph.value_info, *graph.output):
+        for dim in each.type.tensor_type.shape.dim:
+            if isinstance(dim.dim_param, bytes):
+                dim.dim_param = decoded(dim.dim_param)
 
 
 def _batch_axis(graph: onnx.GraphProto, shapes: Mapping[str, Any]) -> tuple[str, int]:

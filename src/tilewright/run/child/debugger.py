@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tilewright.build.runtime import NATIVE, NATIVE_ALIAS
-from tilewright.core.errors import InputError
+from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.findings import Location
-from tilewright.core.messages import say
+from tilewright.core.messages import Message, say
 from tilewright.findings.codes import CODES
 from tilewright.findings.kinds import kinds
 
@@ -36,13 +36,14 @@ def _script_settings() -> str:
         "undefined_lanes": say("debugger.undefined_lanes", ranges="{ranges}"),
         "no_memory": say("debugger.no_memory", type="{type}"),
         "outside": say("debugger.outside", index="{index}", count="{count}"),
+        "unknown_code": str(unknown_name(Message("findings.a_code"), "{code}", sorted(CODES))),
     }
     findings = {
         name: (kind.severity, kind.code)
         for name, kind in kinds().items()
         if kind.code in CODES and kind.severity != "note" and not kind.only_with
     }
-    return json.dumps({"words": words, "findings": findings, "own_files": f"{NATIVE_ALIAS}/"})
+    return json.dumps({"words": words, "codes": CODES, "findings": findings, "own_files": f"{NATIVE_ALIAS}/"})
 
 
 class Debugger:

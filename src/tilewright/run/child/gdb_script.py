@@ -20,7 +20,7 @@ _NARROW_FLOAT = re.compile(r"tilewright::NarrowFloat<tilewright::NarrowFormat<(\
 _BLOCK_BYTES, _MIXED, _POISON = 32, 0x8000, b"\xa5\x7f"
 _MAX_SEARCHED_ELEMENTS, _MAX_RANGES = 2**18, 8
 
-settings: dict[str, Any] = {}  # From debugger.py: `words`, `findings` by kind of fault, and `own_files`.
+settings: dict[str, Any] = {}  # From `_script_settings` in debugger.py.
 
 
 def _exported(name: str) -> Any:
@@ -37,12 +37,13 @@ class Tensor:
     def __init__(self, value: gdb.Value) -> None:
         kind, ref = value.type.strip_typedefs(), value["ref_"]
         self.element = _element_of(kind)
-        self._name = f"{'Local' if 'LocalTensor<' in str(kind) else 'Global'}Tensor<{_spelt(self.element)}>"
+        is_local = (kind.tag or "").startswith("AscendC::Local")
+        self._name = f"{'Local' if is_local else 'Global'}Tensor<{_spelt(self.element)}>"
         self._address = int(ref["address"])
         self._view = _exported("tilewright_debugger_view")
         regions = (x for x in self._view.get("regions", ()) if x["begin"] <= self._address < x["end"])
         self._region = next(regions, None)
-        end = self._address + int(value["bytes_"]) if "Local" in self._name else int(ref["end"])
+        end = self._address + int(value["bytes_"]) if is_local else int(ref["end"])
         # A tensor that is not set up yet holds anything.
         size = min(end or self._region["end"], self._region["end"]) - self._address if self._region else 0
         self.count = max(size, 0) // self.element.sizeof
@@ -173,7 +174,10 @@ class NextFinding(gdb.Command):
         super().__init__("next-finding", gdb.COMMAND_RUNNING)
 
     def invoke(self, argument: str, from_tty: bool) -> None:
-        stop = AtFinding(argument.strip())
+        code = argument.strip().lower().replace("_", "-")
+        if code and code not in settings["codes"]:  # Or the program would run past the finding.
+            raise gdb.GdbError(settings["words"]["unknown_code"].format(code=code))
+        stop = AtFinding(code)
         try:
             gdb.execute("continue")
         except gdb.error as error:

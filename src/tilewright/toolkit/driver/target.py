@@ -8,7 +8,7 @@ from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
 from tilewright.source.model import KernelKind
 from tilewright.toolkit.driver.command_line import CommandLine
 
-_ARCHITECTURE = re.compile(r"dav-([a-z]?)(\d+)(?:-(vec|cube))?")
+_ARCHITECTURE = re.compile(r"dav-([a-z]?)([0-9]{1,9})(?:-(vec|cube))?")
 _KINDS: dict[str | None, KernelKind] = {"vec": "vector", "cube": "cube"}
 _OPTIONS = ("--npu-arch", "--cce-aicore-arch")
 
