@@ -8,7 +8,7 @@ from math import prod
 from typing import Any
 
 from tilewright.cases.offers import words_of
-from tilewright.cases.reference import time_limit
+from tilewright.cases.reference import ReferenceTimeout, time_limit
 from tilewright.cases.task import Task
 from tilewright.cases.torch_calls import import_torch
 from tilewright.core.errors import InconclusiveError
@@ -64,6 +64,8 @@ class Guessing:
                     return report
                 ran.append((call.cost, report))
                 self._keep(standing := min(ran, key=lambda each: each[0])[1])
+                if isinstance(report.error, ReferenceTimeout):  # So would it for each further guess.
+                    break
             guesses.differed(call)
         return standing
 
