@@ -125,6 +125,8 @@ EXACT = {
     "__e4m3x22float2({{0}, {uint8_t(t)}}).y": T.astype(np.uint8).view(ml_dtypes.float8_e4m3fn),
     "__hif822float2(__float22hif82_rna({1 + t / 64.0f, 0})).x": 1 + (T + 4) // 8 / 8,
     "__half22float2(__lowhigh2highlow(__floats2half2_rn(x, 2))).y": X.astype(np.float16),
+    "[=] { volatile float4 a; a = make_float4(0, 1, t, 3); float4 b = a; return b.z + b.w; }()": T + 3,
+    "[=] { volatile half2 a; a = make_half2(1, t); half2 b = {0}; b = a; return float(b.y); }()": T,
     "__hltx2_mask(make_half2(t, 3), make_half2(9, t))": (T < 9) * 0xFFFF + (T > 3) * 0xFFFF0000,
     "__hcmadd(make_half2(t, 2), make_half2(3, 4), make_half2(5, 6)).x": ((T + 2j) * (3 + 4j) + 5).real,
 }

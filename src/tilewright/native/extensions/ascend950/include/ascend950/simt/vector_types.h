@@ -1,18 +1,47 @@
 // Short vectors, such as float4, and the functions that make them.
 #pragma once
 
+#include <initializer_list>
+
 #include "ascend950/types.h"
 
 namespace tilewright::simt {
 
-template <typename T>
-struct alignas(2 * sizeof(T)) Vector2 {
-    T x, y;
-};
-template <typename T>
-struct alignas(4 * sizeof(T)) Vector4 {
-    T x, y, z, w;
-};
+// The lanes of a vector as whole numbers, since a volatile half cannot be copied either.
+template <typename Vector>
+auto* words(const volatile Vector* vector) {
+    constexpr size_t kBytes = sizeof vector->x;
+    using Word = std::conditional_t<
+        kBytes == 1, uint8_t,
+        std::conditional_t<kBytes == 2, uint16_t, std::conditional_t<kBytes == 4, uint32_t, uint64_t>>>;
+    return (volatile Word*)vector;
+}
+
+// The device compiler's vectors are built in, so a volatile one can be copied. Templates leave the plain copy
+// trivial.
+#define TILEWRIGHT_VECTOR(Vector, count, ...)                                  \
+    template <typename T>                                                      \
+    struct alignas(count * sizeof(T)) Vector {                                 \
+        T __VA_ARGS__;                                                         \
+        Vector() = default;                                                    \
+        constexpr Vector(std::initializer_list<T> values) {                    \
+            [values](auto&... lanes) {                                         \
+                const T* next = values.begin();                                \
+                ((lanes = next < values.end() ? *next++ : T{}), ...);          \
+            }(__VA_ARGS__);                                                    \
+        }                                                                      \
+        template <typename = void>                                             \
+        Vector(const volatile Vector& other) {                                 \
+            for (int i = 0; i < count; ++i) words(this)[i] = words(&other)[i]; \
+        }                                                                      \
+        template <typename = void>                                             \
+        void operator=(Vector other) volatile {                                \
+            for (int i = 0; i < count; ++i) words(this)[i] = words(&other)[i]; \
+        }                                                                      \
+    };
+TILEWRIGHT_VECTOR(Vector2, 2, x, y)
+TILEWRIGHT_VECTOR(Vector4, 4, x, y, z, w)
+#undef TILEWRIGHT_VECTOR
 
 // The bits of a value of up to 8 B, as the runtime takes and gives them.
 template <typename T>
