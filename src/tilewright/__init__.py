@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from tilewright.findings.explain import explain as explain
     from tilewright.findings.explain import explanations as explanations
     from tilewright.plan.llm import LlmPlan as LlmPlan
-    from tilewright.plan.model import ModelPlan as ModelPlan
+    from tilewright.plan.model_result import ModelPlan as ModelPlan
     from tilewright.plan.result import Plan as Plan
     from tilewright.plan.sweep import SweepPlan as SweepPlan
     from tilewright.plan.vector import VectorPlan as VectorPlan
@@ -62,7 +62,7 @@ _HOME_OF = {
     "InputError": "core.errors",
     "KernelError": "core.errors",
     "LlmPlan": "plan.llm",
-    "ModelPlan": "plan.model",
+    "ModelPlan": "plan.model_result",
     "NewProject": "api.new",
     "Operator": "api.operator",
     "Plan": "plan.result",

@@ -16,7 +16,8 @@ from tilewright.plan.importers.onnx_model import read_onnx
 from tilewright.plan.importers.topology import read_topology
 from tilewright.plan.limits import one_of, whole_number
 from tilewright.plan.llm import Generation, tile_llm
-from tilewright.plan.model import KEPT_ROLES, ModelOptions, ModelPlan, Reuse, tile_model
+from tilewright.plan.model import KEPT_ROLES, ModelOptions, Reuse, tile_model
+from tilewright.plan.model_result import ModelPlan
 from tilewright.plan.model_types import Types
 
 DEFAULT_PROMPT, DEFAULT_GENERATE = 1024, 128

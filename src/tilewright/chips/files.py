@@ -20,7 +20,7 @@ from tilewright.core.messages import Message
 from tilewright.core.text import parse_user_toml, read_text
 
 FORMAT = 1
-LARGEST_FILE_BYTES = 2**20
+MAX_FILE_BYTES = 2**20
 
 BufferSize = Annotated[int, BeforeValidator(parse_size), Field(ge=1024, le=2**30, multiple_of=32)]
 Document = dict[str, Any]
@@ -65,7 +65,7 @@ class ChipFile:
 
 
 def open_chip_file(path: Path) -> ChipFile:
-    text, suffix = read_text(path, Message("chips.file"), max_bytes=LARGEST_FILE_BYTES), path.suffix.lower()
+    text, suffix = read_text(path, Message("chips.file"), max_bytes=MAX_FILE_BYTES), path.suffix.lower()
     try:
         if suffix == ".cfg":
             return ChipFile(path, parse_scalesim_config(text), scalesim_accelerator)

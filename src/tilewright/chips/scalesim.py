@@ -16,7 +16,7 @@ SCALESIM_KEYS = (
     *("Dataflow", "Bandwidth", "InterfaceBandwidth", "SparsitySupport"),
 )
 
-_LARGEST = 2**31
+_MAX_COUNT = 2**31
 _SETTING = re.compile(r"^[ \t]*(\w+)[ \t]*[:=]([^#;\n]*)", re.MULTILINE)
 
 
@@ -62,6 +62,6 @@ def _number(settings: dict[str, str], *spellings: str) -> int:
         raise InputError("chips.missing", key=spellings[0])
     # Some files give a list to sweep over; its first value is the configuration.
     first = settings[key.lower()].split(",")[0].strip()
-    if not (re.fullmatch(r"\d{1,10}", first) and 1 <= int(first) <= _LARGEST):
-        raise InputError("chips.bad_count", key=key, value=first, largest=_LARGEST)
+    if not (re.fullmatch(r"\d{1,10}", first) and 1 <= int(first) <= _MAX_COUNT):
+        raise InputError("chips.bad_count", key=key, value=first, largest=_MAX_COUNT)
     return int(first)

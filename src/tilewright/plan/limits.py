@@ -8,13 +8,13 @@ from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.messages import Message
 from tilewright.core.units import format_bytes
 
-LARGEST_DIMENSION = 2**31 - 1
+MAX_DIMENSION = 2**31 - 1
 LONGEST_VECTOR = 2**48
 
 Choice = TypeVar("Choice", bound=str)
 
 
-def whole_number(name: Message | str, value: Any, *, least: int = 1, most: int = LARGEST_DIMENSION) -> int:
+def whole_number(name: Message | str, value: Any, *, least: int = 1, most: int = MAX_DIMENSION) -> int:
     try:
         number = index(value)
     except TypeError:

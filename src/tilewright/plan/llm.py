@@ -9,7 +9,8 @@ from tilewright.core.messages import say
 from tilewright.core.units import ceil_div
 from tilewright.plan.importers.llm_config import Decoder
 from tilewright.plan.importers.llm_graph import Storage, cache_elements, forward_pass
-from tilewright.plan.model import ModelOptions, ModelPlan, Number, tile_model
+from tilewright.plan.model import ModelOptions, tile_model
+from tilewright.plan.model_result import ModelPlan, Number
 from tilewright.plan.model_types import Types, chosen_types
 from tilewright.plan.precision import parse_precision
 from tilewright.plan.residency import peak_bytes

@@ -286,7 +286,7 @@ def require_accumulators(what: Message, chip: Accelerator, count: int) -> None:
         )
 
 
-def cure_conflicts(
+def fix_conflicts(
     chip: Accelerator, held: Mapping[str, int], tiles: Mapping[str, tuple[int, int]]
 ) -> tuple[dict[str, int], dict[str, BankLayout]]:
     """Lay out `tiles`, each (rows, bytes a row), in the banks. Gives `held` with any padding added."""

@@ -1,8 +1,8 @@
 """Collecting a search's candidates, and picking the best the same way every time."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -89,3 +89,22 @@ class Pool(Generic[Label]):
             values = column[among]
             among = among[values <= values.min() * (1 + tolerance)]
         return int(among[0])
+
+
+class Costed(Protocol):
+    @property
+    def predicted_us(self) -> float: ...
+
+    @property
+    def dram_bytes(self) -> int: ...
+
+    @property
+    def energy_pj(self) -> float | None: ...
+
+
+def best_of(plans: Mapping[Label, Costed], objective: Objective) -> Label:
+    """Among finished plans. The first wins a tie."""
+    pool: Pool[Label] = Pool(objective)
+    for label, plan in plans.items():
+        pool.add(label, [0, 0], Score(plan.predicted_us, plan.dram_bytes, energy=plan.energy_pj or 0), True)
+    return pool.best(1)[0][0]

@@ -15,7 +15,7 @@ from tilewright.chips import Accelerator, Chip
 from tilewright.core.errors import InputError, Status
 from tilewright.plan.importers.layers import Skipped
 from tilewright.plan.llm import LlmPlan
-from tilewright.plan.model import ModelPlan
+from tilewright.plan.model_result import ModelPlan
 
 Planner = Callable[[Chip], ModelPlan]
 Variant = tuple[Mapping[str, object], Chip]  # The values that were varied, and the chip that they make.

@@ -13,8 +13,8 @@ from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Conv, Patter
 
 OPERAND_DTYPES = ("int8", "float16", "bfloat16", "float32", "int4", "fp8", "fp4")
 SUM_DTYPES = {"int": ("int16", "int32", "int64"), "float": ("float16", "bfloat16", "float32", "float64")}
-LARGEST_GROUP = 256
-LONGEST_IMAGE_SIDE = 2**24
+MAX_GROUP = 256
+MAX_IMAGE_SIDE = 2**24
 
 
 class Precision(TypedDict):
@@ -98,7 +98,7 @@ def parse_pattern(text: str | None) -> Pattern | None:
     match = re.fullmatch(r"\s*(\d{1,9})\s*:\s*(\d{1,9})(?::00)?\s*", str(text))
     if not match:
         raise InputError("plan.error.pattern", text=text)
-    group = whole_number(Message("plan.quantity.pattern_m"), int(match[2]), most=LARGEST_GROUP)
+    group = whole_number(Message("plan.quantity.pattern_m"), int(match[2]), most=MAX_GROUP)
     kept = whole_number(Message("plan.quantity.pattern_n", group=group), int(match[1]), most=group)
     return Pattern(kept, group) if kept < group else None
 
@@ -106,14 +106,11 @@ def parse_pattern(text: str | None) -> Pattern | None:
 def window(side: str, size: Any, taps: Any, stride: Any = 1, dilation: Any = 1, pads: Any = (0, 0)) -> Window:
     """`side` is "height" or "width"."""
     checked = Window(
-        whole_number(Message(f"plan.quantity.input_{side}"), size, most=LONGEST_IMAGE_SIDE),
+        whole_number(Message(f"plan.quantity.input_{side}"), size, most=MAX_IMAGE_SIDE),
         whole_number(Message(f"plan.quantity.filter_{side}"), taps),
         whole_number(Message("plan.quantity.stride"), stride),
         whole_number(Message("plan.quantity.dilation"), dilation),
-        *(
-            whole_number(Message("plan.quantity.padding"), pad, least=0, most=LONGEST_IMAGE_SIDE)
-            for pad in pads
-        ),
+        *(whole_number(Message("plan.quantity.padding"), pad, least=0, most=MAX_IMAGE_SIDE) for pad in pads),
     )
     if checked.reach > checked.padded_size:
         raise InputError(

@@ -39,17 +39,8 @@ def run_json(run: RunResult) -> dict[str, object]:
 
 
 def _launch_json(launch: Launch) -> dict[str, object]:
-    return {
-        "kernel": launch.kernel,
-        "block_dim": launch.block_dim,
-        "kind": launch.kind,
-        "kind_reason": launch.kind_reason,
-        "tiling": dict(launch.tiling),
-        "tiling_key": launch.tiling_key,
-        "host_seconds": launch.host_seconds,
-        "completed": launch.completed,
-        "partial": launch.partial,
-    }
+    names = "kernel block_dim kind kind_reason tiling tiling_key host_seconds completed partial"
+    return attributes_json(launch, names) | {"tiling": dict(launch.tiling)}
 
 
 def compared_text(compared: Compared) -> str:

@@ -22,8 +22,8 @@ from tilewright.plan.nest import (
     Cost,
     accumulators_suffice,
     array_work,
-    cure_conflicts,
     dram_cycles,
+    fix_conflicts,
     require_accumulators,
     require_sram,
 )
@@ -109,7 +109,7 @@ def _plan(blocks: Blocks, choice: Choice, chip: Accelerator) -> Plan:
     notes = [] if chip.vector_lanes else [say("plan.note.no_vector_unit")]
     if chip.hierarchy:
         notes.append(say("energy.note.attention", memory=chip.hierarchy.largest_on_chip.name))
-    held, banks = cure_conflicts(chip, cost.held, tiles)
+    held, banks = fix_conflicts(chip, cost.held, tiles)
     return Plan(
         workload=work,
         chip=chip,

@@ -14,7 +14,7 @@ from tilewright.plan.sparsity import require_whole_groups
 from tilewright.plan.workloads import Conv
 
 MAX_STEPS = 8  # Of one ladder; a longer one takes wider steps.
-LONGEST_LINE = 64
+MAX_LINE_SIZES = 64
 
 
 def given_tile(work: Conv, sizes: tuple[int, ...]) -> dict[str, int]:
@@ -62,7 +62,7 @@ def neighbours(
     for extent, size, steps in zip(extents(work).values(), sizes, multiples, strict=True):
         others = sorted({other for step in steps for other in balanced_sizes(extent, step).tolist()} - {size})
         place = bisect(others, size)
-        lines.append(others[max(0, place - LONGEST_LINE // 2) : place + LONGEST_LINE // 2])
+        lines.append(others[max(0, place - MAX_LINE_SIZES // 2) : place + MAX_LINE_SIZES // 2])
         box.append([size, *others[max(0, place - 2) : place + 2]])
     return dict(zip(TILE_AXES, joined([lines_through(sizes, lines), grid(*box)]), strict=True))
 

@@ -6,10 +6,11 @@ from typing import Literal
 from tilewright.chips import Accelerator, Chip
 from tilewright.core.errors import InputError
 from tilewright.core.messages import Message, say
-from tilewright.plan.conv.direct import direct_on_array, direct_on_cube
 from tilewright.plan.conv.lowered import is_matrix_already, lower
+from tilewright.plan.conv.on_array import direct_on_array
+from tilewright.plan.conv.on_cube import direct_on_cube
 from tilewright.plan.levels.planner import plan_on_levels
-from tilewright.plan.ranking import Pool, Score
+from tilewright.plan.ranking import best_of
 from tilewright.plan.result import Plan
 from tilewright.plan.validate import require_cube_dataflow, require_energies
 from tilewright.plan.workloads import Conv, Request
@@ -33,12 +34,7 @@ def tile_conv(work: Conv, chip: Chip, request: Request, method: Method | None = 
             refusals.append(Message("plan.error.by_method", method=each, cause=error))
     if not plans:
         raise InputError("plan.error.no_method", refusals=refusals)
-    pool: Pool[int] = Pool(request.objective)
-    for number, plan in enumerate(plans):
-        pool.add(
-            number, [0, 0], Score(plan.predicted_us, plan.dram_bytes, energy=plan.energy_pj or 0), fits=True
-        )
-    best = plans[pool.best(1)[0][0]]
+    best = plans[best_of(dict(enumerate(plans)), request.objective)]
     methods = {
         plan.details["method"]: {"dram_bytes": plan.dram_bytes, "predicted_us": plan.predicted_us}
         for plan in plans

@@ -14,7 +14,7 @@ import onnx
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.messages import Message, say
 from tilewright.core.text import decoded
-from tilewright.plan.limits import LARGEST_DIMENSION
+from tilewright.plan.limits import MAX_DIMENSION
 
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
@@ -137,7 +137,7 @@ def _size(text: str, sizes: Mapping[str, int]) -> int:
     with suppress(SyntaxError, KeyError, ValueError, ZeroDivisionError):
         if (
             _FORMULA.fullmatch(text)
-            and 0 <= (size := value(ast.parse(text.strip(), mode="eval").body)) <= LARGEST_DIMENSION
+            and 0 <= (size := value(ast.parse(text.strip(), mode="eval").body)) <= MAX_DIMENSION
         ):
             return size
     raise InputError("plan.onnx.formula", text=text)

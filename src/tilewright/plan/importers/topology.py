@@ -16,7 +16,7 @@ from tilewright.plan.limits import whole_number
 from tilewright.plan.validate import check_conv, parse_pattern, window
 from tilewright.plan.workloads import Conv, Matmul
 
-LARGEST_FILE_BYTES = 16 * 2**20
+MAX_FILE_BYTES = 16 * 2**20
 DTYPE = parse_dtype("float16")  # The format names none.
 
 # Each form's columns in their usual order, with what their headings look like without spaces and case.
@@ -39,7 +39,7 @@ Columns = Mapping[str, int]
 
 def read_topology(path: Path, *, batch: int | None) -> Network:
     """`batch` replaces the file's, and multiplies M in the GEMM form."""
-    text = read_text(path, Message("plan.topology.file"), max_bytes=LARGEST_FILE_BYTES)
+    text = read_text(path, Message("plan.topology.file"), max_bytes=MAX_FILE_BYTES)
     rows = csv.reader(io.StringIO(text), delimiter=_delimiter(text), skipinitialspace=True)
     columns: Columns | None = None
     headings: list[str] = []

@@ -18,7 +18,7 @@ from tilewright.plan.matmul.array_cost import ArrayMatmul
 from tilewright.plan.matmul.array_search import MAX_DESCRIPTORS, Search
 from tilewright.plan.nest import (
     array_work,
-    cure_conflicts,
+    fix_conflicts,
     nest_cost,
     require_accumulators,
     require_sram,
@@ -101,7 +101,7 @@ def _plan(problem: ArrayMatmul, schedule: Schedule, sizes: tuple[int, ...]) -> P
 
     inputs = {each: problem.stored(each, cuts) for each in "AB"}
     tiles = {name: (each.rows.tile, each.cols.tile * each.element_bytes) for name, each in inputs.items()}
-    held, banks = cure_conflicts(chip, cost.held, tiles)
+    held, banks = fix_conflicts(chip, cost.held, tiles)
     return Plan(
         workload=work,
         chip=chip,

@@ -42,7 +42,7 @@ from tilewright.plan.precision import scale_group
 from tilewright.plan.ranking import Pool
 from tilewright.plan.workloads import Mask, Objective
 
-SHORTEST_STREAM = 8  # Also the multiple that makes a size round, which wins a tie.
+MIN_STREAM = 8  # Also the multiple that makes a size round, which wins a tie.
 MAX_DESCRIPTORS = 2**16
 
 
@@ -86,7 +86,7 @@ class Search:
         arrays = {dataflow: array_work(tiled.cuts, dataflow, chip, work) for dataflow in dataflows}
         allowed = accumulators_suffice(chip, tile["m"] * tile["n"])
         oddness = sum(
-            (padded(tile[axis], SHORTEST_STREAM) > tile[axis]) & (tile[axis] < extent)
+            (padded(tile[axis], MIN_STREAM) > tile[axis]) & (tile[axis] < extent)
             for axis, extent in self.extents.items()
         )
         for schedule in schedules:
@@ -100,7 +100,7 @@ class Search:
         """The size that fills the array along `axis`."""
         chip, pattern = self.problem.chip, self.problem.work.pattern
         row_axis, col_axis, _ = ARRAY_AXES[dataflow]
-        size = {row_axis: chip.rows, col_axis: chip.cols}.get(axis, SHORTEST_STREAM)
+        size = {row_axis: chip.rows, col_axis: chip.cols}.get(axis, MIN_STREAM)
         if pattern and axis == "k" and axis == row_axis and chip.sparsity:
             return pattern.group * (size // gcd(size, pattern.kept))
         return lcm(size, self.step[axis])

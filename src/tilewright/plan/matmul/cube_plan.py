@@ -18,7 +18,7 @@ from tilewright.plan.matmul.cube_search import CubeSearch
 from tilewright.plan.result import Layout, Plan, require_fit, with_runners_up
 from tilewright.plan.workloads import ACCUMULATOR_BYTES, Matmul, Request
 
-LONGEST_UNCHECKED_ROW = 65535
+MAX_UNCHECKED_ROW = 65535
 
 
 def plan_on_cube(work: Matmul, chip: AscendChip, request: Request) -> Plan:
@@ -169,6 +169,6 @@ def _api_notes(matmul: CubeMatmul) -> list[str]:
         notes.append(say("plan.note.batch_rounds", batch_cores=steps.batch_cores, rounds=rounds))
     if steps.cores["k"] > 1:
         notes.append(say("plan.note.split_k"))
-    if max(work.extents[work.stored_axes(each)[1]] for each in "AB") > LONGEST_UNCHECKED_ROW:
-        notes.append(say("plan.note.long_row", longest_unchecked_row=LONGEST_UNCHECKED_ROW))
+    if max(work.extents[work.stored_axes(each)[1]] for each in "AB") > MAX_UNCHECKED_ROW:
+        notes.append(say("plan.note.long_row", longest_unchecked_row=MAX_UNCHECKED_ROW))
     return notes

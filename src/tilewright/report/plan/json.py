@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from tilewright.plan.llm import LlmPlan
-from tilewright.plan.model import ModelPlan
+from tilewright.plan.model_result import ModelPlan
 from tilewright.plan.result import Plan
 from tilewright.report.plan.loops import loop_nest
 from tilewright.report.plan.usage import usage_json

@@ -10,7 +10,7 @@ from typing import cast
 from tilewright.core.messages import say
 from tilewright.core.units import format_bytes, format_us
 from tilewright.plan.llm import LlmPlan
-from tilewright.plan.model import ModelPlan
+from tilewright.plan.model_result import ModelPlan
 from tilewright.plan.result import Plan
 from tilewright.report.plan.text import replay_verdict
 from tilewright.report.plan.usage import usage_rows
@@ -20,7 +20,7 @@ from tilewright.report.style import term
 from tilewright.report.tables import csv_text, text_cell
 
 TEXT_COLUMNS = 6
-LONGEST_NAME = 28
+MAX_NAME_CHARACTERS = 28
 CSV_FIGURES = (
     "dataflow",
     "buffers",
@@ -201,4 +201,4 @@ def _method(layer: Plan) -> str:
 def _shortened(name: str) -> str:
     """The end of a long name is what tells it from its neighbours."""
     printable = "".join(letter if letter.isprintable() else "?" for letter in name)
-    return printable if len(printable) <= LONGEST_NAME else "…" + printable[1 - LONGEST_NAME :]
+    return printable if len(printable) <= MAX_NAME_CHARACTERS else "…" + printable[1 - MAX_NAME_CHARACTERS :]

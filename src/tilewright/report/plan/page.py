@@ -7,7 +7,7 @@ from tilewright.chips import Chip
 from tilewright.core.messages import say
 from tilewright.core.units import format_bytes, format_us
 from tilewright.plan.llm import LlmPlan
-from tilewright.plan.model import ModelPlan
+from tilewright.plan.model_result import ModelPlan
 from tilewright.plan.result import Plan, capacities
 from tilewright.plan.vector import VectorPlan
 from tilewright.report.html import render_page

@@ -10,7 +10,7 @@ from tilewright.plan.result import LoweredSteps, Plan
 from tilewright.plan.workloads import Attention, Conv, Matmul
 from tilewright.report.style import term
 
-LONGEST_SIDE, SHORTEST_SIDE, GAP = 190, 36, 34
+MAX_SIDE, MIN_SIDE, GAP = 190, 36, 34
 MAX_LINES = 70
 
 Box = tuple[float, float, float, float]
@@ -114,7 +114,7 @@ def _hidden_keys(plan: Plan, down: Axis, across: Axis) -> list[Box]:
 
 def _axis(extent: int, tile: int, single: int, longest: int) -> Axis:
     """A square-root scale keeps a thin matrix visible beside a wide one."""
-    length = max(SHORTEST_SIDE, LONGEST_SIDE * sqrt(extent / longest))
+    length = max(MIN_SIDE, MAX_SIDE * sqrt(extent / longest))
     scale = length / extent
     shares = range(0, extent, single)
     starts = []

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from tilewright.plan.matmul.cube_plan import LONGEST_UNCHECKED_ROW
+from tilewright.plan.matmul.cube_plan import MAX_UNCHECKED_ROW
 from tilewright.project import OperatorProject
 from tilewright.run.operator.contract.decisions import keys_in_text
 from tilewright.source.sources import read_sources
@@ -29,5 +29,5 @@ def source_hints(project: OperatorProject) -> SourceHints:
     found = read_sources(project.host_sources, project.include_dirs).find_all(_NUMBER)
     numbers = sorted({int(each.text(1)) for each in found})
     kernel = read_sources([project.kernel_source], project.include_dirs)
-    max_size = LONGEST_UNCHECKED_ROW if kernel.search(_MATMUL_OBJECT) else None
+    max_size = MAX_UNCHECKED_ROW if kernel.search(_MATMUL_OBJECT) else None
     return SourceHints(tuple(numbers[-_MAX_NUMBERS:]), frozenset(keys_in_text(kernel) or ()), max_size)
