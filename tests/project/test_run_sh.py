@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support.trees import write_tree
 
 from tilewright.project.recipes import read_steps
+from tilewright.project.shell import Shell
 
 SCRIPTS = {"scripts/gen_data.py": "", "scripts/verify_result.py": ""}
 
@@ -108,3 +109,13 @@ def test_folders_are_found_from_the_script_and_variables_are_exported(tmp_path):
 def test_a_program_that_reads_from_above_runs_in_a_subfolder(tmp_path):
     steps = read_steps(write_tree(tmp_path, SCRIPTS), 'Read("../input/x.bin");')
     assert (steps.directory, steps.generators[0].directory) == (tmp_path / "build", tmp_path)
+
+
+def test_a_long_command_uses_up_the_limit_on_statements_sooner(tmp_path, monkeypatch):
+    monkeypatch.setattr("tilewright.project.shell._MAX_STATEMENTS", 100)
+
+    def count(word):
+        write_tree(tmp_path, {"run.sh": f"for i in a b c d e f g h; do ./demo {word}; done"})
+        return len(Shell(tmp_path / "run.sh", tmp_path, tmp_path).commands)
+
+    assert count("[" * 200 + "]" * 200) < count("x") == 8

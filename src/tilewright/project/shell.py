@@ -21,6 +21,8 @@ from tilewright.project.shell_words import ARGUMENT_MARK, SPACE, UNKNOWN, Expand
 from tilewright.source.includes import plain_path
 
 _MAX_STATEMENTS = 20_000
+_NODES_PER_STATEMENT = 10  # A longer one counts as several.
+_SIMPLE = ("command", "test_command", "variable_assignment")
 _MAX_DEPTH = 8  # Of folders below the project, and of calls.
 _FIXED = {"RUN_MODE": ["npu"], "?": ["0"]}
 _CLAUSES = ("elif_clause", "else_clause")
@@ -73,7 +75,7 @@ class Shell(Expander):
         return [True, *(self._follow(node) for node in nodes if node.is_named and node.type != "comment")][-1]
 
     def _follow(self, node: Node) -> Truth:
-        self._statements += 1
+        self._statements += 1 + (node.descendant_count // _NODES_PER_STATEMENT if node.type in _SIMPLE else 0)
         if self._statements > _MAX_STATEMENTS:
             return None
         parts = node.named_children
