@@ -42,6 +42,7 @@ class Tiling:
     device_reads: tuple[tuple[int, CallSite | None], ...]
     batch_mode: bool = False
     needs_atomic: bool = False
+    read_past_gap: int = -1  # An input that was found by a plain index, after an absent one.
 
     @property
     def data(self) -> bytes:
@@ -74,6 +75,7 @@ def tiling_of(
         block_dim=answer["block_dim"] if "SetBlockDim" in sites else 1,
         key=answer["tiling_key"],
         batch_mode=answer["schedule_mode"] == 1,
+        read_past_gap=answer["read_past_gap"],
         needs_atomic=answer["need_atomic"],
         workspace_bytes=answer["workspace_bytes"],
         counts_system_workspace=is_included and answer["workspace_bytes"] >= SYSTEM_WORKSPACE_BYTES,

@@ -32,7 +32,8 @@ struct HostCall {
         std::vector<gert::Tensor> tensors;
         std::vector<gert::AnchorInstanceInfo> parameters;
         std::vector<bool> was_inferred;
-        std::vector<size_t> gaps;  // the indices of absent inputs
+        std::vector<size_t> gaps;    // the indices of absent inputs
+        int64_t read_past_gap = -1;  // the parameter that a plain index has found after one
     };
 
     struct Mapping {
@@ -61,6 +62,8 @@ struct HostCall {
         }
         return tensor.data_;
     }
+
+    void note_read_past_gap(const gert::Tensor& tensor) { inputs.read_past_gap = tensor.parameter_; }
 
     void read_side(Command& command, Side& side) {
         for (int64_t left = command.integer(); left > 0; --left) {
@@ -199,6 +202,7 @@ void run_tiling(Command& command, JsonObject& answer) {
         .with("workspace_bytes", call.workspace_bytes[0])
         .with("asked_system_workspace", was_asked_for_system_workspace())
         .with("calls", call.calls)
+        .with("read_past_gap", call.inputs.read_past_gap)
         .with("device_reads", call.device_reads);
 }
 
@@ -229,7 +233,10 @@ const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t ir_index
 
 Tensor* ComputeNodeInfo::input(size_t index) const {
     const bool is_absent = std::ranges::count(call_.inputs.gaps, index) > 0;
-    return is_absent ? nullptr : element_or_null(call_.inputs.tensors, index);
+    Tensor* tensor = is_absent ? nullptr : element_or_null(call_.inputs.tensors, index);
+    if (tensor && !call_.inputs.gaps.empty() && index > call_.inputs.gaps[0])
+        call_.note_read_past_gap(*tensor);
+    return tensor;
 }
 
 Tensor* ComputeNodeInfo::output(size_t index) const { return element_or_null(call_.outputs.tensors, index); }
@@ -237,7 +244,7 @@ Tensor* ComputeNodeInfo::output(size_t index) const { return element_or_null(cal
 Tensor* ComputeNodeInfo::input(size_t ir_index, size_t member) const {
     const AnchorInstanceInfo* parameter = GetInputInstanceInfo(ir_index);
     if (parameter == nullptr || member >= parameter->GetInstanceNum()) return nullptr;
-    return input(parameter->GetInstanceStart() + member);
+    return &call_.inputs.tensors[parameter->GetInstanceStart() + member];
 }
 
 Shape* InferShapeContext::GetOutputShape(size_t index) {

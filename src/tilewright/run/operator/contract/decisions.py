@@ -59,6 +59,12 @@ def launch_faults(tiling: Tiling, definition: Definition, function: CallSite | N
     for output in definition.outputs:
         if output.initial_values and not tiling.needs_atomic:
             yield Fault("prototype.initial_value_off", function, facts={"name": output.name})
+    if tiling.read_past_gap >= 0:
+        yield Fault(
+            "contract.index_past_absent",
+            function,
+            facts={"name": definition.inputs[tiling.read_past_gap].name},
+        )
     for index, site in tiling.device_reads:
         if index < len(definition.inputs):
             yield Fault("contract.value_not_declared", site, facts={"name": definition.inputs[index].name})
