@@ -7,14 +7,14 @@
 
 import itertools
 import json
-import re
 import subprocess
 import sys
 from dataclasses import dataclass
 from statistics import median
 
 from chart import scatter_svg
-from rows import FOLDER, LEFT_OUT_FILE, PIPES, STAND_INS, Row, read_rows
+from public_kernels import write_parts
+from rows import FOLDER, PIPES, STAND_INS, Row, read_rows
 
 sys.path.append(str(FOLDER.parent))
 
@@ -30,7 +30,6 @@ class Prediction:
     row: Row
     us: float
     warm_l2_us: float | None
-    left_out_us: float
     busy_us: dict[str, float]
 
     @property
@@ -42,19 +41,15 @@ class Prediction:
         """With L2 empty or warm, whichever is nearer."""
         return min(self.error, (self.warm_l2_us or self.us) / self.row.measured_us - 1, key=abs)
 
-    @property
-    def left_out_error(self) -> float:
-        return self.left_out_us / self.row.measured_us - 1
 
-
-def predict(row: Row, left_out_us: float) -> Prediction:
+def predict(row: Row) -> Prediction:
     command = [sys.executable, "-m", "tilewright", *row.profile_words(), "--json"]
     answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=False).stdout)
     if "message" in answer:
         sys.exit(f"{row.id}: {answer['message']}")
     (launch,) = answer["launches"]
     us = launch["loop_us" if row.is_loop else "predicted_us"]
-    return Prediction(row, us, launch["warm_l2_us"], left_out_us, launch["busy_us"])
+    return Prediction(row, us, launch["warm_l2_us"], launch["busy_us"])
 
 
 def spread(errors) -> tuple[int, float, float, float]:
@@ -80,7 +75,6 @@ def ordered_pairs(predictions) -> list[bool]:
 def summary(kernels, stand_ins) -> list[str]:
     groups = {
         "Kernels: duration": [each.error for each in kernels],
-        "Kernels: duration, each left out of the fit": [each.left_out_error for each in kernels],
         **{f"Kernels: `{pipe}` busy time": busy_errors(kernels, pipe) for pipe in PIPES},
         "Small operators: duration": [each.error for each in stand_ins],
         "Small operators: the nearer of an empty and a warm L2": [each.nearer_error for each in stand_ins],
@@ -98,12 +92,12 @@ def summary(kernels, stand_ins) -> list[str]:
 def table(predictions) -> list[str]:
     sources = list(dict.fromkeys(each.row.source for each in predictions))
     lines = [
-        "| Row | Chip | Measured µs | Predicted µs | Error | Left out | Source |",
-        "|---|---|--:|--:|--:|--:|---|",
+        "| Row | Chip | Measured µs | Predicted µs | Error | Source |",
+        "|---|---|--:|--:|--:|---|",
     ]
     lines += [
         f"| {each.row.id} | {each.row.chip.removeprefix('Ascend')} | {each.row.measured_us:,.1f} "
-        f"| {each.us:,.1f} | {each.error:+.1%} | {each.left_out_error:+.1%} "
+        f"| {each.us:,.1f} | {each.error:+.1%} "
         f"| {sources.index(each.row.source) + 1} |"
         for each in predictions
     ]
@@ -122,12 +116,7 @@ def report_targets(kernels) -> None:
 
 
 def write_docs(parts: dict[str, list[str]], kernels, stand_ins) -> None:
-    page = DOCS / "accuracy.md"
-    text = page.read_text(encoding="utf-8")
-    for name, lines in parts.items():
-        before, _, after = re.split(rf"(?s)(<!-- {name} -->.*<!-- /{name} -->)", text)
-        text = "\n".join([f"{before}<!-- {name} -->", *lines, "", f"<!-- /{name} -->{after}"])
-    page.write_text(text, encoding="utf-8")
+    write_parts(parts)
     series = {"Kernels": kernels, "Small operators (tiling not published)": stand_ins}
     points = {
         name: [(each.row.id, each.row.measured_us, each.us) for each in some] for name, some in series.items()
@@ -136,8 +125,7 @@ def write_docs(parts: dict[str, list[str]], kernels, stand_ins) -> None:
 
 
 def main() -> None:
-    left_out = json.loads(LEFT_OUT_FILE.read_text(encoding="utf-8"))
-    predictions = [predict(row, left_out[row.id]) for row in read_rows()]
+    predictions = [predict(row) for row in read_rows()]
     kernels = [each for each in predictions if each.row.family != STAND_INS]
     stand_ins = [each for each in predictions if each.row.family == STAND_INS]
     parts = {"summary": summary(kernels, stand_ins), "rows": table(predictions)}

@@ -4,7 +4,7 @@
 
 This is Gauss-Newton on the logarithms, with Huber's loss and a weak pull towards the PRIORS. It starts
 from the family file, which --write updates. --leave-one-out predicts each row with constants that one more
-step fits to all the other rows, and with --write saves that for accuracy.py. It takes about 2 GB.
+step fits to all the other rows. It takes about 2 GB.
 """
 
 import argparse
@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from rows import LEFT_OUT_FILE, STAND_INS, Row, read_rows
+from rows import STAND_INS, Row, read_rows
 from traces import timeline_of
 
 from tilewright.chips import load_ascend_chip
@@ -139,10 +139,7 @@ def main() -> None:
     if options.write:
         write_family(constants_of(fitted))
     if options.leave_one_out:
-        text = json.dumps(leave_one_out(rows, equations, logs, options.traces), indent=1)
-        print(text)
-        if options.write:
-            LEFT_OUT_FILE.write_text(f"{text}\n", encoding="utf-8")
+        print(json.dumps(leave_one_out(rows, equations, logs, options.traces), indent=1))
 
 
 if __name__ == "__main__":

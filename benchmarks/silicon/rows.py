@@ -12,7 +12,6 @@ from itertools import pairwise
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-LEFT_OUT_FILE = FOLDER / "left_out.json"
 PIPES = ("vec", "mac", "mte1", "mte2", "mte3")
 # The rows of this family are built-in operators with an unpublished tiling. They pin the cost of a launch.
 STAND_INS = "small"

@@ -18,7 +18,7 @@ SOURCE = """
 #include "kernel_operator.h"
 using namespace AscendC;
 enum Way { kDot, kStrided, kScan, kBatchedScan, kNested, kUneven, kPrefetched, kWaiting, kForms,
-           kOdometer, kGrouped, kTanh };
+           kOdometer, kGrouped, kTanh, kTallied };
 #define TWICE(statement) do { statement; statement; } while (0)
 constexpr int Triangle(int n) { int sum = 0; for (int i = 0; i < n; ++i) sum += i; return sum; }
 
@@ -81,6 +81,10 @@ extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int w
                 ++plane;
             }
         }
+    } else if (way == kTallied) {
+        int tally[2] = {};
+        for (int i = 0; i < n; ++i) tally[i % 2] += from.GetValue(0) > 0;
+        if (tally[0] + tally[1] != n) WaitFlag<HardEvent::MTE2_V>(0);
     } else if (way == kTanh) {
         Tanh(data, data[2048], n);
     } else if (way == kGrouped) {
@@ -107,9 +111,8 @@ extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int w
     }
 }
 """
-DOT, STRIDED, SCAN, BATCHED_SCAN, NESTED, UNEVEN, PREFETCHED, WAITING, FORMS, ODOMETER, GROUPED, TANH = range(
-    12
-)
+DOT, STRIDED, SCAN, BATCHED_SCAN, NESTED, UNEVEN, PREFETCHED, WAITING, FORMS = range(9)
+ODOMETER, GROUPED, TANH, TALLIED = range(9, 13)
 X = np.ones(2**16, np.float32)
 
 
@@ -222,12 +225,14 @@ def test_a_row_and_a_plane_move_on_over_the_turns_left_out(quick):
     assert counts_of(timeline)["gm_reads"] == approx(10_000 * 10 + 390_000 * 30, rel=0.03)
 
 
-@pytest.mark.parametrize(("group", "is_sampled"), [(35, True), (9001, False)])
-def test_whole_groups_of_turns_are_left_out_or_else_none(quick, group, is_sampled):
-    """A long group is not seen to repeat, so its flags get out of step, and the launch runs again."""
-    turns = 36_004 // group * group
-    timeline = timeline_of(quick, GROUPED, turns, group, blocks=48)
-    assert (counts_of(timeline)["abs"], timeline.extrapolated) == (approx(turns), is_sampled)
+def test_whole_groups_of_turns_are_left_out(quick):
+    timeline = timeline_of(quick, GROUPED, 35_000_000, 35, blocks=48)
+    assert counts_of(timeline)["abs"] == approx(35_000_000)
+
+
+def test_a_launch_that_cannot_end_without_all_its_turns_runs_again(quick):
+    timeline = timeline_of(quick, TALLIED, 1_000_000, blocks=48)
+    assert (counts_of(timeline)["gm_reads"], timeline.extrapolated) == (approx(1_000_000), False)
 
 
 def test_many_blocks_are_sampled_by_waves(full, quick):

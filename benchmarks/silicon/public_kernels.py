@@ -1,0 +1,91 @@
+"""Sum up public_kernels.csv: the errors on other people's kernels, and the ranges that `profile` gives.
+
+    python benchmarks/silicon/public_kernels.py [--write]
+
+The file has a row for each time that EvoKernel records, from the `result.json` of each operator in
+KernelHive/ascendc-skill@c78f267d0423. `predicted_ms` is that of `profile --timing-only` on Ascend910B1, and
+`left_out_ms` is the same with the scalar constants fitted to the other rows. A row with a `reason` is in no
+accuracy figure. --write puts the tables into docs/accuracy.md.
+"""
+
+import csv
+import re
+import sys
+from pathlib import Path
+from statistics import median
+
+FOLDER = Path(__file__).parent
+PAGE = FOLDER.parents[1] / "docs" / "accuracy.md"
+CLASSES = ("scalar", "vector", "memory", "cube", "short")
+# Each side of a range leaves out at most this share of the rows, and is at least this wide.
+TAIL, MIN_WIDTH = 0.05, 0.1
+# Their rows of over 65,535 elements are an error finding, after which the trace has the wrong copies.
+NOT_IN_RANGES = ("MatmulWithLargeKDimension", "MatrixVectorMultiplication")
+
+
+def read_rows() -> list[dict[str, str]]:
+    with (FOLDER / "public_kernels.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def ratio(row, column="predicted_ms") -> float:
+    """Measured over predicted."""
+    return float(row["measured_ms"]) / float(row[column])
+
+
+def ranges(rows) -> dict[str, tuple[float, float]]:
+    """From the rows of the fit, each as predicted without itself."""
+    found = {}
+    fitted = [row for row in rows if row["left_out_ms"] and row["operator"] not in NOT_IN_RANGES]
+    for name in CLASSES:
+        ratios = sorted(ratio(row, "left_out_ms") for row in fitted if row["class"] == name)
+        rank = max(int(TAIL * (len(ratios) + 1)), 1)
+        low, high = min(ratios[rank - 1], 1 - MIN_WIDTH), max(ratios[-rank], 1 + MIN_WIDTH)
+        found[name] = round(low, 2), round(high, 2)
+    return found
+
+
+def figures(rows, column="predicted_ms") -> str:
+    errors = [abs(1 / ratio(row, column) - 1) for row in rows]
+    close = sum(error <= 0.25 for error in errors)
+    return f"{len(rows)} | {median(errors):.1%} | {close / len(rows):.0%} | {max(errors):.0%}"
+
+
+def tables(rows) -> dict[str, list[str]]:
+    test, fit = ([x for x in rows if x["split"] == split and not x["reason"]] for split in ("test", "fit"))
+    summary = ["| | Rows | Median error | Within 25% | Worst |", "|---|---|---|---|---|"]
+    summary += [f"| **Test rows** | {figures(test)} |"]
+    summary += [f"| Rows of the fit, each left out of it | {figures(fit, 'left_out_ms')} |"]
+    by_class = [
+        "| Kind | Range | From rows | Test rows | Median error | Within 25% | Worst | In the range |",
+        "|---|---|---|---|---|---|---|---|",
+    ]
+    inside = 0
+    for name, (low, high) in ranges(rows).items():
+        own = [row for row in test if row["class"] == name]
+        basis = sum(
+            x["class"] == name and x["operator"] not in NOT_IN_RANGES for x in rows if x["left_out_ms"]
+        )
+        inside += (held := sum(low <= ratio(row) <= high for row in own))
+        by_class += [f"| `{name}` | {low:.2f} to {high:.2f} | {basis} | {figures(own)} | {held} |"]
+    by_class += [
+        "",
+        f"The ranges hold {inside} of the {len(test)} test rows, which is {inside / len(test):.0%}.",
+    ]
+    return {"public": summary, "ranges": by_class}
+
+
+def write_parts(parts: dict[str, list[str]]) -> None:
+    """Each goes between the page's two comments with its name."""
+    text = PAGE.read_text(encoding="utf-8")
+    for name, lines in parts.items():
+        before, _, after = re.split(rf"(?s)(<!-- {name} -->.*<!-- /{name} -->)", text)
+        text = "\n".join([f"{before}<!-- {name} -->", *lines, "", f"<!-- /{name} -->{after}"])
+    PAGE.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    parts = tables(read_rows())
+    print(*parts["public"], "", *parts["ranges"], sep="\n")
+    if "--write" in sys.argv:
+        write_parts(parts)
