@@ -261,7 +261,8 @@ def test_rows_too_long_for_the_matmul_object_are_tried_only_if_asked_for(cli, tm
     host.write_text(host.read_text().replace("LONGEST_ROW = 65535", "LONGEST_ROW = INT32_MAX"))
     shapes = ("--input=a=[2,L]", "--input=b=[L,1]", "--input=bias=[1]", "--json")
     assert cli("check", project, *shapes).json["findings"] == []
-    assert "intrinsicsCheck" in cli("check", project, *shapes, "--dim=L=65536").json["findings"][0]["hint"]
+    (finding,) = cli("check", project, *shapes, "--dim=L=65536").json["findings"]
+    assert (finding["severity"], "intrinsicsCheck" in finding["hint"]) == ("warning", True)
 
 
 def test_a_product_that_one_shape_would_suit_gets_an_n_of_its_own(cli, monkeypatch):

@@ -2,6 +2,7 @@
 
 #include "instructions/moves.h"
 #include "link/settings.h"
+#include "machine/core.h"
 #include "tilewright/cube.h"
 
 namespace tilewright {
@@ -116,7 +117,12 @@ void Feed::copy_in(const Call& call, const Panel& panel, int64_t rows, int64_t c
     }
     // The copy counts int4b_t in pairs.
     const auto units = [&](int64_t count) { return bytes_of(type, count) / matrix_.data.element_bytes; };
-    const int64_t together = object_->options.allows_long_rows && whole_columns_ > kLongestRow ? 1 : rows;
+    const int64_t together = whole_columns_ > kLongestRow ? 1 : rows;
+    if (together < rows && !object_->options.allows_long_rows) {
+        Core& core = current_core();
+        if (JsonObject* facts = core.fault("matmul.long-rows", core.site_of(call)))
+            facts->with("length", whole_columns_);
+    }
     for (int64_t row = 0; row < rows; row += together) {
         const int64_t start = bytes_of(type, (panel.first_row + row) * whole_columns_ + panel.first_column);
         copy_nd_to_nz(call, advanced(panel.data, row * kBlockBytes), advanced(matrix_.data, start),
