@@ -177,7 +177,7 @@ def test_a_project_written_as_a_tutorial_has_each_of_its_faults_named():
     assert said.pop("TilingFunc is not registered as the tiling function of Twice")
     assert said.pop("the tiling function does not set the number of blocks")
     assert said
-    assert all(message.endswith("for half, but it holds float") for message in said)
+    assert all(message.endswith("half, but it holds float") for message in said)
 
 
 def test_a_kernel_for_one_dtype_is_noticed_even_if_it_copies_nothing():
