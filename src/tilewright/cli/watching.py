@@ -1,5 +1,6 @@
 """`run --watch`: the same command again, each time that one of its files is saved."""
 
+import os
 import shlex
 import sys
 from contextlib import suppress
@@ -47,13 +48,17 @@ def _folders_of(path: Path, keywords: dict[str, Any]) -> tuple[set[Path], bool]:
         raise InputError("project.no_such_path", path=path)
     headers = [plain_path(Path(each)) for each in keywords.get("include_dirs", ())]
     named = (Path(str(keywords.get(name)).partition(":")[0]) for name in ("reference", "case"))
-    files = {each for each in named if is_file(each)}
+    files = {plain_path(each) for each in named if is_file(each)}
     trees = {path} if path.is_dir() else set()
     with suppress(InputError):  # The run will say what is wrong, and a save may fix it.
         project = discover(path, op=keywords.get("op"), harness=keywords.get("harness"))
         headers += project.include_dirs
         operators = project.operators if isinstance(project, ProgramProject) else ()
         trees |= {each.root for each in (project, *operators) if isinstance(each, OperatorProject)}
-    if trees:
-        return {*trees, *filter(Path.is_dir, headers), *files}, True
-    return {each.parent for each in (*read_with_includes([plain_path(path)], headers), *files)}, False
+    if not trees:
+        return {each.parent for each in (*read_with_includes([plain_path(path)], headers), *files)}, False
+    trees = {*map(plain_path, trees), *filter(Path.is_dir, headers)}
+    # A watch on a file itself would end with the first editor that saves by renaming.
+    if outside := {each.parent for each in files if trees.isdisjoint(each.parents)}:
+        return outside | {Path(folder) for tree in trees for folder, _, _ in os.walk(tree)}, False
+    return trees, True
