@@ -12,6 +12,7 @@ namespace {
 
 // Later taints are still tracked, but are told with the origin of the nearest one kept.
 constexpr size_t kMaxTaintsKept = 1024;
+constexpr int64_t kHugePageBytes = 2 << 20;
 
 struct {
     int64_t count = 0;
@@ -50,7 +51,9 @@ Allocation::Allocation(uint32_t id, const AllocationRequest& request)
       contested_(usable_bytes),
       tainted_(usable_bytes) {
     if (!data()) return;
-    madvise(data(), mapped_bytes(), settings().no_data ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+    // Advice keeps a mapping from merging with its guards, and a process may have only 65,530 mappings.
+    if (mapped_bytes() >= kHugePageBytes)
+        madvise(data(), mapped_bytes(), settings().no_data ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
     const int64_t kept = request.initialised || settings().timing_only ? bytes : 0;
     if (!kept && !settings().timing_only) populate(data(), mapped_bytes());
     poison(data() + kept, mapped_bytes() - kept);
