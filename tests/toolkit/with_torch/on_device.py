@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import pytest
 import torch
@@ -55,6 +56,8 @@ OPERATIONS = [
     lambda x: torch.view_as_complex(x.view(4, 3, 2)).conj(),
     lambda x: torch.cat([x, x]).sort().indices,
     lambda x: torch.stack(x.chunk(2)).nonzero(),
+    lambda x: x.T.sort(0, descending=True).values,
+    lambda x: x[0, 0].sort().values,
     lambda x: x @ x.T,
     lambda x: x[:0] + 1,
     lambda x: x.new_tensor(x.max().item()),
@@ -74,6 +77,49 @@ def test_as_on_the_cpu(operation):
     result = operation(X.npu())
     assert result.is_npu
     torch.testing.assert_close(result.cpu(), operation(X.clone()))
+
+
+def test_integers_sort_as_floats():
+    values = torch.tensor([[7, -1, 0, 3, -1]], dtype=torch.int32).npu().view(torch.float32)
+    assert values.sort().values.view(torch.int32).tolist() == [[-1, -1, 0, 3, 7]]
+    assert values.argsort(dim=1, descending=True, stable=True).tolist() == [[0, 3, 2, 1, 4]]
+    computed = torch.tensor([0.0, 1, -1, 0]).npu() / torch.tensor([0.0, 0, 0, 1]).npu()
+    assert computed.argsort().tolist() == [2, 3, 1, 0]
+
+
+@pytest.mark.parametrize("operation", [torch.add, functional.linear, lambda *pair: torch.cat(pair)])
+def test_data_on_the_host_is_refused(operation):
+    with pytest.raises(RuntimeError, match="same device"):
+        operation(X.npu(), X)
+    assert (X.npu()[torch.tensor([1])] * X[0, 0]).is_npu
+
+
+def test_more_tensors_than_a_process_has_mappings():
+    def mappings():
+        return Path("/proc/self/maps").read_text().count("\n")
+
+    kept = [torch.empty(1, device="npu") for _ in range(300)]  # The first ones lie far apart.
+    before = mappings()
+    kept += [X.npu() for _ in range(500)]
+    assert mappings() - before < 100
+
+
+def test_tensor_types():
+    made = torch.npu.HalfTensor([1, 2]), X.type(torch.npu.IntTensor), X.type("torch.npu.FloatTensor")
+    assert [(each.is_npu, each.dtype) for each in made] == [
+        (True, x) for x in (torch.half, torch.int, X.dtype)
+    ]
+    assert [isinstance(each, torch.npu.IntTensor) for each in made] == [False, True, False]
+    assert (torch.npu.FloatTensor(2, 3).shape, X.type()) == ((2, 3), "torch.FloatTensor")
+
+
+def test_what_is_missing_can_be_named():
+    from torch_npu.testing.common_utils import freeze_rng_state  # noqa: F401
+
+    class Mine(torch.npu.ExternalEvent):
+        other: torch.npu.ExternalEvent | None
+
+    assert not isinstance(Mine, torch.npu.ExternalEvent)
 
 
 def test_training():
@@ -107,6 +153,7 @@ def test_what_builds_and_launchers_ask():
     assert re.search(
         "Chip Name +: 910B1", subprocess.check_output(["npu-smi", "info", "-t", "board"], text=True)
     )
+    assert (torch_npu.npu.utils.get_soc_version(), torch.npu.get_device_capability()) == (220, None)
     assert torch.npu.get_device_limit(0) == {"cube_core_num": 24, "vector_core_num": 48}
     with torch.npu.stream(side := torch.npu.Stream()):
         assert torch_npu._C._npu_getCurrentRawStream(0) == side.npu_stream
@@ -147,11 +194,12 @@ def test_memory_is_counted():
     torch.npu.reset_peak_memory_stats()
     assert torch.empty(1000, device="npu").cpu().isnan().all()
     assert (torch.npu.memory_allocated(), torch.npu.max_memory_allocated()) == (before, before + 4000)
+    assert torch.npu.memory_stats()["allocated_bytes.all.peak"] == before + 4000
 
 
 def test_compile():
     torch.testing.assert_close(
-        torch.compile(lambda x: x.sin() + 1, fullgraph=True)(X.npu()).cpu(), X.sin() + 1
+        torch.compile(lambda x: x.type(torch.float32).sin() + 1, fullgraph=True)(X.npu()).cpu(), X.sin() + 1
     )
 
 
@@ -286,6 +334,7 @@ def test_references():
 @pytest.mark.parametrize("wrong", [X + 0.01, X.half(), X[0], X * math.nan])
 def test_the_comparison_can_fail(wrong):
     case = testcase.TestCase()
-    case.assertRtolEqual(X.npu(), X + 1e-5)
-    with pytest.raises(AssertionError):
-        case.assertRtolEqual(X.npu(), wrong)
+    for compare in (case.assertRtolEqual, case.assertTensorsSlowEqual):
+        compare(X.npu(), X + 1e-5, 1e-4)
+        with pytest.raises(AssertionError):
+            compare(X.npu(), wrong, 1e-4)

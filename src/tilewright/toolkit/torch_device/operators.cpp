@@ -7,6 +7,7 @@
 #include <torch/library.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <map>
@@ -32,6 +33,8 @@ const Names kOverwriting = {"copy_",    "fill_",   "zero_",      "normal_",
 const Names kComparing = {"eq", "ne", "equal", "_local_scalar_dense"};
 // These only describe memory, so their CPU kernels take a tensor of any device.
 const Names kDescribing = {"set_", "is_set_to"};
+// Beside copy_, these move data between devices.
+const Names kTakingHostData = {"_foreach_copy_", "index_put_", "_index_put_impl_", "bernoulli_"};
 
 bool is_on_npu(const Tensor& tensor) { return tensor.defined() && tensor.device().type() == kNpu; }
 
@@ -138,6 +141,27 @@ bool is_view(const c10::FunctionSchema& schema) {
                                [](const auto& each) { return each.alias_info() && !is_written(each); });
 }
 
+// The chip sorts a NaN beyond the infinity of its sign, and projects count on that to sort int32 as float.
+// The NaN that x86 makes of 0 / 0 is negative, unlike the chip's.
+void sort_floats(const Tensor& values, int64_t dim, bool descends, Tensor sorted, Tensor indices) {
+    constexpr int32_t kHostsNan = 0xFFC00000, kNan = 0x7FC00000;
+    const Tensor bits = values.view(at::kInt), size = bits.bitwise_and(INT32_MAX);
+    const Tensor keys = size.neg().where(bits.lt(0), size).masked_fill(bits.eq(kHostsNan), kNan);
+    const Tensor order = keys.argsort(true, dim, descends);
+    sorted.resize_as_(values).copy_(values.gather(dim, order));
+    indices.resize_as_(order).copy_(order);
+}
+
+void run_kernel(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
+    static const c10::OperatorName kSort{"aten::sort", "values_stable"};
+    const auto given = torch::jit::last(stack, op.schema().arguments().size());
+    if (op.operator_name() != kSort || given[0].toTensor().scalar_type() != at::kFloat)
+        return op.redispatchBoxed(kOnCpu, &stack);
+    sort_floats(given[0].toTensor(), given[2].toInt(), given[3].toBool(), given[4].toTensor(),
+                given[5].toTensor());
+    stack.erase(stack.end() - 6, stack.end() - 2);  // The last two are also the results.
+}
+
 enum class Purpose { values, result, shapes };  // A result decides a test, or goes to the host.
 
 void run_in_place(const c10::OperatorHandle& op, torch::jit::Stack& stack, const char* name,
@@ -163,7 +187,7 @@ void run_in_place(const c10::OperatorHandle& op, torch::jit::Stack& stack, const
             return aliases.of(tensor);
         });
     }
-    op.redispatchBoxed(kOnCpu, &stack);
+    run_kernel(op, stack);
 
     for (const Tensor& tensor : written) {
         const Tensor alias = aliases.of(tensor);
@@ -200,6 +224,20 @@ std::vector<Tensor> tensors_in(c10::ArrayRef<c10::IValue> values) {
     return tensors;
 }
 
+// Indices, masks, lengths and single numbers may stay on the host.
+void refuse_host_data(const c10::FunctionSchema& schema, const torch::jit::Stack& stack) {
+    const auto given = torch::jit::last(stack, schema.arguments().size());
+    for (size_t index = 0; index < given.size(); ++index) {
+        const std::string& argument = schema.arguments()[index].name();
+        for (const Tensor& tensor : tensors_in(given[index])) {
+            const bool is_data = tensor.dim() > 0 && tensor.numel() > 0 && tensor.is_floating_point();
+            TORCH_CHECK(!tensor.is_cpu() || !is_data || argument == "scalars",
+                        "Expected all tensors to be on the same device, but `", argument, "` of ",
+                        schema.name(), " is on the cpu");
+        }
+    }
+}
+
 // The results get their memory now, and their values in each replay.
 void capture(const c10::OperatorHandle& op, torch::jit::Stack& stack, const char* name) {
     torch::jit::Stack arguments = torch::jit::last(stack, op.schema().arguments().size()).vec();
@@ -231,6 +269,8 @@ void run_on_cpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
         return op.redispatchBoxed(kOnCpu, stack);
     }
     const bool is_copy = qualified == "aten::copy_";
+    if (!is_copy && qualified.starts_with("aten::") && !kTakingHostData.contains(name))
+        refuse_host_data(op.schema(), *stack);
     const bool downloads = is_copy && !is_on_npu(argument(0).toTensor());
     const bool uploads = is_copy && !is_on_npu(argument(1).toTensor());
     const bool host_waits = (downloads || uploads)

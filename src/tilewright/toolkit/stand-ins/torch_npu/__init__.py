@@ -19,6 +19,9 @@ __version__ = torch.__version__.partition("+")[0]
 
 _setup.add_device()
 globals().update(_references.FUNCTIONS)
+# Operators take the types that torch lacks as numbers: 256 more than the aclDataType.
+int4, hifloat8, float8_e5m2, float8_e4m3fn, float8_e8m0fnu = 285, 290, 291, 292, 293
+float4_e2m1fn_x2, float4_e1m2fn_x2 = 296, 297
 
 
 def __getattr__(name: str) -> Any:

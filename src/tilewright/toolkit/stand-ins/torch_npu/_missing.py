@@ -1,9 +1,10 @@
 """What Tilewright lacks of torch_npu. Naming or importing one does no harm; calling it is reported."""
 
+from collections.abc import Callable
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from torch_npu._runtime import unsupported
 
@@ -18,6 +19,24 @@ class Missing(ModuleType):
 
     def __call__(self, *_arguments: object, **_keywords: object) -> NoReturn:
         unsupported(self.__name__)
+
+    def __mro_entries__(self, _bases: object) -> tuple[type]:
+        """A class may be derived from it. Making an object of that class is the call."""
+        return (type(self.__name__, (), {"__new__": self}),)
+
+    def __instancecheck__(self, _value: object) -> bool:
+        return False
+
+    def __or__(self, _other: object) -> Any:
+        """For annotations."""
+        return Any
+
+    __ror__ = __or__
+
+
+def the_rest_of(module: str) -> Callable[[str], Missing]:
+    """The `__getattr__` of a module that is provided in part."""
+    return Missing(module).__getattr__
 
 
 class MissingModules(MetaPathFinder, Loader):

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from torch_npu import _built_ins, _missing, _recurrent, _runtime, amp, npu
+from torch_npu import _built_ins, _missing, _recurrent, _runtime, _tensor_types, amp, npu
 
 # These would generate code for the chip.
 _COMPILING_BACKENDS = ("inductor", "npu", "npugraphs", "npugraph_ex")
@@ -18,6 +18,8 @@ _MEMORY_FUNCTIONS = (
     "memory_reserved",
     "reset_peak_memory_stats",
 )
+# Their functions are also those of `torch.npu`.
+_PARTS_OF_NPU = ("utils", "memory", "random", "streams", "graphs")
 
 
 def add_device() -> None:
@@ -25,12 +27,15 @@ def add_device() -> None:
     _runtime.load_device()
     torch._register_device_module("npu", npu)
     vars(npu)["amp"] = sys.modules["torch.npu.amp"] = sys.modules["torch_npu.npu.amp"] = amp
+    vars(npu).update(_tensor_types.TYPES)
+    for name in _PARTS_OF_NPU:
+        vars(npu)[name] = sys.modules[f"torch.npu.{name}"] = sys.modules[f"torch_npu.npu.{name}"] = npu
     sys.meta_path.append(_missing.MissingModules())
     _built_ins.register()
     _recurrent.register()
     vars(torch.accelerator).update({name: getattr(npu, name) for name in _MEMORY_FUNCTIONS})
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
-    torch.Tensor.npu = _to_npu
+    torch.Tensor.npu, torch.Tensor.type = _to_npu, _tensor_types.type_of
     torch.compile = functools.wraps(torch.compile)(functools.partial(_compile, torch.compile))
 
 

@@ -23,6 +23,19 @@ from torch_npu._runtime import acl
 
 __path__: list[str] = []  # So that its missing modules can be imported.
 _SETTINGS = dict(unquote(word).partition("=")[::2] for word in os.environ["TILEWRIGHT_SETTINGS"].split())
+# torch_npu's numbers, by how a chip's name starts.
+_SOC_VERSIONS = {
+    f"Ascend{start}": first + offset
+    for first, starts in {
+        100: "910PremiumA 910ProA 910A 910ProB 910B",
+        200: "310P 310P2 310P3 310P4",
+        220: "910B1 910B2 910B2C 910B3 910B4 910B4-1",
+        240: "310B 310B2 310B3 310B4",
+        250: "910_93 910_9392 910_9381 910_9382 910_9372 910_9362",
+        260: "950",
+    }.items()
+    for offset, start in enumerate(starts.split())
+}
 
 # Tests set these. They choose among the vendor's kernels, which are not used here.
 config = SimpleNamespace(allow_internal_format=False)
@@ -108,6 +121,17 @@ def get_device_name(device: Any = None) -> str:
     return _SETTINGS["chip"]
 
 
+def get_soc_version() -> int:
+    known = [start for start in _SOC_VERSIONS if get_device_name().startswith(start)]
+    return _SOC_VERSIONS[max(known, key=len)] if known else -1
+
+
+def get_device_capability(device: Any = None) -> tuple[int, ...] | None:
+    """It is only for code that was written for CUDA, and the user chooses it."""
+    chosen = os.environ.get("TORCH_NPU_DEVICE_CAPABILITY")
+    return tuple(map(int, chosen.split("."))) if chosen else None
+
+
 def get_device_properties(device: Any = None) -> SimpleNamespace:
     figures = {
         "total_memory": "hbm_bytes",
@@ -132,6 +156,12 @@ def max_memory_allocated(device: Any = None) -> int:
 
 
 memory_reserved, max_memory_reserved = memory_allocated, max_memory_allocated
+
+
+def memory_stats(device: Any = None) -> dict[str, int]:
+    figures = {"current": memory_allocated(), "peak": max_memory_allocated()}
+    kinds = ("allocated", "reserved", "active")
+    return {f"{kind}_bytes.all.{when}": figures[when] for kind in kinds for when in figures}
 
 
 def mem_get_info(device: Any = None) -> tuple[int, int]:

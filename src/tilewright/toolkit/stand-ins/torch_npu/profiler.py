@@ -1,8 +1,6 @@
 """`torch_npu.profiler`. The code runs, and nothing is measured or written."""
 
-from typing import Any
-
-from torch_npu._missing import Missing
+from torch_npu._missing import the_rest_of
 from torch_npu._runtime import ask
 
 
@@ -21,8 +19,4 @@ class profile:
 
 
 schedule = tensorboard_trace_handler = _ExperimentalConfig = _nothing
-
-
-def __getattr__(name: str) -> Any:
-    """Its enumerations are only named."""
-    return getattr(Missing(__name__), name)
+__getattr__ = the_rest_of(__name__)  # Its enumerations are only named.

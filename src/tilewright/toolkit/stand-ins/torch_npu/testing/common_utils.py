@@ -8,7 +8,11 @@ import numpy as np
 import torch
 
 from torch_npu import npu
+from torch_npu._missing import the_rest_of
 from torch_npu._references.basic import npu_format_cast
+from torch_npu.testing.testcase import TestCase, run_tests  # noqa: F401
+
+__getattr__ = the_rest_of(__name__)
 
 
 def SupportedDevices(supported_devices: Sequence[str]) -> Any:

@@ -1,5 +1,7 @@
 """`TestCase` and `run_tests`."""
 
+import os
+import random
 import unittest
 from typing import Any
 
@@ -7,10 +9,20 @@ import numpy as np
 import torch
 
 _ARRAYS = (torch.Tensor, np.ndarray)
+_SEED = 666  # As in torch_npu, so that a test draws the data that it does on a card.
 
 
 class TestCase(unittest.TestCase):
     precision = 1e-5
+
+    def setUp(self) -> None:
+        seed = int(os.environ.get("SEED", _SEED))
+        torch.manual_seed(seed)
+        random.seed(seed)
+
+    def assertTensorsSlowEqual(self, x: Any, y: Any, prec: float | None = None, message: str = "") -> None:
+        self.assertEqual(x.dtype, y.dtype, message)
+        self.assertEqual(x, y, message, prec=prec)
 
     def assertRtolEqual(
         self,

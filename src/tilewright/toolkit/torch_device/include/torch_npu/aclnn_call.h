@@ -14,21 +14,25 @@
 namespace tilewright::torch_device {
 
 inline aclDataType acl_type_of(at::ScalarType type) {
-    static constexpr std::pair<at::ScalarType, aclDataType> kTypes[] = {{at::kByte, ACL_UINT8},
-                                                                        {at::kChar, ACL_INT8},
-                                                                        {at::kShort, ACL_INT16},
-                                                                        {at::kInt, ACL_INT32},
-                                                                        {at::kLong, ACL_INT64},
-                                                                        {at::kHalf, ACL_FLOAT16},
-                                                                        {at::kFloat, ACL_FLOAT},
-                                                                        {at::kDouble, ACL_DOUBLE},
-                                                                        {at::kBool, ACL_BOOL},
-                                                                        {at::kBFloat16, ACL_BF16},
-                                                                        {at::kUInt16, ACL_UINT16},
-                                                                        {at::kUInt32, ACL_UINT32},
-                                                                        {at::kUInt64, ACL_UINT64},
-                                                                        {at::kComplexFloat, ACL_COMPLEX64},
-                                                                        {at::kComplexDouble, ACL_COMPLEX128}};
+    static constexpr std::pair<at::ScalarType, aclDataType> kTypes[] = {
+        {at::kByte, ACL_UINT8},
+        {at::kChar, ACL_INT8},
+        {at::kShort, ACL_INT16},
+        {at::kInt, ACL_INT32},
+        {at::kLong, ACL_INT64},
+        {at::kHalf, ACL_FLOAT16},
+        {at::kFloat, ACL_FLOAT},
+        {at::kDouble, ACL_DOUBLE},
+        {at::kBool, ACL_BOOL},
+        {at::kBFloat16, ACL_BF16},
+        {at::kUInt16, ACL_UINT16},
+        {at::kUInt32, ACL_UINT32},
+        {at::kUInt64, ACL_UINT64},
+        {at::kFloat8_e5m2, ACL_FLOAT8_E5M2},
+        {at::kFloat8_e4m3fn, ACL_FLOAT8_E4M3FN},
+        {at::kFloat8_e8m0fnu, ACL_FLOAT8_E8M0},
+        {at::kComplexFloat, ACL_COMPLEX64},
+        {at::kComplexDouble, ACL_COMPLEX128}};
     for (const auto& [ours, theirs] : kTypes) {
         if (ours == type) return theirs;
     }
