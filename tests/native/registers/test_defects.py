@@ -194,6 +194,23 @@ def test_a_count_that_is_used_up_enables_nothing():
     assert TAIL.run(count=0)["z"].sum() == 0
 
 
+TWICE = LINES.add(
+    """struct { uint32_t count = 5; } kernel; RegTensor<float> ones;
+    const auto fill = [&](float* to, uint32_t n) { StoreAlign(to, ones, UpdateMask<float>(n)); };
+    for (int row = 0; row < 2; ++row) __VEC_SCOPE__ {
+        Duplicate(ones, 1);
+        StoreAlign(at(z) + 16 * row, ones, UpdateMask<float>(kernel.count));
+        StoreAlign(at(z) + 16 * row + 8, ones, UpdateMask<float>(kernel.count));
+        fill(at(z) + 32 + 8 * row, 2);
+    }""",
+    z=np.zeros(48, "float32"),
+)
+
+
+def test_a_count_is_used_up_only_inside_its_vector_function():
+    assert TWICE.run()["z"].reshape(6, 8).sum(1).tolist() == [5, 0, 5, 0, 2, 2]
+
+
 UNSYNCED = LINES.add(
     """GlobalTensor<float> gm; gm.SetGlobalBuffer((float*)given.next() - 4); PipeBarrier<PIPE_ALL>();
     DataCopy(x, gm, 8);

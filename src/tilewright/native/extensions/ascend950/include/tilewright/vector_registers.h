@@ -139,6 +139,8 @@ void store_squeezed(const Call& call, Pointer to, const Register& src, Carry& ca
 void finish_store(const Call& call, Carry& carry);
 // The register AR, which counts those bytes.
 int64_t& squeezed_bytes();
+// A vector function has only copies of its caller's scalars, so what it counts down is not seen outside.
+void restore_after_function(uint32_t& count);
 
 // Which earlier accesses the later ones wait for.
 struct Barrier {

@@ -1,5 +1,7 @@
 #include "registers/function_state.h"
 
+#include <algorithm>
+
 #include "dispatch/begin_call.h"
 #include "registers/register_step.h"
 #include "tilewright/vector_function.h"
@@ -43,7 +45,25 @@ FunctionScope::FunctionScope(Site site) {
     core.state<FunctionState>().enter(core, begin_call(core, {"a vector function", site}));
 }
 
-FunctionScope::~FunctionScope() { current_core().state<FunctionState>().leave(current_core()); }
+FunctionScope::~FunctionScope() {
+    Core& core = current_core();
+    FunctionState& function = core.state<FunctionState>();
+    function.leave(core);
+    if (function.is_open()) return;
+    // On the stack below the caller's frame lay the locals of functions that have returned.
+    const void *stack_end = core.fiber.stack().data(), *callers_frame = __builtin_dwarf_cfa();
+    for (const auto& [count, value] : function.counts) {
+        if (count < stack_end || count >= callers_frame) *count = value;
+    }
+    function.counts.clear();
+}
+
+void restore_after_function(uint32_t& count) {
+    FunctionState& function = current_core().state<FunctionState>();
+    const auto is_known = [&](const auto& each) { return each.first == &count; };
+    if (function.is_open() && std::ranges::none_of(function.counts, is_known))
+        function.counts.emplace_back(&count, count);
+}
 
 int64_t& squeezed_bytes() { return current_core().state<FunctionState>().squeezed_bytes; }
 

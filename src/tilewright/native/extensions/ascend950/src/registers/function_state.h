@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "machine/core.h"
@@ -53,6 +54,7 @@ public:
     int64_t stored_begin = 0, stored_end = 0;
     std::map<const Carry*, SiteId> held_back;  // by unaligned stores
     int64_t squeezed_bytes = 0, last_squeezed_bytes = 0;
+    std::vector<std::pair<uint32_t*, uint32_t>> counts;  // that it has lowered, with their first values
 
 private:
     int depth_ = 0;

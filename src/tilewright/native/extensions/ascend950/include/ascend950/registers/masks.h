@@ -24,6 +24,7 @@ inline Mask patterned_mask(const Call& call, int width, AscendC::Reg::MaskPatter
 TILEWRIGHT_UNWATCHED inline Mask counted_mask(const Call& call, int width, uint32_t& left) {
     Mask mask;
     make_mask(call, mask, width, left);
+    restore_after_function(left);
     const uint32_t lanes = kRegisterBytes / width;
     left = left < lanes ? 0 : left - lanes;
     return mask;
