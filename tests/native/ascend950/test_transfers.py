@@ -161,6 +161,14 @@ def test_what_only_a2s_cube_has_is_reported(launch, variant, kind):
     )
 
 
+@pytest.mark.parametrize("as_on_a2", [0, 1])
+def test_a2s_offsets_in_l0a_transpose_the_fractals_and_break_no_rule(launch, as_on_a2):
+    (a, b), c = factors((np.float16,) * 2, 32, 32, 16), np.zeros((32, 16), np.float32)
+    assert not launch("by_fractals", a, b, c, as_on_a2)
+    seen = a.reshape(2, 16, 2, 16).swapaxes(0, 2).reshape(32, 32) if as_on_a2 else a
+    assert (c == seen.astype(np.float32) @ b.astype(np.float32).T).all()
+
+
 @pytest.mark.parametrize(("layout", "halves"), [*product((0, 1), range(3)), (2, 0)])
 def test_a_result_goes_to_one_ub_or_half_to_each(launch, layout, halves):
     parts = np.split(C, 2, halves - 1) if halves else [0 * C, C]

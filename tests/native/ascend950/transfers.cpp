@@ -109,6 +109,14 @@ __aicore__ void LoadFactor(TPosition l0, int l1_offset, GM_ADDR from, int lines,
     PipeBarrier<PIPE_ALL>();
 }
 
+template <typename>
+struct Storer {
+    static constexpr FixpipeConfig kOwn = {CO2Layout::ROW_MAJOR};
+    __aicore__ void Store(GM_ADDR c, int m, int n) {
+        Fixpipe<float, float, kOwn>(Global<float>(c), Local<float>(TPosition::CO1), FixpipeParamsArch3510<>(n, m, m, n));
+    }
+};
+
 template <typename A, typename B = A>
 __aicore__ void Multiply(GM_ADDR a, GM_ADDR b, int m, int k, int n, int way, GM_ADDR a_scales = nullptr, GM_ADDR b_scales = nullptr) {
     LoadFactor<A>(TPosition::A2, 0, a, m, k, way, a_scales);
@@ -128,6 +136,23 @@ __global__ __cube__ void product(GM_ADDR a, GM_ADDR b, GM_ADDR a_scales, GM_ADDR
     if (type == 4) Multiply<int4b_t>(a, b, p[0], p[1], p[2], p[3]);
     if (type == 5) LoadData(Local<half>(TPosition::A2), Global<half>(a), LoadData2DParams(0, 1, 1, 0, 0, false, 0));
     Fixpipe(Global<float>(c), Local<float>(TPosition::CO1), FixpipeParamsArch3510<>(p[2], p[0], p[0], p[2]));
+}
+
+// A of 32 x 32 comes to L0A one fractal at a time: along its rows, as A2 wants them, or down its columns.
+__global__ __cube__ void by_fractals(GM_ADDR a, GM_ADDR b, GM_ADDR c, int as_on_a2) {
+    LoadFactor<half>(TPosition::B2, 65536, b, 16, 32, 0, nullptr);
+    const auto l1 = Local<half>(TPosition::A1), l0a = Local<half>(TPosition::A2);
+    DataCopy(l1, Global<half>(a), Nd2NzParams(1, 32, 32, 0, 32, 32, 1, 0));
+    PipeBarrier<PIPE_ALL>();
+    for (int row = 0; row < 2; ++row) {
+        for (int column = 0; column < 2; ++column)
+            LoadData(l0a[256 * (as_on_a2 ? 2 * row + column : 2 * column + row)], l1[256 * (2 * column + row)],
+                     LoadData2DParams(0, 1, 1, 0, 0, false, 0));
+    }
+    PipeBarrier<PIPE_ALL>();
+    Mmad(Local<float>(TPosition::CO1), l0a, Local<half>(TPosition::B2, 1024), MmadParams(32, 16, 32, 0, false, true));
+    PipeBarrier<PIPE_ALL>();
+    Storer<float>().Store(c, 32, 16);
 }
 
 template <const FixpipeConfig& config>

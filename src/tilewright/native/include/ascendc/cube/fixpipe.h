@@ -153,13 +153,14 @@ void fixpipe(Site site, const Operand& dst, const Operand& src, const Operand* s
 namespace AscendC {
 
 // The destination is a GlobalTensor, or a LocalTensor in L1 or UB.
-template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR,
-          template <typename> class Tensor, typename Params = FixpipeParamsV220>
+// Configs go by value, here and elsewhere: g++ 12 crashes on a reference to a class template's member.
+template <typename T, typename U, FixpipeConfig config = CFG_ROW_MAJOR, template <typename> class Tensor,
+          typename Params = FixpipeParamsV220>
 void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const Params& params, TILEWRIGHT_SITE) {
     tilewright::fixpipe(site, tilewright::operand(dst), tilewright::operand(src), nullptr, params, config);
 }
 
-template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t,
+template <typename T, typename U, FixpipeConfig config = CFG_ROW_MAJOR, typename S = uint64_t,
           template <typename> class Tensor, typename Params = FixpipeParamsV220>
     requires(!std::is_same_v<Params, tilewright::Site>)
 void Fixpipe(const Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& scales,

@@ -117,8 +117,7 @@ inline void SetLoadDataBoundary(uint32_t bytes, TILEWRIGHT_SITE) {
     tilewright::set_window_boundary(bytes);
 }
 
-template <typename T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG,
-          typename U = PrimT<T>>
+template <typename T, IsResetLoad3dConfig config = IS_RESER_LOAD3D_DEFAULT_CONFIG, typename U = PrimT<T>>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<U>& p,
               TILEWRIGHT_SITE) {
     if (config.isSetFMatrix) SetFmatrix(p.l1H, p.l1W, p.padList, FmatrixMode{p.fMatrixCtrl});

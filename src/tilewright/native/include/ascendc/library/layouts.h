@@ -72,7 +72,7 @@ struct TransDataParams {
 };
 
 #define TILEWRIGHT_TRANS_DATA(TMP, area)                                                        \
-    template <const TransDataConfig& config, typename T, typename U, typename S>                \
+    template <TransDataConfig config, typename T, typename U, typename S>                       \
     void TransData(const LocalTensor<T>& dst, const LocalTensor<T>& src,                        \
                    TMP() const TransDataParams<U, S>& params, TILEWRIGHT_SITE) {                \
         constexpr bool to_plain = config.dstFormat == DataFormat::NCDHW;                        \

@@ -103,8 +103,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_RMS_NORM)
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_DEEP_NORM)
 
 #define TILEWRIGHT_NORMS_WITH_RSTD(TMP, area)                                                                \
-    template <typename U, typename T, bool isReuseSource = false,                                            \
-              const LayerNormConfig& config = LNCFG_NORM>                                                    \
+    template <typename U, typename T, bool isReuseSource = false, LayerNormConfig config = LNCFG_NORM>       \
     void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<float>& mean,                                \
                    const LocalTensor<float>& rstd, const LocalTensor<T>& src, const LocalTensor<U>& gamma,   \
                    const LocalTensor<U>& beta, float epsilon, TMP() const LayerNormPara& para,               \
@@ -121,8 +120,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_DEEP_NORM)
                              {},                                                                             \
                              operand(rstd)});                                                                \
     }                                                                                                        \
-    template <typename U, typename T, bool isReuseSource = false,                                            \
-              const NormalizeConfig& config = NLCFG_NORM>                                                    \
+    template <typename U, typename T, bool isReuseSource = false, NormalizeConfig config = NLCFG_NORM>       \
     void Normalize(const LocalTensor<T>& dst, const LocalTensor<float>& rstd,                                \
                    const LocalTensor<float>& mean, const LocalTensor<float>& variance,                       \
                    const LocalTensor<T>& src, const LocalTensor<U>& gamma, const LocalTensor<U>& beta,       \
@@ -200,7 +198,7 @@ struct WelfordFinalizePara {
 
 #define TILEWRIGHT_WELFORD_UPDATE(TMP, area)                                                                \
     template <typename T, typename U, bool isReuseSource = false,                                           \
-              const WelfordUpdateConfig& config = WFUPDATE_DEFAULT_CFG>                                     \
+              WelfordUpdateConfig config = WFUPDATE_DEFAULT_CFG>                                            \
     void WelfordUpdate(const LocalTensor<U>& mean, const LocalTensor<U>& variance,                          \
                        const LocalTensor<U>& inMean, const LocalTensor<U>& inVariance,                      \
                        const LocalTensor<T>& x, TMP() const WelfordUpdateParam& para, TILEWRIGHT_SITE) {    \

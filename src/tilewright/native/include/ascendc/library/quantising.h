@@ -73,8 +73,7 @@ void antiquantise(const Request& request, const AscendC::LocalTensor<To>& dst,
 namespace AscendC {
 
 #define TILEWRIGHT_QUANT(TMP, area)                                                                        \
-    template <typename T, bool isReuseSource = false,                                                      \
-              const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG>                                  \
+    template <typename T, bool isReuseSource = false, AscendQuantConfig config = ASCEND_QUANT_DEFAULT_CFG> \
     void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src, TMP() float scale,         \
                      float offset, tilewright::library::Count count = {}, TILEWRIGHT_SITE) {               \
         using namespace tilewright;                                                                        \
@@ -82,8 +81,7 @@ namespace AscendC {
                           {1, config.calcCount ? config.calcCount : count.or_size_of(src)}, operand(dst),  \
                           operand(src), {{}, scalar(scale)}, {{}, scalar(offset)});                        \
     }                                                                                                      \
-    template <typename T, bool isReuseSource = false,                                                      \
-              const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG,                                  \
+    template <typename T, bool isReuseSource = false, AscendQuantConfig config = ASCEND_QUANT_DEFAULT_CFG, \
               tilewright::library::TensorOrNumber<T> Offset>                                               \
     void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src,                            \
                      TMP() const LocalTensor<T>& scale, const Offset& offset,                              \
@@ -94,8 +92,7 @@ namespace AscendC {
             config.scaleCount ? config.scaleCount : scaleCount.or_size_of(scale),                          \
             config.calcCount ? config.calcCount : count.or_size_of(src));                                  \
     }                                                                                                      \
-    template <typename T, bool isReuseSource = false,                                                      \
-              const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG>                                  \
+    template <typename T, bool isReuseSource = false, AscendQuantConfig config = ASCEND_QUANT_DEFAULT_CFG> \
     void AscendQuant(const LocalTensor<int8_t>& dst, const LocalTensor<T>& src,                            \
                      TMP() const LocalTensor<T>& scale, const LocalTensor<T>& offset, uint32_t scaleCount, \
                      uint32_t offsetCount, uint32_t calCount, TILEWRIGHT_SITE) {                           \

@@ -97,7 +97,7 @@ struct CumSumInfo {
 };
 
 #define TILEWRIGHT_CUMSUM(TMP, area)                                                                 \
-    template <typename T, const CumSumConfig& config = defaultCumSumConfig>                          \
+    template <typename T, CumSumConfig config = defaultCumSumConfig>                                 \
     void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src, \
                 TMP() const CumSumInfo& info, TILEWRIGHT_SITE) {                                     \
         using namespace tilewright;                                                                  \

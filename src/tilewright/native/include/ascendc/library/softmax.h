@@ -91,7 +91,7 @@ namespace AscendC {
 
 #define TILEWRIGHT_SOFTMAX_WITH_SUMS(TMP, area, Name, form)                                                 \
     template <typename T, bool isReuseSource = false, bool isBasicBlock = false,                            \
-              bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename U>   \
+              bool isDataFormatNZ = false, SoftmaxConfig config = SOFTMAX_DEFAULT_CFG, typename U>          \
     void Name(const LocalTensor<T>& dst, const LocalTensor<U>& sum, const LocalTensor<U>& max,              \
               const LocalTensor<T>& src, TMP() const SoftMaxTiling& tiling,                                 \
               const SoftMaxShapeInfo& shape = {}, TILEWRIGHT_SITE) {                                        \
@@ -107,7 +107,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_WITH_SUMS, SimpleSoftMax, sim
 
 #define TILEWRIGHT_SOFTMAX(TMP, area)                                                                     \
     template <typename T, bool isReuseSource = false, bool isBasicBlock = false,                          \
-              const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>                                          \
+              SoftmaxConfig config = SOFTMAX_DEFAULT_CFG>                                                 \
     void SoftMax(const LocalTensor<T>& dst, const LocalTensor<T>& src, TMP() const SoftMaxTiling& tiling, \
                  const SoftMaxShapeInfo& shape = {}, TILEWRIGHT_SITE) {                                   \
         using namespace tilewright;                                                                       \
@@ -152,7 +152,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH)
 // The trailing argument is the parameter outReduceMax with its comma, or nothing.
 #define TILEWRIGHT_SOFTMAX_FLASH_V2(TMP, area, own_max, ...)                                                \
     template <typename T, bool isUpdate = false, bool isReuseSource = false, bool isBasicBlock = false,     \
-              bool isDataFormatNZ = false, const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG, typename U>   \
+              bool isDataFormatNZ = false, SoftmaxConfig config = SOFTMAX_DEFAULT_CFG, typename U>          \
     void SoftmaxFlashV2(const LocalTensor<T>& dst, __VA_ARGS__ __VA_OPT__(, ) const LocalTensor<U>& sum,    \
                         const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax, \
                         const LocalTensor<U>& inSum, const LocalTensor<U>& inMax,                           \
@@ -178,7 +178,7 @@ TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SOFTMAX_FLASH_V2, operand(outReduceMa
 #define TILEWRIGHT_SOFTMAX_FLASH_V3(TMP, area)                                                              \
     template <typename T, typename U, bool isUpdate = false, bool isReuseSource = false,                    \
               bool isBasicBlock = false, bool isDataFormatNZ = false,                                       \
-              const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG>                                            \
+              SoftmaxConfig config = SOFTMAX_DEFAULT_CFG>                                                   \
     void SoftmaxFlashV3(const LocalTensor<T>& dst, const LocalTensor<U>& mean, const LocalTensor<U>& sum,   \
                         const LocalTensor<U>& max, const LocalTensor<T>& src, const LocalTensor<T>& expMax, \
                         const LocalTensor<U>& inMean, const LocalTensor<U>& inSum,                          \
