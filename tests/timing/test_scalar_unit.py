@@ -20,6 +20,7 @@ using namespace AscendC;
 enum Way { kDot, kStrided, kScan, kBatchedScan, kNested, kUneven, kPrefetched, kWaiting, kForms,
            kOdometer, kGrouped, kTanh, kTallied };
 #define TWICE(statement) do { statement; statement; } while (0)
+struct Tile { int rows = 0; LocalTensor<float> data; };
 constexpr int Triangle(int n) { int sum = 0; for (int i = 0; i < n; ++i) sum += i; return sum; }
 
 extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int way) {
@@ -95,7 +96,9 @@ extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int w
         }
     } else {
         static_assert(Triangle(4) == 6);
-        int total = Triangle(step);
+        Tile tile, other{Triangle(step), data};
+        tile = other;
+        int total = tile.rows;
 #pragma unroll
         for (int i = 0; i < n; ++i)
             if (i % 2) continue;

@@ -16,6 +16,7 @@ _MAX_COUNTERS = 8  # As in native/include/tilewright/scalar_probes.h.
 _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _MAX_COUNT = 2**16 - 1
 _MAX_UNSAMPLED_TURNS = 8
+_WITH_SEVERAL_STATEMENTS = (Kind.BLOCK, Kind.CASE, Kind.DEFAULT, Kind.LABEL)
 
 
 def counting_probes(functions: Sequence[Function], copies: Mapping[Path, str]) -> Iterator[Probe]:
@@ -23,15 +24,14 @@ def counting_probes(functions: Sequence[Function], copies: Mapping[Path, str]) -
     for function in functions:
         if (path := Path(function.node.site.file)) not in copies:
             continue
-        blocks, source = Blocks(function), read(path)
+        source = read(path)
+        # The compiler's own members, such as operator=, have their bodies at the name of their class.
+        if not (function.body and source.startswith(b"{", function.body.start[2])):
+            continue
+        blocks = Blocks(function)
         for block in blocks.found:
             statement = block.statement
-            is_alone = statement.parent and statement.parent.kind not in (
-                Kind.BLOCK,
-                Kind.CASE,
-                Kind.DEFAULT,
-                Kind.LABEL,
-            )
+            is_alone = statement.parent and statement.parent.kind not in _WITH_SEVERAL_STATEMENTS
             line, column, start = _without_pragmas(statement).start
             counts = (min(round(block.operations[name] * OPERATION_PARTS), _MAX_COUNT) for name in OPERATIONS)
             kind: ProbeKind = "arm" if is_alone else "block"
