@@ -1,6 +1,7 @@
 """Building with the probes that a reading asks for. Most code has none, so its build need not wait."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -19,9 +20,14 @@ def build_probed(
     build: Callable[[BuildOptions], Built], readings: Sequence[Reading], options: BuildOptions
 ) -> Built:
     """A compile error is always that of the code as the user wrote it."""
-    if not (
-        probes := sorted({probe for each in readings for probe in (*each.probes, *each.counting_probes)})
-    ):
+    probes = sorted({probe for each in readings for probe in each.probes})
+    if counting := {probe for each in readings for probe in each.counting_probes}:
+        with suppress(CompileError):
+            return build(replace(options, probes=tuple(sorted({*probes, *counting}))))
+        built = build_probed(build, [replace(each, counting_probes=()) for each in readings], options)
+        options.notes.extend({say("build.without_counts")} - set(options.notes))
+        return built
+    if not probes:
         return build(options)
     try:
         return build(replace(options, probes=tuple(probes)))
