@@ -198,3 +198,8 @@ def test_a_dimension_may_be_named_in_another_encoding(graph):
     path = graph("float[rows,5] x, float[5,7] w", "y = MatMul (x, w)")
     path.write_bytes(path.read_bytes().replace(b"rows", "行数".encode("gbk")))
     assert tw.plan_model(path, chip=CHIP, dims={"行数": 3}).macs == 3 * 5 * 7
+
+
+def test_an_attention_beyond_the_planners_sizes_is_named_and_not_costed(graph):
+    model = tw.plan_model(graph(f"float16[1,1,{2**62},64] x", "y = Attention (x, x, x)"))
+    assert (model.status, [node.op for node in model.skipped]) == ("inconclusive", ["Attention"])

@@ -138,6 +138,12 @@ def check_conv(work: Conv) -> Conv:
 
 
 def check_attention(work: Attention) -> Attention:
+    whole_number(Message("plan.quantity.batch"), work.batch)
+    whole_number(Message("plan.quantity.heads"), work.heads)
+    whole_number(Message("plan.quantity.kv_heads"), work.kv_heads)
+    whole_number(Message("api.quantity.seq"), work.seq)
+    whole_number(Message("api.quantity.kv_seq"), work.kv_seq)
+    whole_number(Message("api.quantity.head_dimension"), work.head_dim)
     _require_multiple(
         work.heads, Message("plan.quantity.heads"), work.kv_heads, Message("plan.quantity.kv_heads")
     )
