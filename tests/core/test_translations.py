@@ -19,6 +19,15 @@ def entries(language):
     return {path.relative_to(CATALOGUE / language).as_posix()[:-3]: polib.pofile(str(path)) for path in paths}
 
 
+@pytest.mark.parametrize("language", OTHER_LANGUAGES)
+def test_no_translation_is_missing_outdated_or_orphaned(language):
+    wanted = {(area, id, text) for area, texts in english_texts().items() for id, text in texts}
+    files = {area: file for area, file in entries(language).items() if area != "click"}
+    given = {(area, each.msgctxt, each.msgid): each for area, file in files.items() for each in file}
+    assert wanted - {key for key, entry in given.items() if entry.translated()} == set()
+    assert given.keys() - wanted == set()
+
+
 def uses(template):
     """Each field with the way it is formatted. One that only chooses singular or plural is marked so."""
     return {
