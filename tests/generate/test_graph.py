@@ -84,6 +84,29 @@ def test_every_stage_leaves_room_for_the_select_of_any():
     assert [stage.reserved_bytes for stage in schedule(graph, [], CHIP).stages] == [8192, 8192]
 
 
+@pytest.mark.parametrize(
+    ("factor", "dtype"),
+    [
+        ("relu(x) / sqrt(K)", "float16"),
+        ("softmax(x * x, axis=-1)", "float16"),
+        ("(x * x).astype(float16)", "float16"),
+        ("x * x", "float32"),
+        ("x + x", "float32"),
+        ("exp(x)", "float32"),
+        ("x / sum(x, axis=-1, keepdims=True)", "float32"),
+    ],
+)
+def test_a_factor_is_rounded_to_half_only_if_it_cannot_overflow(factor, dtype):
+    graph = formula_of("x=[M,K] w=[K,N]", f"y = ({factor}) @ w").graph
+    assert [each.detail[0].name for each in graph.nodes if each.operation == "product"] == [dtype]
+
+
+def test_cases_draw_an_index_that_fits_all_its_tables(tmp_path):
+    inputs = inputs_of("a=[V,D] b=[P,D] ids=int64[N]")
+    project = tw.new("Lookups", expr="y = a[ids.astype(int32)] + b[ids]", inputs=inputs, out=tmp_path)
+    assert project.blueprint.inputs["ids"] == "int64[N]:0..min(V,P)"
+
+
 def test_the_cores_share_a_full_reduction():
     first, second = schedule(formula_of(*OPERATORS["MeanSquare"][:2]).graph, [], CHIP).steps
     assert (first.stage.layout.stage.parts is not None, second.synchronises) == (True, True)
@@ -103,7 +126,12 @@ def test_the_cores_share_a_full_reduction():
         ("x=float64[N]", "z = x", "graph.dtype"),
         ("x=float16", "z = x", "graph.input"),
         ("x=int64[N]", "z = x + 1", "graph.int64"),
-        ("x=int32[N]", "z = x & 3", "graph.bitwise"),
+        ("x=int32[N]", "z = x and 3", "graph.bitwise"),
+        ("x=[N]", "z = x ^ 2", "graph.integers_only"),
+        ("x=[N]", "y, z = split(x, 2)", "graph.reshape"),
+        ("x=[3*N]", "y, z = split(x, 3)", "graph.not_allowed"),
+        ("x=[M,N]", "z = norm(x, 2)", "graph.arguments"),
+        ("x=[...,N]", "z = x / x.shape[0]", "graph.leading_axes"),
         ("x=[N]", "z = x // 2", "graph.integers_only"),
         ("x=[...,N]", "z = sum(x, axis=0)", "graph.leading_axes"),
         ("x=[N] i=[N]", "z = x[i]", "graph.index"),

@@ -1,5 +1,6 @@
 """Projects from formulas over shaped inputs, compiled and run with auto-sync off."""
 
+import math
 from random import Random
 
 import numpy as np
@@ -45,6 +46,31 @@ def test_integers_lookups_and_quantisation_are_exact(tmp_path):
                 np.testing.assert_array_equal(actual, wanted)
         with pytest.raises(tw.InputError, match="must have the shape"):
             operator.run(a, b[1:], x, ids, reference=lambda a: {"q": a})
+
+
+SPELLINGS = """
+_a, _b = np.split(x, 2, axis=-1)
+gated = np.logaddexp(_a, _b) + np.clip(_a, None, 0.5) / x.shape[-1] * np.float32(math.sqrt(4))
+copies = np.repeat(_a, 3, axis=-1) + np.tile(_b, 3)
+moved = np.triu(np.roll(x, -3, axis=1), k=1) + np.outer(np.arange(2 * M, 0, -2), np.ones(2 * N))
+picked = x[np.arange(M), i[:, 0]] + np.linalg.norm(x, axis=-1) + np.any(x > 2, axis=1)
+along = np.take_along_axis(x, i, axis=1)
+bits = (n ^ (n >> 7) | i) & ~i.sum(axis=1, keepdims=True, dtype=np.int32)
+"""
+
+
+def test_numpys_other_spellings_mean_what_they_do_there(tmp_path):
+    rng = np.random.default_rng(0)
+    x, n = rng.standard_normal((13, 38), np.float32), rng.integers(-(2**31), 2**31, (13, 5), np.int32)
+    i = rng.integers(-38, 38, (13, 5), np.int32)
+    expected = {"np": np, "math": math, "M": 13, "N": 19, "x": x, "n": n, "i": i}
+    exec(SPELLINGS, expected)
+    inputs = inputs_of("x=float32[M,2*N] n=int32[M,K] i=int32[M,K]")
+    with load(tmp_path, expr=SPELLINGS, inputs=inputs) as operator:
+        names = ("gated", "copies", "moved", "picked", "along", "bits")
+        for name, actual in zip(names, operator(x, n, i), strict=True):
+            np.testing.assert_allclose(actual, expected[name], rtol=0, atol=1e-5)
+        assert operator.run(x, n, i).status == "ok"
 
 
 def test_cores_that_share_a_row_join_integers_and_positions(tmp_path):

@@ -164,7 +164,7 @@ def _blueprint(
             "reference_lines": reference_lines,
         },
     )
-    bounds = _index_bounds(graph, plan) | dict(given_bounds)
+    bounds = _index_bounds(graph) | dict(given_bounds)
     # The reference is written from the checked syntax tree: of the user's text it has only names and numbers.
     module: dict[str, Any] = {}
     exec(render_project(blueprint)["reference.py"], module)
@@ -203,9 +203,15 @@ def _planner(plan: Schedule) -> Translation:
     )
 
 
-def _index_bounds(graph: Graph, plan: Schedule) -> dict[str, str]:
+def _index_bounds(graph: Graph) -> dict[str, str]:
+    """An input that is an index must fit the shortest of its tables."""
+    lengths: dict[str, list[str]] = {}
+    for index, length in graph.indices:
+        while index.operation in ("view", "reshape", "same", "to_int"):
+            index = index.operands[0]
+        if index.operation == "input" and index.kind != "float":
+            lengths.setdefault(index.detail, []).append(str(length).replace(" ", ""))
     return {
-        access.tensor.name: f":0..{length}".replace(" ", "")
-        for access, length in plan.lookups
-        if access.tensor.name in graph.inputs
+        name: f":0..min({','.join(each)})" if len(set(each)) > 1 else f":0..{each[0]}"
+        for name, each in lengths.items()
     }

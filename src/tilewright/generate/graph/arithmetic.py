@@ -9,7 +9,7 @@ from tilewright.generate.graph.sizes import Size
 from tilewright.generate.graph.syntax import RELATIONS
 
 MAX_INTEGER_EXPONENT = 31
-_INTEGER_INSTRUCTIONS = ("+", "-", "*", "max", "min", "negative")
+_INTEGER_INSTRUCTIONS = ("+", "-", "*", "max", "min", "negative", "&")
 _ROUNDINGS = ("floor", "ceil", "trunc", "round")
 
 Operand = Node | Size | float
@@ -36,7 +36,7 @@ def apply(graph: Graph, function: str, *values: Operand) -> Node:
     numbers = operands[1:] if function == "where" else operands
     if all(each.kind != "float" for each in numbers) and (whole := _on_integers(graph, function, operands)):
         return whole
-    if function in ("//", "%", "<<", ">>"):
+    if function in ("//", "%", "<<", ">>", "&", "|", "^"):
         raise InputError("generate.graph.integers_only", operator=function)
     floats = [as_float(graph, each) for each in numbers]
     if function == "where":
@@ -105,6 +105,9 @@ def _on_integers(graph: Graph, function: str, operands: list[Node]) -> Node | No
     match function:
         case "where":
             return call("+", last, call("*", call("-", operands[1], last), as_condition(graph, first)))
+        case "|" | "^":  # A sum counts the common bits twice.
+            either = call("-", call("+", first, last), common := call("&", first, last))
+            return either if function == "|" else call("-", either, common)
         case "abs":
             return call("max", first, call("negative", first))
         case "relu":

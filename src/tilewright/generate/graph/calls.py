@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
 from tilewright.generate.graph import products, views
-from tilewright.generate.graph.arithmetic import apply, as_float, astype, constant
+from tilewright.generate.graph.arithmetic import apply, as_condition, as_float, astype, constant
 from tilewright.generate.graph.convolutions import Steps, convolution, transposed_convolution
 from tilewright.generate.graph.nodes import Graph, Node
 from tilewright.generate.graph.reductions import REDUCTIONS, SCANS, reduction, scan
-from tilewright.generate.graph.sizes import ONE, ZERO, Shape, Size
+from tilewright.generate.graph.sizes import ONE, ZERO, Shape, Size, shape_text, size
 from tilewright.generate.graph.views import Slice, axes_of, distinct_axes
+
+MAX_PARTS = 64
 
 
 class WrongArgumentError(Exception):
@@ -130,6 +133,8 @@ def _stack(graph: Graph, arrays: object, axis: object = Size()) -> Node:
 
 def _pad(graph: Graph, array: object, pad_width: object, *, constant_values: object = Size()) -> Node:
     node, widths = _without_leading(operand(graph, array)), [_sizes(each) for each in _items(pad_width)]
+    if not any(isinstance(each, tuple) for each in _items(pad_width)):  # The same for all axes.
+        widths = [_sizes(pad_width) * (2 // max(len(widths), 1))] * len(node.shape)
     if len(widths) != len(node.shape) or any(len(each) != 2 for each in widths):
         raise InputError("generate.graph.pad")
     return views.pad(graph, node, widths, operand(graph, constant_values))
@@ -143,11 +148,147 @@ def _windows(graph: Graph, x: object, window_shape: object, axis: object = None)
     return views.windows(graph, node, lengths, axes)
 
 
-def _arange(graph: Graph, stop: object, /) -> Node:
-    if not isinstance(stop, Size):
+def _arange(graph: Graph, first: object, second: object = None, step: object = ONE, /) -> Node:
+    start, stop = _sizes((ZERO, first) if second is None else (first, second))
+    if not (stride := whole(step)):
         raise WrongArgumentError
-    graph.require(stop - 1)
-    return graph.add("arange", (), (stop,), "int")
+    graph.require(span := (stop - start) * (1 if stride > 0 else -1) - 1)
+    places = graph.add("arange", (), (span // abs(stride) + 1,), "int")
+    places = places if stride == 1 else apply(graph, "*", places, stride)
+    return places if start == ZERO else apply(graph, "+", places, start)
+
+
+def _is_true(name: str, graph: Graph, a: object, axis: object = None, *, keepdims: object = False) -> Node:
+    flags = as_float(graph, as_condition(graph, operand(graph, a)))
+    return as_condition(graph, _reduction(name, graph, flags, axis, keepdims=keepdims))
+
+
+def _norm(graph: Graph, x: object, ord: object = None, axis: object = None, keepdims: object = False) -> Node:
+    """Of a matrix, an `ord` of 2 would be its largest singular value."""
+    if ord is not None and (ord != size(2) or not isinstance(axis, Size)):
+        raise WrongArgumentError
+    if axis is not None and len(_items(axis)) not in (1, 2):
+        raise WrongArgumentError
+    squares = apply(graph, "square", as_float(graph, operand(graph, x)))
+    return apply(graph, "sqrt", _reduction("sum", graph, squares, axis, keepdims=keepdims))
+
+
+def _along(graph: Graph, node: Node, axis: object, item: views.Subscript) -> Node:
+    (place,) = axes_of(node.shape, whole(axis))
+    return views.subscript(graph, node, [..., item, *[Slice()] * (len(node.shape) - place - 1)])
+
+
+def _length(node: Node, axis: object) -> Size:
+    return node.shape[axes_of(node.shape, whole(axis))[0]]
+
+
+def _squeeze(graph: Graph, a: object, axis: object) -> Node:
+    if _length(node := operand(graph, a), axis) != ONE:
+        raise WrongArgumentError
+    return _along(graph, node, axis, ZERO)
+
+
+def _moveaxis(graph: Graph, a: object, source: object, destination: object) -> Node:
+    node = operand(graph, a)
+    first, second = axes_of(node.shape, [whole(source), whole(destination)])
+    order = [axis for axis in range(len(node.shape)) if axis != first]
+    return views.transpose(graph, node, [*order[:second], first, *order[second:]])
+
+
+def _split(graph: Graph, ary: object, indices_or_sections: object, axis: object = ZERO) -> tuple[Node, ...]:
+    length = _length(node := operand(graph, ary), axis)
+    if isinstance(indices_or_sections, tuple):
+        joints = _sizes(indices_or_sections)
+    elif 1 <= (count := whole(indices_or_sections)) <= MAX_PARTS:
+        if length // count * count != length:
+            parts = shape_text((size(count), length // count))
+            raise InputError("generate.graph.reshape", source=shape_text((length,)), shape=parts)
+        joints = tuple(length // count * number for number in range(1, count))
+    else:
+        raise WrongArgumentError
+    return tuple(_along(graph, node, axis, Slice(*ends)) for ends in pairwise((None, *joints, None)))
+
+
+def _roll(graph: Graph, a: object, shift: object, axis: object) -> Node:
+    node, (joint,) = operand(graph, a), _sizes((shift,))
+    return (
+        node if joint == ZERO else _concatenate(graph, _split(graph, node, (joint * -1,), axis)[::-1], axis)
+    )
+
+
+def _copies(graph: Graph, node: Node, axis: int, count: Size, *, of_each_element: bool) -> Node:
+    before, length, after = node.shape[:axis], node.shape[axis], node.shape[axis + 1 :]
+    pair = (length, count) if of_each_element else (count, length)
+    spread = _broadcast_to(
+        graph, _expand_dims(graph, node, size(axis + of_each_element)), (*before, *pair, *after)
+    )
+    return views.reshape(graph, spread, (*before, length * count, *after))
+
+
+def _repeat(graph: Graph, a: object, repeats: object, axis: object = None) -> Node:
+    node = _ravel(graph, a) if axis is None else _without_leading(operand(graph, a))
+    (place,), (count,) = axes_of(node.shape, 0 if axis is None else whole(axis)), _sizes((repeats,))
+    return _copies(graph, node, place, count, of_each_element=True)
+
+
+def _tile(graph: Graph, a: object, /, reps: object) -> Node:
+    node, counts = _without_leading(operand(graph, a)), _sizes(reps)
+    node = views.subscript(graph, node, [None] * (len(counts) - len(node.shape)))
+    for axis, count in enumerate(counts, len(node.shape) - len(counts)):
+        node = node if count == ONE else _copies(graph, node, axis, count, of_each_element=False)
+    return node
+
+
+def _ravel(graph: Graph, a: object) -> Node:
+    return _reshape(graph, a, size(-1))
+
+
+def _take(graph: Graph, a: object, indices: object, axis: object = None) -> Node:
+    if not isinstance(indices, Node | Size):
+        raise WrongArgumentError
+    node = _ravel(graph, a) if axis is None else operand(graph, a)
+    return _along(graph, node, ZERO if axis is None else axis, indices)
+
+
+def _take_along_axis(graph: Graph, arr: object, indices: object, axis: object) -> Node:
+    node, given = (_without_leading(operand(graph, each)) for each in (arr, indices))
+    rank, (place,) = len(node.shape), axes_of(node.shape, whole(axis))
+    if len(given.shape) != rank:
+        raise WrongArgumentError
+    places = [
+        views.subscript(graph, _arange(graph, length), [..., *[None] * (rank - 1 - each)])
+        for each, length in enumerate(node.shape)
+    ]
+    return views.take_elements(graph, node, [*places[:place], given, *places[place + 1 :]])
+
+
+def _triangle(relation: str, graph: Graph, m: object, k: object = ZERO) -> Node:
+    node = operand(graph, m)
+    rows, columns = (_arange(graph, _length(node, size(axis))) for axis in (-2, -1))
+    edge = apply(graph, "+", _expand_dims(graph, rows, ONE), *_sizes((k,)))
+    is_kept = apply(graph, relation, columns, edge)
+    return (
+        apply(graph, "and", is_kept, node) if node.kind == "bool" else apply(graph, "where", is_kept, node, 0)
+    )
+
+
+def _filled(number: int, graph: Graph, a: object) -> Node:
+    node = operand(graph, a)
+    filled = views.broadcast_to(
+        graph, constant(graph, float(number) if node.kind == "float" else number), node.shape
+    )
+    return as_condition(graph, filled) if node.kind == "bool" else filled
+
+
+def _outer(graph: Graph, a: object, b: object) -> Node:
+    return apply(graph, "*", _expand_dims(graph, _ravel(graph, a), ONE), _ravel(graph, b))
+
+
+def _dot(graph: Graph, a: object, b: object) -> Node:
+    """With more axes on the right, it is no matmul."""
+    if len(_without_leading(operand(graph, b)).shape) > 2:
+        raise WrongArgumentError
+    return _matmul(graph, a, b)
 
 
 def _matmul(graph: Graph, x1: object, x2: object, /) -> Node:
@@ -187,12 +328,30 @@ def _conv_transpose(
     return transposed_convolution(graph, operand(graph, x), operand(graph, w), steps, whole(groups))
 
 
-CALLS: dict[str, Callable[..., Node]] = {
+CALLS: dict[str, Callable[..., Node | tuple[Node, ...]]] = {
     **{name: partial(_reduction, name) for name in REDUCTIONS},
     **{name: partial(_scan, name) for name in SCANS},
     "softmax": partial(_softmax, False),
     "log_softmax": partial(_softmax, True),
+    "any": partial(_is_true, "max"),
+    "all": partial(_is_true, "min"),
+    "norm": _norm,
     "astype": _astype,
+    "squeeze": _squeeze,
+    "moveaxis": _moveaxis,
+    "ravel": _ravel,
+    "split": _split,
+    "roll": _roll,
+    "repeat": _repeat,
+    "tile": _tile,
+    "take": _take,
+    "take_along_axis": _take_along_axis,
+    "tril": partial(_triangle, "<="),
+    "triu": partial(_triangle, ">="),
+    "zeros_like": partial(_filled, 0),
+    "ones_like": partial(_filled, 1),
+    "outer": _outer,
+    "dot": _dot,
     "transpose": _transpose,
     "swapaxes": _swapaxes,
     "reshape": _reshape,

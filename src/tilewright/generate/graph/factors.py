@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from tilewright.core.dtypes import DType, parse_dtype
+from tilewright.generate.graph.magnitudes import MAX_HALF, magnitude
 from tilewright.generate.graph.nodes import Graph, Node, position
 from tilewright.generate.graph.sizes import ONE, ZERO, Shape, Size, address_of, product, size, strides_of
 
 LOOKUP = "@"
-_FLOAT, _INT8 = parse_dtype("float32"), parse_dtype("int8")
+_HALF, _FLOAT, _INT8 = map(parse_dtype, ("float16", "float32", "int8"))
 # Whole numbers that half could not hold, whatever they are made from.
 _MAY_BE_LARGE = ("arange", "product", "reduce", "scan")
 
@@ -77,7 +78,10 @@ def exact_dtypes(graph: Graph, node: Node) -> DTypes | None:
 
 
 def factor_dtypes(graph: Graph, left: Node, right: Node) -> DTypes | None:
-    """The type in which the cube takes both, as NumPy would promote them. None if the cube lacks it."""
+    """The type in which the cube takes both, as NumPy would promote them. None if the cube lacks it.
+
+    A factor that might overflow half is taken in float.
+    """
     exact = [dtypes for each in (left, right) if (dtypes := exact_dtypes(graph, each))]
     if exact == [_for_all(graph, _INT8)] * 2:
         return exact[0]
@@ -87,6 +91,8 @@ def factor_dtypes(graph: Graph, left: Node, right: Node) -> DTypes | None:
     # Every float type holds an integer of 8 bits.
     found = {each for each in found if each[0].bits > 8}
     only = found.pop() if len(found) == 1 else None
+    if only and _HALF in only and max(magnitude(graph, each) for each in (left, right)) > MAX_HALF:
+        only = None
     return only if only and only[0].kind == "float" else _for_all(graph, _FLOAT)
 
 

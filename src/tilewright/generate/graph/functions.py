@@ -125,6 +125,9 @@ COMPOSITES = {
     "sigmoid": Composite("1 / (1 + exp(-x))", textbook="1 / (1 + np.exp(-x))"),
     "silu": Composite("x / (1 + exp(-x))", textbook="x / (1 + np.exp(-x))"),
     "softplus": Composite("max(x, 0) + log1p(exp(-abs(x)))", textbook="np.logaddexp(0, x)"),
+    "logaddexp": Composite(
+        "where(x == y, x + log(2), max(x, y) + log1p(exp(-abs(x - y))))", "logaddexp", parameters=("x", "y")
+    ),
     "gelu": Composite(
         _GELU,
         textbook="x / 2 * np.vectorize(math.erfc, otypes=[float])(-x / np.sqrt(2))",

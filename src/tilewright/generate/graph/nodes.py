@@ -63,8 +63,14 @@ class Graph:
     outputs: dict[Tensor, Node] = field(default_factory=dict)
     requirements: list[Size] = field(default_factory=list)
     texts: dict[Node, str] = field(default_factory=dict)
+    indices: list[tuple[Node, Size]] = field(default_factory=list)  # each with the length of its table's axis
     splits: dict[tuple[object, ...], int] = field(default_factory=dict)
     _nodes: dict[tuple[object, ...], Node] = field(default_factory=dict)
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Each comes after its operands."""
+        return list(self._nodes.values())
 
     def add(
         self,

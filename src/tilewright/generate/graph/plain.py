@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tilewright.core.errors import InputError
 from tilewright.generate.graph.calls import CALLS
+from tilewright.generate.graph.spellings import respelt
 from tilewright.generate.graph.syntax import CONSTANTS, OPERATORS, function_named, quoted
 
 _LOGICAL = ("and", "or", "not")
@@ -27,9 +28,9 @@ class PlainFormula:
         return [name for name in self._read if name not in known]
 
     def add(self, name: str, tree: ast.expr) -> None:
-        self._read |= dict.fromkeys(
-            each.id for each in sorted(_names(tree), key=lambda each: each.col_offset)
-        )
+        tree = respelt(tree)
+        names = sorted(_names(tree), key=lambda each: getattr(each, "col_offset", 0))
+        self._read |= dict.fromkeys(each.id for each in names)
         if name in self.inputs:
             raise InputError("generate.formula.has_value", target=name)
         if name.startswith("_") and self._is_condition(tree):

@@ -2,7 +2,7 @@
 
 import ast
 import operator
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from inspect import signature
@@ -17,6 +17,7 @@ from tilewright.generate.graph.helpers import HELPERS
 from tilewright.generate.graph.nodes import Graph, Kind, Node, Tensor
 from tilewright.generate.graph.signature import MAX_AXES_IN_GM, symbols_of, tensor_dtype
 from tilewright.generate.graph.sizes import LEADING, Size, size
+from tilewright.generate.graph.spellings import Call, call_of, respelt
 from tilewright.generate.graph.syntax import (
     CONSTANTS,
     OPERATORS,
@@ -25,11 +26,11 @@ from tilewright.generate.graph.syntax import (
     split_equations,
     tree_of,
 )
-from tilewright.generate.graph.views import Slice, Subscript, subscript
+from tilewright.generate.graph.views import Slice, Subscript, axes_of, has_leading, subscript
 from tilewright.generate.names import check_names
 
 SYMBOLS = {**OPERATORS, ast.FloorDiv: "//", ast.Mod: "%", ast.LShift: "<<", ast.RShift: ">>"}
-_CALL_ALIASES = {"amax": "max", "amin": "min", "concat": "concatenate"}
+_BITWISE = {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
 _ON_NUMBERS = {
     "+": operator.add,
     "-": operator.sub,
@@ -37,18 +38,7 @@ _ON_NUMBERS = {
     "/": operator.truediv,
     "**": operator.pow,
 }
-_MODULES = ("np", "np.lib.stride_tricks")
 _FLOAT, _INT, _BOOL = map(parse_dtype, ("float32", "int32", "bool"))
-
-
-@dataclass(frozen=True)
-class Call:
-    """A function, or a method as one. `is_pointwise` tells `max(x, y)` from `max(x, axis=1)`."""
-
-    name: str
-    arguments: list[ast.expr]
-    keywords: list[ast.keyword]
-    is_pointwise: bool
 
 
 @dataclass
@@ -65,7 +55,7 @@ class Formula:
 
 
 def read_formula(text: str, inputs: Mapping[str, Tensor], attributes: Collection[str] = ()) -> Formula:
-    trees = ((name, tree_of(source)) for name, source in split_equations(text))
+    trees = ((name, respelt(tree_of(source))) for name, source in split_equations(text))
     return read_equations(trees, inputs, attributes)
 
 
@@ -83,7 +73,7 @@ def read_equations(
         )
     reader = _Reader(Formula(graph), scope)
     equations = reader.formula.equations
-    for name, tree in trees:
+    for name, tree in _assigned(reader, trees):
         if name in equations:
             raise InputError("generate.formula.assigned_twice", target=name)
         if name in scope:
@@ -109,22 +99,22 @@ def read_equations(
     return reader.formula
 
 
-def call_of(node: ast.Call) -> Call | None:
-    arguments = list(node.args)
-    match node.func:
-        case ast.Name(id=name):
-            is_bare = True
-        case ast.Attribute(value=owner, attr=name):
-            is_bare = False
-            if ast.unparse(owner) not in _MODULES:
-                if name in ("reshape", "transpose") and len(arguments) > 1:
-                    arguments = [ast.Tuple(arguments)]
-                arguments.insert(0, owner)
-        case _:
-            return None
-    is_pair = is_bare and name in ("max", "min") and len(arguments) == 2 and not node.keywords
-    name = _CALL_ALIASES.get(name, name)
-    return Call(name, arguments, node.keywords, is_pair or name not in CALLS)
+def _assigned(reader: "_Reader", trees: Iterable[tuple[str, ast.expr]]) -> Iterator[tuple[str, ast.expr]]:
+    """With `a, b = pair` as two equations."""
+    for target, tree in trees:
+        if "," not in target:
+            yield target, tree
+            continue
+        names, parts = target.strip("()").split(","), reader.value(tree)
+        if not isinstance(parts, tuple) or len(parts) != len(names):
+            raise InputError("generate.graph.not_allowed", text=quoted(f"{target} = {ast.unparse(tree)}"))
+        for number, name in enumerate(map(str.strip, names)):
+            yield (
+                name,
+                tree.elts[number]
+                if isinstance(tree, ast.Tuple)
+                else ast.Subscript(tree, ast.Constant(number)),
+            )
 
 
 def _check_names(scope: Collection[str], parameters: list[str], dims: list[str]) -> None:
@@ -158,6 +148,20 @@ def _output(name: str, node: Node, inputs: Collection[Tensor]) -> Tensor:
     if len(node.shape) > MAX_AXES_IN_GM:
         raise InputError("generate.graph.too_many_axes", limit=MAX_AXES_IN_GM)
     return Tensor(name, node.shape, tuple(map(dtype, zip(*(each.dtypes for each in inputs), strict=True))))
+
+
+def _item(items: tuple[object, ...], index: Subscript) -> object:
+    """Of a shape, or of the parts of a split."""
+    if isinstance(index, Slice):
+        start, stop = (None if each is None else whole(each) for each in (index.start, index.stop))
+        return items[start : stop : index.step]
+    if not -len(items) <= whole(index) < len(items):
+        raise InputError("generate.graph.out_of_range")
+    return items[whole(index)]
+
+
+def _is_integer(value: object) -> bool:
+    return isinstance(value, Size) or (isinstance(value, Node) and value.kind == "int")
 
 
 def _numbers(values: Iterable[object]) -> list[float]:
@@ -230,11 +234,23 @@ class _Reader:
                 return CALLS["transpose"](self.graph, self.value(owner))
             case ast.Attribute(value=owner, attr="mT"):
                 return CALLS["swapaxes"](self.graph, self.value(owner), size(-1), size(-2))
+            case ast.Attribute(value=owner, attr="shape"):
+                shape = operand(self.graph, self.value(owner)).shape
+                if has_leading(shape):
+                    raise InputError("generate.graph.leading_axes")
+                return shape
+            case ast.Attribute(value=owner, attr="dtype"):
+                source = operand(self.graph, self.value(owner))
+                if source.operation == "input" and (dtype := self.graph.inputs[source.detail].dtype):
+                    return dtype
+            case ast.Subscript(value=ast.Attribute(value=owner, attr="shape"), slice=ast.UnaryOp() as index):
+                shape = operand(self.graph, self.value(owner)).shape
+                return shape[axes_of(shape, whole(self.value(index)))[0]]
             case ast.Subscript(value=owner, slice=index):
+                if isinstance(value := self.value(owner), tuple):
+                    return _item(value, self._index(index))
                 items = index.elts if isinstance(index, ast.Tuple) else [index]
-                return subscript(
-                    self.graph, operand(self.graph, self.value(owner)), list(map(self._index, items))
-                )
+                return subscript(self.graph, operand(self.graph, value), list(map(self._index, items)))
             case ast.Call() if call := call_of(node):
                 return self._call(call)
         return self._operator(node)
@@ -243,6 +259,18 @@ class _Reader:
         match node:
             case ast.UnaryOp(op=ast.UAdd(), operand=inner):
                 return self.value(inner)
+            case ast.UnaryOp(op=ast.Invert(), operand=inner):
+                value = self.value(inner)
+                return self._apply("-", size(-1), value) if _is_integer(value) else self._apply("not", value)
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _BITWISE:
+                pair = self.value(left), self.value(right)
+                if any(map(_is_integer, pair)):
+                    return self._apply(_BITWISE[type(op)], *pair)
+                if isinstance(op, ast.BitXor) and any(
+                    operand(self.graph, each).kind != "bool" for each in pair
+                ):
+                    raise InputError("generate.formula.xor", text=quoted(ast.unparse(node)))
+                return self._apply(SYMBOLS.get(type(op), "!="), *pair)
             case ast.UnaryOp(op=op, operand=inner):
                 return self._apply(SYMBOLS[type(op)], self.value(inner))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in SYMBOLS:
@@ -266,6 +294,8 @@ class _Reader:
         match function, *values:
             case "negative", Size() | float() as number:
                 return number * -1
+            case "+", tuple() as first, tuple() as second:
+                return first + second
             case "+", Size() as left, Size() as right:
                 return left + right
             case "-", Size() as left, Size() as right:

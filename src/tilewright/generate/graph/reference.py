@@ -11,9 +11,10 @@ from tilewright.core.dtypes import DType
 from tilewright.generate.graph.functions import ALIASES, COMPOSITES, PRIMITIVES
 from tilewright.generate.graph.helpers import HELPERS
 from tilewright.generate.graph.nodes import Node
-from tilewright.generate.graph.reading import SYMBOLS, Call, Formula, call_of
+from tilewright.generate.graph.reading import SYMBOLS, Formula
 from tilewright.generate.graph.signature import solve
 from tilewright.generate.graph.sizes import LEADING, ONE, ZERO, Size
+from tilewright.generate.graph.spellings import Call, call_of
 from tilewright.generate.graph.syntax import CONSTANTS
 
 NUMPY_NAMES = {
@@ -22,6 +23,7 @@ NUMPY_NAMES = {
     **{"where": "where", "and": "logical_and", "or": "logical_or", "not": "logical_not"},
 }
 _INT32_RESULTS = ("sum", "prod", "cumsum", "cumprod", "argmax", "argmin", "arange", "einsum")
+_SUBMODULES = {"sliding_window_view": "lib.stride_tricks.", "norm": "linalg."}
 
 
 def numpy_source(formula: Formula) -> tuple[list[str], dict[str, str]]:
@@ -92,14 +94,22 @@ class _Writer:
                 return _call("np.transpose", self.source(owner))
             case ast.Attribute(value=owner, attr="mT"):
                 return _call("np.swapaxes", self.source(owner), ast.Constant(-1), ast.Constant(-2))
+            case ast.Attribute(value=owner, attr="shape"):
+                return _call("np.shape", self.source(owner))
+            case ast.Slice(lower=lower, upper=upper, step=step):
+                return ast.Slice(*(each and self.source(each) for each in (lower, upper, step)))
             case ast.Subscript(value=owner, slice=index):
                 return ast.Subscript(self.source(owner), self.source(index))
-            case ast.UnaryOp(op=ast.Not() | ast.Invert(), operand=inner):
+            case ast.UnaryOp(op=ast.Not() | ast.Invert(), operand=inner) if self.kind(node) == "bool":
                 return _call("np.logical_not", self.source(inner))
             case ast.UnaryOp(op=op, operand=inner):
                 return ast.UnaryOp(op, self.number(inner))
-            case ast.BinOp(left=left, op=ast.BitAnd() | ast.BitOr() as op, right=right):
-                return _call(f"np.logical_{SYMBOLS[type(op)]}", self.source(left), self.source(right))
+            case ast.BinOp(left=left, op=ast.BitAnd() | ast.BitOr() | ast.BitXor() as op, right=right) if (
+                self.kind(node) == "bool"
+            ):
+                return _call(
+                    f"np.logical_{SYMBOLS.get(type(op), 'xor')}", self.source(left), self.source(right)
+                )
             case ast.BinOp(left=left, op=op, right=right):
                 return ast.BinOp(self.number(left), op, self.number(right))
             case ast.BoolOp(op=op, values=values):
@@ -137,11 +147,11 @@ class _Writer:
                 else result
             )
         self.functions |= {name} & set(HELPERS)
-        module = (
-            "" if name in HELPERS else "np.lib.stride_tricks." if name == "sliding_window_view" else "np."
-        )
+        module = "" if name in HELPERS else f"np.{_SUBMODULES.get(name, '')}"
         keywords = [ast.keyword(each.arg, self.source(each.value)) for each in call.keywords]
-        arguments = list(map(self.source if self.kind(node) == "bool" else self.number, call.arguments))
+        arguments = list(
+            map(self.source if self.kind(node) == "bool" or name == "split" else self.number, call.arguments)
+        )
         result = ast.Call(ast.Name(module + name), arguments, keywords)
         return _as(result, "np.int32") if is_int and name in _INT32_RESULTS else result
 

@@ -35,6 +35,8 @@ OPERATORS: dict[type[ast.AST], str] = {
     **{ast.And: "and", ast.BitAnd: "and", ast.Or: "or", ast.BitOr: "or"},
     **{ast.Not: "not", ast.Invert: "not", ast.USub: "negative"},
 }
+# A line such as `x, axis=1)` continues a call, so several names need spaces around their `=`.
+_TARGETS = r"(?:\w+\s*=[^=]|\w+(?:, *\w+)+ += )"
 _WORDS_OF_SYNTAX = ("and", "or", "not", "if", "else")
 
 
@@ -43,7 +45,7 @@ def split_equations(text: str) -> Iterator[tuple[str, str]]:
     if len(text) > MAX_CHARACTERS:
         raise InputError("generate.formula.too_long", length=len(text), limit=MAX_CHARACTERS)
     uncommented = re.sub("#.*", "", text.removeprefix("\ufeff"))
-    for equation in filter(str.strip, re.split(r";|(?<!,)\n(?=[ \t]*\w+\s*=[^=])", uncommented)):
+    for equation in filter(str.strip, re.split(r";|(?<!,)\n(?=[ \t]*" + _TARGETS + ")", uncommented)):
         yield _split_equation(" ".join(equation.split()))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import EllipsisType
 
 from tilewright.core.errors import InputError
-from tilewright.generate.graph.arithmetic import Operand, as_float, as_int, constant
+from tilewright.generate.graph.arithmetic import Operand, apply, as_float, as_int, constant
 from tilewright.generate.graph.nodes import Graph, Node, broadcast, position
 from tilewright.generate.graph.sizes import (
     LEADING,
@@ -73,6 +73,8 @@ def subscript(graph: Graph, node: Node, items: Sequence[Subscript]) -> Node:
         raise InputError("generate.graph.too_many_indices", shape=shape_text(node.shape))
     if has_leading(node.shape) and (spare == 0 or items[:1] != [...]):
         raise InputError("generate.graph.leading_axes")
+    if len(tensors) > 1 and all(isinstance(item, Node) for item in items):
+        return take_elements(graph, node, tensors)
     if tensors and (len(tensors) > 1 or any(isinstance(item, Size) for item in items)):
         raise InputError("generate.graph.index")
     split = items.index(...) if ... in items else len(items)
@@ -103,8 +105,26 @@ def subscript(graph: Graph, node: Node, items: Sequence[Subscript]) -> Node:
 def take(graph: Graph, table: Node, index: Node, axis: int) -> Node:
     if index.kind not in ("int", "long"):
         raise InputError("generate.graph.index")
+    graph.indices.append((index, table.shape[axis]))
     shape = (*table.shape[:axis], *index.shape, *table.shape[axis + 1 :])
     return graph.add("take", (table, index), shape, table.kind, axis, table.dtype)
+
+
+def take_elements(graph: Graph, table: Node, indices: Sequence[Node]) -> Node:
+    """With an index for each of its first axes. Together they are one index into those axes, merged."""
+    lengths, rest = table.shape[: len(indices)], table.shape[len(indices) :]
+    graph.require(size(2**31 - 1) - product(lengths))
+    merged = constant(graph, 0)
+    for index, length in zip(indices, lengths, strict=True):
+        if index.kind not in ("int", "long"):
+            raise InputError("generate.graph.index")
+        graph.indices.append((index, length))
+        place = as_int(graph, index)
+        place = apply(graph, "where", apply(graph, "<", place, 0), apply(graph, "+", place, length), place)
+        merged = apply(
+            graph, "+", apply(graph, "*", merged, length), apply(graph, "clip", place, 0, length - 1)
+        )
+    return take(graph, reshape(graph, table, (product(lengths), *rest)), merged, 0)
 
 
 def transpose(graph: Graph, node: Node, order: Sequence[int]) -> Node:

@@ -235,6 +235,13 @@ class PassBuilder(Builder):
             case ">>":
                 tile = self._placed(self.number(operands[0]), _INT)
                 return self.append(Step("ShiftRight", (tile, self.number(operands[1]))))
+            case "&":  # And takes only 16-bit integers.
+                sides = list(map(self.number, operands))
+                level, halves = self._level_of(sides), "{}.template ReinterpretCast<int16_t>(), "
+                reads = [self._at_level(each, level, _INT) for each in sides]
+                return self._emit(
+                    f"And({halves * 3}2 * ({self._size(level)}))", Room(level), _INT, reads, in_place=True
+                )
             case "and" | "or" | "not":
                 return Condition(
                     operation, parts=tuple(self.condition_of(self.value(each)) for each in operands)
