@@ -118,6 +118,12 @@ def test_the_cores_share_a_full_reduction():
         ("x=[M,N] y=[M]", "z = x + y", "graph.broadcast"),
         ("x=[M,N]", "z = sum(x, axis=2)", "graph.axis"),
         ("x=[M,N]", "z = sum(x, axis=0.5)", "graph.arguments"),
+        ("x=[M,N]", "z = sum(x, axis=1, axis=1)", "graph.arguments"),
+        ("x=[N]", f"z = pad(x, ((0, {10**30}),))", "graph.long_axis"),
+        ("x=[N]", f"_n = 1000; z = x * ({'*'.join(['_n'] * 200)})", "graph.long_size"),
+        ("x=[M,N,K]", f"z = x * ({'*'.join(['(M+N+K)'] * 200)})", "graph.long_size"),
+        (f"x=[M,N,K,{'*'.join(['(M+N+K)'] * 200)}]", "z = x", "graph.long_size"),
+        ("ml_dtypes=[N]", "z = ml_dtypes.astype(bfloat16)", "name.taken"),
         ("x=[M,N]", "z = x.reshape(M, 2, -1)", "graph.reshape"),
         ("x=[M,4]", "z = x[:, 4]", "graph.out_of_range"),
         ("x=[M,N]", "z = x + y", "graph.undeclared"),
@@ -144,6 +150,11 @@ def test_what_cannot_be_generated_is_named_and_nothing_is_written(tmp_path, inpu
     with refused(f"generate.{id}"):
         tw.new("Refused", expr=text, inputs=inputs_of(inputs), out=tmp_path / "op")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_reference_whose_result_is_too_large_to_hold_is_not_tried(tmp_path):
+    tw.new("Wide", expr=f"z = pad(x, ((0, {2**39}),))", inputs={"x": "[4]"}, out=tmp_path / "op")
+    assert str(2**39) in (tmp_path / "op/reference.py").read_text()
 
 
 WORDS = [

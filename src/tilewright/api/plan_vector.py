@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tilewright.chips import DEFAULT_CHIP, ChipLike, load_ascend_chip
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.messages import Message
-from tilewright.plan.limits import LONGEST_VECTOR, whole_number
+from tilewright.plan.limits import MAX_VECTOR_LENGTH, whole_number
 from tilewright.plan.vector import Elementwise, VectorPlan, tile_elementwise
 
 MAX_TENSORS = 4096
@@ -38,7 +38,7 @@ def plan_vector(
     if instructions is None:
         instructions = max(len(sources) - 1, len(results))
     work = Elementwise(
-        whole_number(Message("api.quantity.length"), length, most=LONGEST_VECTOR),
+        whole_number(Message("api.quantity.length"), length, most=MAX_VECTOR_LENGTH),
         sources,
         results,
         _dtypes(Message("api.quantity.scratch"), scratch, default, least=0),

@@ -16,7 +16,7 @@ from tilewright.plan.workloads import Attention, Request
 
 # What the kernel's fixed buffers allow. A row in UB is a head, or the scores of a block of keys.
 MAX_QUERY_BLOCK = 128
-LONGEST_ROW = 1024
+MAX_ROW_LENGTH = 1024
 
 
 def attention_blueprint(
@@ -36,7 +36,7 @@ def attention_blueprint(
         kv_heads=whole_number(Message("generate.quantity.kv_heads"), heads if kv_heads is None else kv_heads),
         seq=whole_number(Message("generate.quantity.queries"), seq),
         kv_seq=whole_number(Message("generate.quantity.keys"), seq if kv_seq is None else kv_seq),
-        head_dim=whole_number(Message("generate.quantity.head_size"), head_dim, most=LONGEST_ROW),
+        head_dim=whole_number(Message("generate.quantity.head_size"), head_dim, most=MAX_ROW_LENGTH),
         dtype=target.dtypes[0],
         causal=causal,
     )
@@ -65,7 +65,7 @@ def attention_blueprint(
             "query_block": queries,
             "key_block": keys,
             "max_query_block": MAX_QUERY_BLOCK,
-            "longest_row": LONGEST_ROW,
+            "longest_row": MAX_ROW_LENGTH,
         },
         plan=plan,
         planned_for=Message(
@@ -89,7 +89,7 @@ def _blocks(work: Attention, plan: Plan, chip: AscendChip) -> tuple[int, int]:
         queries, keys = attention_on_cube(replace(work, kv_heads=work.heads), chip, Request(buffers=2)).tile
     if queries > MAX_QUERY_BLOCK:
         queries, keys = MAX_QUERY_BLOCK, keys * queries // MAX_QUERY_BLOCK
-    return queries, min(round_up(keys, FRACTAL), LONGEST_ROW)
+    return queries, min(round_up(keys, FRACTAL), MAX_ROW_LENGTH)
 
 
 def _dims(*sizes: int | str) -> dict[str, int | str]:

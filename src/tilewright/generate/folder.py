@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tilewright.core.errors import InputError
+from tilewright.core.files import real_path
 
 
 def write_project(folder: Path, files: Mapping[str, str]) -> None:
@@ -32,7 +33,7 @@ def write_project(folder: Path, files: Mapping[str, str]) -> None:
 
 def _require_vacant(folder: Path) -> None:
     # `missing/..` names a folder that exists, and only the resolved path shows that.
-    resolved = folder.resolve()
+    resolved = real_path(folder)
     if resolved.exists() and not resolved.is_dir():
         raise InputError("generate.folder.is_file", folder=folder)
     if resolved.is_dir() and any(resolved.iterdir()):

@@ -24,7 +24,7 @@ _CPP_KEYWORDS = """
 # Macros and types of the toolchain, and the names that a generated project uses beside the user's.
 _TAKEN = """
     aicore errno half linux main std stderr stdin stdout unix ge gert ops optiling oncube rowwise
-    attrs executor math np op pipe reference tiling tilingdata workspace workspacesize
+    attrs executor math mldtypes np op pipe reference tiling tilingdata workspace workspacesize
     buffercount bypassl2 corelength longcores minusinfinity notanumber plusinfinity tilecolumns tilelength
     tilerows unitlength
 """

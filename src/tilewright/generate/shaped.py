@@ -28,7 +28,7 @@ from tilewright.generate.schedule.estimate import flat_plan
 from tilewright.generate.schedule.scheduler import Schedule, schedule
 from tilewright.generate.translation import Translation, literal, translate
 from tilewright.plan import rows_rule, vector_rule
-from tilewright.plan.limits import LONGEST_VECTOR, whole_number
+from tilewright.plan.limits import MAX_VECTOR_LENGTH, whole_number
 from tilewright.plan.matmul import cube_cycles, cube_rule
 
 DEFAULT_LENGTH = 2**24
@@ -39,7 +39,7 @@ def plain_blueprint(
 ) -> Blueprint:
     """With no declared inputs, all tensors have one shape and dtype. The plan is for `length` elements."""
     target.require_dtypes(Message("generate.kind.formula"))
-    length = whole_number(Message("generate.quantity.length"), length, most=LONGEST_VECTOR)
+    length = whole_number(Message("generate.quantity.length"), length, most=MAX_VECTOR_LENGTH)
     plain, lines = PlainFormula(attr or {}), []
     with _nesting_limit():
         for name, source in split_equations(formula):

@@ -9,7 +9,7 @@ from tilewright.core.messages import Message
 from tilewright.core.units import format_bytes
 
 MAX_DIMENSION = 2**31 - 1
-LONGEST_VECTOR = 2**48
+MAX_VECTOR_LENGTH = 2**48
 
 Choice = TypeVar("Choice", bound=str)
 

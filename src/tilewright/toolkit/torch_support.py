@@ -75,9 +75,8 @@ def _metadata() -> dict[str, str]:
 
     Its version follows torch's. With a lower one, pip would fetch the real package for `torch_npu>=2.1`.
     """
-    release = next((each.version for each in distributions(name="torch")), _MIN_TORCH_VERSION).partition("+")[
-        0
-    ]
+    version = next((each.version for each in distributions(name="torch")), _MIN_TORCH_VERSION)
+    release = version.partition("+")[0]
     return {
         "METADATA": f"Metadata-Version: 2.1\nName: torch_npu\nVersion: {release}+tilewright\n",
         "entry_points.txt": "[torch.backends]\ntorch_npu = torch_npu:_autoload\n",

@@ -5,7 +5,16 @@ from typing import Any, Literal
 
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
-from tilewright.generate.graph.sizes import LEADING, ONE, Shape, Size, shape_text, size, total
+from tilewright.generate.graph.sizes import (
+    LEADING,
+    MAX_CONSTANT_SIZE,
+    ONE,
+    Shape,
+    Size,
+    shape_text,
+    size,
+    total,
+)
 
 MAX_NODES = 4000
 MAX_AXES = 12
@@ -89,6 +98,10 @@ class Graph:
             verify(self._nodes[key])
         return self._nodes[key]
 
+    @property
+    def shapes(self) -> set[Shape]:
+        return {each.shape for each in self._nodes.values()}
+
     def require(self, at_least_zero: Size) -> None:
         if at_least_zero.is_never_negative or at_least_zero in self.requirements:
             return
@@ -118,6 +131,8 @@ def verify(node: Node) -> None:
     shape, operands = node.shape, node.operands
     if len(shape) > MAX_AXES:
         raise InputError("generate.graph.too_many_axes", limit=MAX_AXES)
+    if any(abs(count) > MAX_CONSTANT_SIZE for each in shape for _, count in each.terms):
+        raise InputError("generate.graph.long_axis", limit=MAX_CONSTANT_SIZE)
     if any(LEADING in each.symbols and (axis or each != size(LEADING)) for axis, each in enumerate(shape)):
         raise InputError("generate.graph.leading_axes")
     if node.operation in LEAVES:

@@ -20,6 +20,7 @@ from tilewright.generate.graph.sizes import LEADING, Size, size
 from tilewright.generate.graph.spellings import Call, call_of, respelt
 from tilewright.generate.graph.syntax import (
     CONSTANTS,
+    MAX_QUOTED_CHARACTERS,
     OPERATORS,
     function_named,
     quoted,
@@ -193,6 +194,8 @@ class _Reader:
     def value(self, node: ast.expr) -> object:
         try:
             value = self._value(node)
+            if isinstance(value, Size) and not value.is_short:
+                raise InputError("generate.graph.long_size")
         except WrongArgumentError:
             raise InputError("generate.graph.arguments", text=quoted(ast.unparse(node))) from None
         except InputError as error:
@@ -317,7 +320,9 @@ class _Reader:
     def _call(self, call: Call) -> object:
         if call.is_pointwise and ALIASES.get(call.name, call.name) not in OPERAND_COUNTS:
             known = sorted({*FUNCTION_NAMES, *CALLS})
-            raise unknown_name(Message("generate.quantity.function"), call.name[:60], known)
+            raise unknown_name(
+                Message("generate.quantity.function"), call.name[:MAX_QUOTED_CHARACTERS], known
+            )
         arguments: list[object]
         match call.name, call.arguments:
             case "einsum", [ast.Constant(value=str() as subscripts), *operands]:
@@ -331,6 +336,8 @@ class _Reader:
                 raise WrongArgumentError
             return self._apply(function_named(call.name, len(arguments)), *arguments)
         keywords = {str(each.arg): self.value(each.value) for each in call.keywords}
+        if len(keywords) < len(call.keywords):  # `ast.parse` lets one be repeated.
+            raise WrongArgumentError
         try:
             signature(CALLS[call.name]).bind(self.graph, *arguments, **keywords)
         except TypeError:

@@ -47,10 +47,10 @@ def numpy_source(formula: Formula) -> tuple[list[str], dict[str, str]]:
         for name, (parameters, text) in HELPERS.items()
         if name in writer.functions
     }
-    return lines + body, numpy_helpers(writer.functions) | helpers
+    return lines + body, _numpy_helpers(writer.functions) | helpers
 
 
-def numpy_helpers(operations: Iterable[str]) -> dict[str, str]:
+def _numpy_helpers(operations: Iterable[str]) -> dict[str, str]:
     """The body of each function that NumPy lacks, by its signature."""
     helpers = {}
     for name in sorted(operations):

@@ -1,5 +1,6 @@
 """Test cases for a graph: sizes that its pattern allows, and values for which its results are finite."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from tilewright.generate.graph.sizes import LEADING, Size, product, size
 
 MAX_CASE_ELEMENTS = 2**20
 MAX_SEARCH_ELEMENTS = 2**23
+_MAX_TRIED_ELEMENTS = 2**26  # Of any value on the way to a result.
 _TRIES = 300
 _PRIMES = (2, 3, 5, 7, 11, 13, 19, 37, 77, 131, 263, 523, 1031, 4099, 10_007, 40_009)
 _BOUNDS = ("", ":0.01..1", ":1..10", ":-10..10", ":-1000..1000")
@@ -121,6 +123,10 @@ class Trial:
         return next((seed for seed, results in draws if any(np.isfinite(each).any() for each in results)), 0)
 
     def _results(self, dims: Dims, bounds: str, seed: int) -> tuple[Any, ...]:
+        if any(
+            product(each).value(defaultdict(int, dims)) > _MAX_TRIED_ELEMENTS for each in self.graph.shapes
+        ):
+            return ()
         numbers = {name: size(length) for name, length in dims.items()}
 
         def draw(tensor: Tensor) -> Any:

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError
 from tilewright.generate.graph.nodes import Tensor
-from tilewright.generate.graph.sizes import LEADING, ZERO, Size, size
+from tilewright.generate.graph.sizes import LEADING, MAX_CONSTANT_SIZE, ZERO, Size, size
 from tilewright.generate.graph.syntax import quoted, tree_of
 
 DTYPES = ("float16", "bfloat16", "float32", "int8", "uint8", "int16", "int32", "int64", "bool")
-MAX_CONSTANT_SIZE = 2**40
 MAX_AXES_IN_GM = 8
 
 
@@ -82,5 +81,8 @@ def _size_of(node: ast.expr, name: str, text: str) -> Size:
             return size(symbol)
         case ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult() as op, right=right):
             first, second = _size_of(left, name, text), _size_of(right, name, text)
-            return {ast.Add: first + second, ast.Sub: first - second, ast.Mult: first * second}[type(op)]
+            result = {ast.Add: first + second, ast.Sub: first - second, ast.Mult: first * second}[type(op)]
+            if not result.is_short:
+                raise InputError("generate.graph.long_size")
+            return result
     raise InputError("generate.graph.input", name=name, text=quoted(text), limit=MAX_AXES_IN_GM)

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 
 # Stands for any number of leading axes, and counts their elements.
 LEADING = "..."
+MAX_CONSTANT_SIZE = 2**40
+# Of a size that a user writes. Each product can square its number of terms, or double its digits.
+MAX_SIZE_TERMS = 64
+MAX_SIZE_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,11 @@ class Size:
         """Whether that is sure, given that every symbol is at least 1."""
         least = sum(count for factors, count in self.terms if all(isinstance(each, str) for each in factors))
         return least >= 0 and all(count > 0 for factors, count in self.terms if factors)
+
+    @property
+    def is_short(self) -> bool:
+        is_small = len(self.terms) <= MAX_SIZE_TERMS and all(abs(count) < 2**128 for _, count in self.terms)
+        return is_small and len(str(self)) <= MAX_SIZE_CHARACTERS
 
     def coefficient(self, symbol: str) -> "Size":
         return self.substitute({symbol: ONE}) - self.substitute({symbol: ZERO})

@@ -121,7 +121,7 @@ def fuse(graph: Graph) -> tuple[list[Stage], list[Tensor]]:
 
 def _operand_index(node: Node, operand: Node, index: Shape) -> Shape:
     if node.operation == "view":
-        positions = {f"${axis}": each for axis, each in enumerate(index)}
+        positions = {str(position(axis)): each for axis, each in enumerate(index)}
         index = tuple(each.substitute(positions) for each in node.detail)
     own = index[len(index) - len(operand.shape) :]
     return tuple(ZERO if length == ONE else each for each, length in zip(own, operand.shape, strict=True))
