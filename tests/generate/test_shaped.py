@@ -96,6 +96,25 @@ def get_inputs():
 """
 
 
+@pytest.mark.parametrize(
+    ("condition", "shape"),
+    [("x.shape[3] % 2 == 0", "[A,B,C,2000]"), ("x.shape[1] < x.shape[2]", "[A,6,1000,B]")],
+)
+def test_a_size_on_which_a_module_branches_is_fixed(tmp_path, condition, shape):
+    pytest.importorskip("torch")
+    (path := tmp_path / "module.py").write_text(MODULE.format(f"x + 1 if {condition} else x - 1"))
+    assert tw.new("Generated", from_file=path, out=tmp_path / "op").blueprint.inputs["x"] == f"float32{shape}"
+
+
+def test_a_module_that_splits_an_axis_keeps_the_others_free(tmp_path):
+    pytest.importorskip("torch")
+    body = "torch.nn.functional.pad(torch.nn.functional.glu(x), (1, 2, 0, 1)).logsumexp(2).chunk(4, -1)[3]"
+    (path := tmp_path / "module.py").write_text(MODULE.format(body))
+    with load(tmp_path / "op", from_file=path) as operator:
+        result = operator.run(x="[2,3,5,2000]")
+    assert (result.compared, [str(each) for each in result.findings]) == ("reference", [])
+
+
 def test_a_module_becomes_a_project_with_itself_as_the_reference(tmp_path):
     pytest.importorskip("torch")
     path = tmp_path / "module.py"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 
@@ -233,8 +234,8 @@ def _scaled(a: Any, name: str) -> str:
 
 
 def _divide(_: Let, a: Any) -> str:
-    _require(getattr(a, "rounding_mode", None) is None)
-    return f"{a.self} / {a.other}"
+    mode = getattr(a, "rounding_mode", None)
+    return _require(mode != "trunc", f"{a.self} {'//' if mode else '/'} {a.other}")
 
 
 def _slice(_: Let, a: Any) -> str:
@@ -242,12 +243,65 @@ def _slice(_: Let, a: Any) -> str:
     return _along(a.self, a.dim, f"{a.start or ''}:{end}:{a.step}")
 
 
-def _split(_: Let, a: Any) -> tuple[str, ...]:
-    """Only into equal parts, which the size's own text must show."""
-    length = a.self.shape[a.dim]
-    _require(length.isdigit() and int(length) % a.chunks == 0)
-    part = int(length) // a.chunks
-    return tuple(_along(a.self, a.dim, f"{start}:{start + part}") for start in range(0, int(length), part))
+def _fixed(length: object) -> int:
+    _require(str(length).isdigit())
+    return int(str(length))
+
+
+def _parts(value: Value, dim: int, lengths: Sequence[object]) -> tuple[str, ...]:
+    joints = pairwise(accumulate(map(_fixed, lengths), initial=0))
+    return tuple(_along(value, dim, f"{start}:{end}") for start, end in joints)
+
+
+def _split(value: Value, dim: int, part: int) -> tuple[str, ...]:
+    """The last part may be shorter."""
+    length = _fixed(value.shape[dim])
+    return _parts(value, dim, [min(part, length - start) for start in range(0, length, part)])
+
+
+def _glu(_: Let, a: Any) -> str:
+    value, gate = _split(a.self, a.dim, _fixed(a.self.shape[a.dim]) // 2)
+    return f"{value} * sigmoid({gate})"
+
+
+def _squeeze(_: Let, a: Any) -> str:
+    """An axis of another size than 1 stays, so the sizes must be known."""
+    dims = getattr(a, "dim", range(len(a.self.shape)))
+    axes = {each % len(a.self.shape) for each in ([dims] if isinstance(dims, int) else dims)}
+    items = ("0" if axis in axes and _fixed(each) == 1 else ":" for axis, each in enumerate(a.self.shape))
+    return f"{a.self}[{', '.join(items)}]"
+
+
+def _logsumexp(let: Let, a: Any) -> str:
+    best = _reduced("max", a.self, a.dim, keepdim=True)
+    shift = let(f"where(isfinite({best}), {best}, 0)")
+    total = let(f"log({_reduced('sum', f'exp({a.self} - {shift})', a.dim, keepdim=True)}) + {shift}")
+    return total if a.keepdim else _reduced("max", total, a.dim)
+
+
+def _pad(_: Let, a: Any) -> str:
+    """PyTorch lists the last axis first."""
+    _require(getattr(a, "mode", "constant") == "constant")
+    widths = [_tuple(pair) for pair in zip(a.pad[::2], a.pad[1::2], strict=True)]
+    widths += ["(0, 0)"] * (len(a.self.shape) - len(widths))
+    return f"pad({a.self}, {_tuple(widths[::-1])}, constant_values={a.value or 0})"
+
+
+def _global_mean(_: Let, a: Any) -> str:
+    _require(set(a.output_size) == {1})
+    return _reduced("mean", a.self, list(range(-len(a.output_size), 0)), keepdim=True)
+
+
+def _gather(_: Let, a: Any) -> str:
+    """Where the index is shorter along another axis, PyTorch cuts and NumPy broadcasts."""
+    pairs = enumerate(zip(a.self.shape, a.index.shape, strict=False))
+    _require(all(own == other or axis == a.dim % len(a.self.shape) for axis, (own, other) in pairs))
+    return f"take_along_axis({a.self}, {a.index}, {a.dim})"
+
+
+def _prelu(_: Let, a: Any) -> str:
+    slopes = f"{a.weight}{_channels(a.self)}"
+    return _require(a.self.shape and a.weight.shape, f"where({a.self} > 0, {a.self}, {a.self} * {slopes})")
 
 
 def _smooth_l1(let: Let, a: Any) -> str:
@@ -315,7 +369,7 @@ def _template(text: str) -> Callable[[Let, Any], str]:
 
 
 _SAME_NAME = """abs exp exp2 expm1 log log2 log10 log1p sqrt rsqrt reciprocal square sin cos tan
-    asin acos atan sinh cosh tanh erf floor ceil trunc sign relu sigmoid silu"""
+    asin acos atan sinh cosh tanh erf floor ceil trunc sign isnan isinf isfinite relu sigmoid silu"""
 _TEMPLATES = {
     **{name: f"{name}({{self}})" for name in _SAME_NAME.split()},
     **{
@@ -328,6 +382,13 @@ _TEMPLATES = {
             "le": "<=",
             "gt": ">",
             "ge": ">=",
+            "floor_divide": "//",
+            "remainder": "%",
+            "bitwise_and": "&",
+            "bitwise_or": "|",
+            "bitwise_xor": "^",
+            "logical_and": "and",
+            "logical_or": "or",
         }.items()
     },
     **dict.fromkeys(("clone", "contiguous", "detach", "alias"), "{self}"),
@@ -339,6 +400,10 @@ _TEMPLATES = {
     "where": "where({condition}, {self}, {other})",
     "masked_fill": "where({mask}, {value}, {self})",
     "logical_not": "not {self}",
+    "bitwise_not": "~{self}",
+    "addcmul": "{self} + {value} * {tensor1} * {tensor2}",
+    "addcdiv": "{self} + {value} * {tensor1} / {tensor2}",
+    "log_sigmoid": "-softplus(-{self})",
     "leaky_relu": "leaky_relu({self}, {negative_slope})",
     "elu": "{scale} * where({self} > 0, {self}, {alpha} * expm1({self} * {input_scale}))",
     "selu": "1.0507009873554805 * where({self} > 0, {self}, 1.6732632423543772 * expm1({self}))",
@@ -408,7 +473,23 @@ OPERATORS: dict[str, Callable[[Let, Any], str | tuple[str, ...]]] = {
     "triu": _triangle(">="),
     "tril": _triangle("<="),
     "slice": _slice,
-    "chunk": _split,
+    "chunk": lambda _, a: _split(a.self, a.dim, -(-_fixed(a.self.shape[a.dim]) // a.chunks)),
+    "split": lambda _, a: _split(a.self, a.dim, _fixed(a.split_size)),
+    "split_with_sizes": lambda _, a: _parts(a.self, a.dim, a.split_sizes),
+    "unbind": lambda _, a: tuple(_along(a.self, a.dim, each) for each in range(_fixed(a.self.shape[a.dim]))),
+    "glu": _glu,
+    "prelu": _prelu,
+    "squeeze": _squeeze,
+    "logsumexp": _logsumexp,
+    **dict.fromkeys(("pad", "constant_pad_nd"), _pad),
+    **{f"adaptive_avg_pool{rank}d": _global_mean for rank in (1, 2, 3)},
+    "gather": _gather,
+    "repeat": lambda _, a: f"tile({a.self}, {_tuple(a.repeats)})",
+    "repeat_interleave": lambda _, a: f"repeat({a.self}, {_fixed(a.repeats)}, {a.dim})",
+    "roll": lambda _, a: _require(len(a.dims) == 1) or f"roll({a.self}, {a.shifts[0]}, {a.dims[0]})",
+    "arange": lambda _, a: f"arange({getattr(a, 'start', 0)}, {a.end}, {getattr(a, 'step', 1)})",
+    "expand_as": lambda _, a: f"broadcast_to({a.self}, {_tuple(a.other.shape)})",
+    "full_like": lambda _, a: f"broadcast_to({a.fill_value}, {_tuple(a.self.shape)})",
     "narrow": lambda _, a: _require(
         "-" not in str(a.start), _along(a.self, a.dim, f"{a.start}:{a.start} + {a.length}")
     ),

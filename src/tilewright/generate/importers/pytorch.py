@@ -4,22 +4,29 @@ import logging
 import operator
 import re
 import runpy
+import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import redirect_stdout
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, field
 from io import StringIO
 from pathlib import Path
 from string import ascii_uppercase
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 from tilewright.core.errors import InputError
 from tilewright.generate.graph.sizes import Size, product, size
 from tilewright.generate.importers.aten import OPERATORS, UnsupportedFormError, Value
 from tilewright.generate.names import check_names
 
-_SIZE_OPERATORS = {operator.add: "+", operator.sub: "-", operator.mul: "*", operator.floordiv: "//"}
+_SIZE_OPERATORS = {
+    **{operator.add: "+", operator.sub: "-", operator.mul: "*"},
+    **{operator.floordiv: "//", operator.truediv: "/", operator.pow: "**"},
+}
+_DUNDERS = {"__and__": "bitwise_and", "__or__": "bitwise_or", "__xor__": "bitwise_xor"}
+_MAY_WIDEN = ("softmax", "log_softmax", "sum", "mean", "cumsum")
 _CONVERSIONS = ("to", "_to_copy", "type_as")
 # Their results are no views, so changing one in place changes nothing else.
 _FRESH = (
@@ -70,7 +77,8 @@ class ExportedModule:
     )  # none is negative for the sizes that the export holds for
 
 
-def export_module(path: Path) -> ExportedModule:
+def export_module(path: Path, free_axes: slice) -> ExportedModule:
+    """The other axes of its arguments keep the sizes that `get_inputs` gives them."""
     try:
         import torch
     except ImportError:
@@ -85,21 +93,50 @@ def export_module(path: Path) -> ExportedModule:
                 module = names["Model"](*names.get("get_init_inputs", list)())
                 given = tuple(names["get_inputs"]())
             free = [
-                dict.fromkeys(range(each.dim()), torch.export.Dim.AUTO)
+                dict.fromkeys(range(each.dim())[free_axes], torch.export.Dim.AUTO)
                 if isinstance(each, torch.Tensor)
                 else None
                 for each in given
             ]
-            program = torch.export.export(module, given, dynamic_shapes=free)
+            with _watching_branches(torch) as compared:
+                program = torch.export.export(module, given, dynamic_shapes=free)
     except (Exception, SystemExit) as error:  # The user's code may raise anything.
         cause = f"{type(error).__name__}: {error}".splitlines()[0]
         raise InputError("generate.module.unreadable", path=path, cause=cause) from None
-    return _Translator(program).translate()
+    return _Translator(program, compared).translate()
+
+
+@contextmanager
+def _watching_branches(torch: Any) -> Iterator[set[str]]:
+    """The graph has only the branches that were taken, and does not say for which sizes they are.
+
+    A size that the module compares with a bound is collected, for the export keeps its range.
+    One that it tests in any other way is fixed.
+    """
+    compared: set[str] = set()
+    decide = torch.SymBool.__bool__
+
+    def watched(condition: Any) -> bool:
+        test, outcome = condition.node.expr, decide(condition)
+        caller = sys._getframe(2 if sys._getframe(1).f_code.co_name == "__bool__" else 1)  # SymInt's own
+        if caller.f_globals.get("__name__", "").partition(".")[0] != "torch":
+            is_simple = all(each.is_Atom for each in test.args)
+            relation = getattr(test if outcome else ~test, "rel_op", "!=")
+            if is_simple and relation != "!=" and (relation == "==" or len(test.free_symbols) == 1):
+                compared.update(map(str, test.free_symbols))
+            else:
+                for symbol in test.free_symbols:
+                    condition.node.shape_env.evaluate_expr(symbol)
+        return bool(outcome)
+
+    with patch.object(torch.SymBool, "__bool__", watched):
+        yield compared
 
 
 @dataclass
 class _Translator:
     program: Any
+    compared: set[str]
     module: ExportedModule = field(default_factory=ExportedModule)
     values: dict[Any, Any] = field(default_factory=dict)
     symbols: dict[str, str] = field(default_factory=dict)
@@ -117,7 +154,7 @@ class _Translator:
                 self.values[node] = self._call(node)
             elif _name_of(node) == "_assert_scalar":  # The graph holds only for some sizes.
                 raise InputError("generate.module.sizes")
-            elif _name_of(node).endswith("_") and set(_ancestors(node.args[:1])) & needed:
+            elif _is_in_place(node) and set(_ancestors(node.args[:1])) & needed:
                 # It changes a tensor that a result reads, perhaps through a view.
                 raise InputError("generate.module.operator", name=str(node.target))
         for number, result in enumerate(results):
@@ -129,8 +166,9 @@ class _Translator:
         self._prune(len(results))
         for symbol, allowed in self.program.range_constraints.items():
             if name := self.symbols.get(str(symbol), ""):
-                # The export assumes a size of 2 or more without ever branching on that.
-                self.module.limits += [size(name) - int(allowed.lower)] * bool(allowed.lower > 2)
+                # The export assumes a size of 2 or more, which matters only if the module asks.
+                if allowed.lower > 2 or str(symbol) in self.compared:
+                    self.module.limits.append(size(name) - int(allowed.lower))
                 if allowed.upper < 2**40:
                     self.module.limits.append(size(int(allowed.upper)) - size(name))
         for name, bounds in self.bounds.items():
@@ -206,12 +244,15 @@ class _Translator:
             return (
                 f"({self._argument(node.args[0])} {_SIZE_OPERATORS[target]} {self._argument(node.args[1])})"
             )
+        if getattr(target, "__name__", "") == "sym_float":
+            return f"({self._argument(node.args[0])} * 1.0)"
         if name == "sym_size":
             return f"({self._size(node.meta['val'])})"
         if name in _CONVERSIONS:
             return Value(
                 self._let(f"{self.values[node.args[0]]}.astype({_dtype_of(node)})"), self._shape_of(node)
             )
+        name = _DUNDERS.get(name, name)
         if name.endswith("_") and len(node.args[0].users) == 1 and _name_of(node.args[0]) in _FRESH:
             name = name[:-1]
         if name not in OPERATORS or not str(target).startswith("aten."):
@@ -219,6 +260,14 @@ class _Translator:
         schema = target._schema.arguments
         given = {each.name: each.default_value for each in schema}
         given |= dict(zip(given, node.args, strict=False)) | node.kwargs
+        if name == "rms_norm" and given["eps"] is None and _dtype_of(node) == "float32":
+            given["eps"] = 2**-23
+        # A formula computes floats in float32 anyway.
+        is_widened = (
+            name in _MAY_WIDEN and "float" in _dtype_of(node.args[0]) and _dtype_of(node) == "float32"
+        )
+        if is_widened or name.endswith(("_like", "arange")):
+            given["dtype"] = None
         arguments = SimpleNamespace(**{key: self._argument(value) for key, value in given.items()})
         try:
             if given.get("dtype") is not None:
@@ -238,7 +287,7 @@ class _Translator:
             return text
         dtype = _dtype_of(node)
         # A formula computes small integers in int32, and gives 0 and 1 no type of their own.
-        if dtype in ("int8", "uint8", "int16", "bool") or name.endswith("_like"):
+        if dtype in ("int8", "uint8", "int16", "bool") or name.endswith(("_like", "arange")):
             text = f"({text}).astype({dtype})"
         elif dtype == "int64" and name in _WIDER_THAN_INT32:
             raise InputError("generate.module.form", name=str(target))
@@ -255,6 +304,10 @@ class _Translator:
 def _name_of(node: Any) -> str:
     parts = str(node.target).split(".")
     return parts[1] if parts[0] == "aten" and node.op == "call_function" else ""
+
+
+def _is_in_place(node: Any) -> bool:
+    return _name_of(node).endswith("_") and _name_of(node) not in _DUNDERS
 
 
 def _dtype_of(node: Any) -> str:
