@@ -203,3 +203,9 @@ def test_a_dimension_may_be_named_in_another_encoding(graph):
 def test_an_attention_beyond_the_planners_sizes_is_named_and_not_costed(graph):
     model = tw.plan_model(graph(f"float16[1,1,{2**62},64] x", "y = Attention (x, x, x)"))
     assert (model.status, [node.op for node in model.skipped]) == ("inconclusive", ["Attention"])
+
+
+def test_a_recurrent_layer_with_empty_weights_is_named_and_not_costed(graph):
+    inputs = "float[9,2,5] x, float[1,16,5] w, float[1,0,4] w2"
+    model = tw.plan_model(graph(inputs, "y = LSTM <hidden_size=4> (x, w, w2)"))
+    assert (model.status, [node.op for node in model.skipped]) == ("inconclusive", ["LSTM"])

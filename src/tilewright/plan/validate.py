@@ -9,7 +9,7 @@ from tilewright.core.errors import InputError
 from tilewright.core.messages import Message
 from tilewright.plan.limits import whole_number
 from tilewright.plan.precision import parse_precision, split_mixed, without_scales
-from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Conv, Pattern, Request, Window
+from tilewright.plan.workloads import ACCUMULATOR_BYTES, Attention, Conv, Matmul, Pattern, Request, Window
 
 OPERAND_DTYPES = ("int8", "float16", "bfloat16", "float32", "int4", "fp8", "fp4")
 SUM_DTYPES = {"int": ("int16", "int32", "int64"), "float": ("float16", "bfloat16", "float32", "float64")}
@@ -121,6 +121,13 @@ def window(side: str, size: Any, taps: Any, stride: Any = 1, dilation: Any = 1, 
             excess=checked.reach - checked.padded_size,
         )
     return checked
+
+
+def check_matmul(work: Matmul) -> Matmul:
+    for axis in "mnk":
+        whole_number(axis.upper(), work.extents[axis])
+    whole_number(Message("plan.quantity.batch"), work.batch)
+    return work
 
 
 def check_conv(work: Conv) -> Conv:

@@ -18,7 +18,7 @@ from tilewright.plan.importers.onnx_products import Axes
 from tilewright.plan.importers.onnx_shapes import Shapes, attributes_of, has_stand_in, is_standard
 from tilewright.plan.limits import whole_number
 from tilewright.plan.precision import quantized, without_scales
-from tilewright.plan.validate import OPERAND_DTYPES
+from tilewright.plan.validate import OPERAND_DTYPES, check_matmul
 from tilewright.plan.workloads import Attention, Conv, Matmul, Workload
 
 
@@ -333,13 +333,15 @@ class _Reader:
             steps, batch = batch, steps
         (directions, gates, hidden), dtype = self.shapes.shape(r), self._dtype(x, w)
         rows, output = steps * batch, next(filter(None, node.output))
+        both = check_matmul(Matmul(rows, directions * gates, width, dtype, dtype, transpose_b=True))
+        each_step = check_matmul(
+            Matmul(batch, gates, hidden, dtype, dtype, steps * directions, transpose_b=True)
+        )
         from_input, from_state = (
             self._between(f"{output}/{each}", rows * directions * gates, x) for each in "wr"
         )
         state = self._between(f"{output}/state", rows * directions * hidden, x)
-        both = Matmul(rows, directions * gates, width, dtype, dtype, transpose_b=True)
         self._layer(f"{name}/input", both, [x, w], from_input, node.input[3:4])
-        each_step = Matmul(batch, gates, hidden, dtype, dtype, steps * directions, transpose_b=True)
         self._layer(f"{name}/state", each_step, [state, r], from_state)
         self.steps.append(
             Pass(name, node.op_type, (from_input, from_state), (state, *self._tensors(node.output)))

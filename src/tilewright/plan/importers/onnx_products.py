@@ -8,12 +8,11 @@ from typing import Any
 
 from tilewright.core.dtypes import DType
 from tilewright.core.errors import InputError
-from tilewright.core.messages import Message
 from tilewright.core.prototype import Shape
 from tilewright.core.units import ceil_div
 from tilewright.plan.importers.layers import attention_of
 from tilewright.plan.limits import whole_number
-from tilewright.plan.validate import check_conv, window
+from tilewright.plan.validate import check_conv, check_matmul, window
 from tilewright.plan.workloads import Attention, Conv, Matmul, Window
 
 Attributes = Mapping[str, Any]
@@ -63,12 +62,12 @@ def contraction(a: Axes, b: Axes, kept: Collection[Hashable], dtype: DType) -> t
             sizes["batch" if in_a == in_b else "n" if in_a == 1 else "m"] *= result[label]
         elif in_a == in_b:
             sizes["k"] *= in_a
-    m, n, k = (whole_number(axis.upper(), sizes[axis]) for axis in "mnk")
-    batch = whole_number(Message("plan.quantity.batch"), sizes["batch"])
+    batch, m, n, k = sizes.values()
     a_last, b_last = (next((label for label in reversed(axes) if axes[label] > 1), None) for axes in (a, b))
-    return Matmul(
+    work = Matmul(
         m, n, k, dtype, dtype, batch, m > 1 and k > 1 and a_last in kept, n > 1 and b_last not in kept
-    ), result
+    )
+    return check_matmul(work), result
 
 
 def convolution(image: Shape, weights: Shape, attributes: Attributes, dtype: DType) -> Conv:
