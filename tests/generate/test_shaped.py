@@ -50,7 +50,7 @@ def test_integers_lookups_and_quantisation_are_exact(tmp_path):
 
 SPELLINGS = """
 _a, _b = np.split(x, 2, axis=-1)
-gated = np.logaddexp(_a, _b) + np.clip(_a, None, 0.5) / x.shape[-1] * np.float32(math.sqrt(4))
+gated = np.logaddexp(_a, _b) + np.clip(_a, None, 0.5) / x.shape[-1] * np.float32(4 / 2) + np.float32(N) / 8
 copies = np.repeat(_a, 3, axis=-1) + np.tile(_b, 3)
 moved = np.triu(np.roll(x, -3, axis=1), k=1) + np.outer(np.arange(2 * M, 0, -2), np.ones(2 * N))
 picked = x[np.arange(M), i[:, 0]] + np.linalg.norm(x, axis=-1) + np.any(x > 2, axis=1)

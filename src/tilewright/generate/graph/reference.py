@@ -66,8 +66,6 @@ def _call(name: str, *arguments: ast.expr) -> ast.expr:
 
 
 def _as(value: ast.expr, dtype: str) -> ast.expr:
-    if isinstance(value, ast.Constant | ast.UnaryOp):
-        value = _call("np.asarray", value)
     return ast.Call(ast.Attribute(value, "astype"), [ast.Name(dtype)], [])
 
 
@@ -157,6 +155,8 @@ class _Writer:
 
     def _astype(self, node: ast.expr, dtype: DType) -> ast.expr:
         value = self.source(node)
+        if not getattr(self.formula.values[node], "shape", ()):  # It may be one of Python's own numbers.
+            value = _call("np.asarray", value)
         if dtype.kind == "bool":
             return ast.Compare(value, [ast.NotEq()], [ast.Constant(0)])
         if dtype.kind == "float":
