@@ -146,7 +146,9 @@ class UbLines:
     def launch(self, arguments, timing_only):
         chip = self.runner.setup.chip
         options = Options(chip, threads=1, timing_only=timing_only, auto_sync=self._auto_sync)
-        return self.runner.call(arguments, 1, options).faults
+        faults = self.runner.call(arguments, 1, options).faults
+        # Unrelated lines share one process, and some leave saturation on.
+        return tuple(each for each in faults if each.kind != "register.saturation-inherited")
 
     def _source(self):
         table = ", ".join(f"line_{line.number}" for line in self._lines)

@@ -106,6 +106,7 @@ def test_harmful_mutants_are_caught_and_harmless_ones_are_not(results):
     print(f"\ncaught {len(harmful) - len(missed)} of {len(harmful)}", *missed, sep="\n")
     print(f"blamed {len(blamed)} of {len(results) - len(harmful)}", *blamed.items(), sep="\n")
     assert not blamed
-    assert {each.code for result in results.values() for each in result.findings} == {"wrong-result"}
+    found = (each for result in results.values() for each in result.findings)
+    assert [str(each) for each in found if each.code != "wrong-result"] == []
     assert len(harmful) >= 60
     assert len(missed) <= 0.05 * len(harmful), missed

@@ -276,7 +276,7 @@ def test_vector_cores_share_the_cube_core(kernels, system, way):
     ("way", "words"),
     [
         ("never_waits", "of scratch, which cube core 0 writes"),
-        ("waits_in_vain", "will never be announced"),
+        ("waits_in_vain", "will never signal its end"),
         ("empty", "singleCoreM or singleCoreN of 0"),
         ("no_iterate", "has not been computed"),
     ],

@@ -10,7 +10,7 @@ void repaint_stack();
 template <typename... Parameters>
 void start_kernel(auto* kernel, Parameters... arguments) {
     repaint_stack();
-    kernel(arguments...);
+    (*kernel)(arguments...);
 }
 
 }  // namespace tilewright
