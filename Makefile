@@ -28,9 +28,8 @@ test-clang: $(VENV)/.installed-dev
 # The tests that need the `torch` extra. To have its CPU build, install that into the environment first.
 test-torch: $(VENV)/.installed-dev
 	$(BIN)/pip install --quiet --editable ".[torch]" ninja
-	$(BIN)/pytest tests/toolkit/with_torch/test_torch.py tests/toolkit/with_torch/test_tasks.py \
-		tests/cases/test_task.py tests/cases/test_torch_references.py \
-		tests/generate/test_shaped.py::test_a_module_becomes_a_project_with_itself_as_the_reference
+	$(BIN)/pytest -n auto --dist loadfile tests/toolkit/with_torch tests/cases/test_task.py tests/cases/test_torch_references.py
+	$(BIN)/pytest tests/generate -k module
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -20,14 +20,14 @@ __aicore__ GlobalTensor<T> Global(GM_ADDR address, uint32_t at) {
 }
 
 template <typename T>
-__aicore__ void Load(LocalTensor<T> to, GM_ADDR from, uint32_t at, uint32_t count) {
+__aicore__ inline void Load(LocalTensor<T> to, GM_ADDR from, uint32_t at, uint32_t count) {
     PipeBarrier<PIPE_ALL>();
     DataCopyPad(to, Global<T>(from, at), DataCopyExtParams{1, uint32_t(count * sizeof(T)), 0, 0, 0}, {});
     PipeBarrier<PIPE_ALL>();
 }
 
 template <typename T>
-__aicore__ void Store(GM_ADDR to, uint32_t at, LocalTensor<T> from, uint32_t count) {
+__aicore__ inline void Store(GM_ADDR to, uint32_t at, LocalTensor<T> from, uint32_t count) {
     PipeBarrier<PIPE_ALL>();
     DataCopyPad(Global<T>(to, at), from, DataCopyExtParams{1, uint32_t(count * sizeof(T)), 0, 0, 0});
     PipeBarrier<PIPE_ALL>();
@@ -36,7 +36,7 @@ __aicore__ void Store(GM_ADDR to, uint32_t at, LocalTensor<T> from, uint32_t cou
 #define EACH_TILE for (uint32_t at = 0, c; c = min(kTile, n - at), at < n; at += kTile)
 
 // y = x * clip(x + 3, 0, 6) / 6 where g > a, and else 0.
-__aicore__ void gated_swish(ARGUMENTS) {
+__aicore__ inline void gated_swish(ARGUMENTS) {
     TPipe pipe;
     auto v = Tile<float>(pipe), w = Tile<float>(pipe), gate = Tile<float>(pipe);
     auto open = Tile<uint8_t>(pipe);
@@ -56,7 +56,7 @@ __aicore__ void gated_swish(ARGUMENTS) {
 }
 
 // y = x / sqrt(mean(x * x) + a) * g, on halves.
-__aicore__ void rms_norm(ARGUMENTS) {
+__aicore__ inline void rms_norm(ARGUMENTS) {
     TPipe pipe;
     auto h = Tile<half>(pipe), k = Tile<half>(pipe);
     auto v = Tile<float>(pipe), w = Tile<float>(pipe);
@@ -81,7 +81,7 @@ __aicore__ void rms_norm(ARGUMENTS) {
 }
 
 // y = softmax(x + g), with a running maximum.
-__aicore__ void softmax(ARGUMENTS) {
+__aicore__ inline void softmax(ARGUMENTS) {
     TPipe pipe;
     auto v = Tile<float>(pipe), w = Tile<float>(pipe), r = Tile<float>(pipe);
     const auto logits = [&](uint32_t at, uint32_t c) {
@@ -116,7 +116,7 @@ __aicore__ void softmax(ARGUMENTS) {
 }
 
 // y = clip(rint(x * a + g), -127, 127), as int8.
-__aicore__ void quantise(ARGUMENTS) {
+__aicore__ inline void quantise(ARGUMENTS) {
     TPipe pipe;
     auto v = Tile<float>(pipe), w = Tile<float>(pipe);
     auto whole = Tile<int32_t>(pipe);
@@ -138,7 +138,7 @@ __aicore__ void quantise(ARGUMENTS) {
 }
 
 // y = the sum of the integers g, their least, the first place of the greatest float x, and how many x >= a.
-__aicore__ void statistics(ARGUMENTS) {
+__aicore__ inline void statistics(ARGUMENTS) {
     TPipe pipe;
     auto v = Tile<float>(pipe);
     auto w = Tile<int32_t>(pipe);

@@ -47,7 +47,7 @@ class Mutant:
     new: str = ""
 
     def source(self):
-        body = re.search(rf"(?ms)^__aicore__ void {self.operator}\(.*?^}}\n", SOURCE)[0]
+        body = re.search(rf"(?ms)^__aicore__ inline void {self.operator}\(.*?^}}\n", SOURCE)[0]
         assert not self.old or body.count(self.old) == 1, self
         return body.replace(self.old, self.new).replace(self.operator, f"mutant_{self.number}", 1)
 

@@ -206,7 +206,7 @@ def _varied(words: Iterable[str]) -> dict[str, list[str]]:
 @option("--vary", "KEY=A,B,…", "help.plan_sweep.vary", multiple=True, required=True, parse=_varied)
 @_model
 @_choices
-@number("--jobs", "help.plan_sweep.jobs")
+@number("-j --jobs", "help.plan_sweep.jobs")
 @_output
 def sweep(csv: Path | None, html: Path | None, as_json: bool, **keywords: Any) -> int:
     from tilewright.report.plan.sweep import sweep_csv, sweep_json, sweep_page, sweep_text
