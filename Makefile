@@ -23,6 +23,7 @@ test: $(VENV)/.installed-dev
 # The runtime, its checks and the instrumentation, built by the other compiler.
 test-clang: $(VENV)/.installed-dev
 	TILEWRIGHT_CXX=clang++ $(BIN)/pytest -n auto --dist loadfile tests/native tests/findings tests/run/program \
+		tests/build/test_compile_errors.py tests/build/test_user.py::test_a_float_may_be_passed_for_a_half \
 		--ignore tests/findings/mutation
 
 # The tests that need the `torch` extra. To have its CPU build, install that into the environment first.

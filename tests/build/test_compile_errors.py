@@ -1,11 +1,7 @@
 import json
 import re
-import shutil
 
-import pytest
 from support.trees import write_tree
-
-from tilewright.build.toolchain import COMPILER_VARIABLE
 
 LINES = [
     '#include "kernel_operator.h"',
@@ -23,9 +19,7 @@ LINES = [
 ]
 
 
-@pytest.mark.parametrize("compiler", [name for name in ("g++", "clang++") if shutil.which(name)])
-def test_compile_errors_are_findings_with_places_and_hints(cli, tmp_path, monkeypatch, compiler):
-    monkeypatch.setenv(COMPILER_VARIABLE, compiler)
+def test_compile_errors_are_findings_with_places_and_hints(cli, tmp_path):
     ended = cli("run", write_tree(tmp_path, {"k.cpp": "\n".join(LINES)}), "--build-only", "--json")
     assert (ended.exit_code, ended.json["status"]) == (2, "error")
     found = {each["line"]: each for each in ended.json["findings"]}
@@ -70,9 +64,7 @@ __global__ __aicore__ void k(GM_ADDR x) {
 }"""
 
 
-@pytest.mark.parametrize("compiler", [name for name in ("g++", "clang++") if shutil.which(name)])
-def test_a_documented_member_that_is_missing_is_unsupported(cli, tmp_path, monkeypatch, compiler):
-    monkeypatch.setenv(COMPILER_VARIABLE, compiler)
+def test_a_documented_member_that_is_missing_is_unsupported(cli, tmp_path):
     uses = {
         "LayerNormTiling::loopRound": "*x = tiling.loopRound;",
         "RmsNormTiling::mainBsLength": "other.set_mainBsLength(1);",

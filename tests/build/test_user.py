@@ -262,7 +262,8 @@ def test_tuples_are_there_for_code_that_names_them(each_compiler):
     assert value_of(Generated("tuples.cpp", text)) == 13
 
 
-def test_a_float_may_be_passed_for_a_half(tmp_path, each_compiler):
+def test_a_float_may_be_passed_for_a_half(tmp_path):
+    """Not for each compiler, which would build a second runtime: `make test-clang` runs it too."""
     code = """__global__ void k() {}
         struct Op { float twice(half value) const { return 2 * float(value); } };
         template <int> int in_a_template(Op op, float wide) { return op.twice(wide); }

@@ -52,7 +52,7 @@ _MIN_TORCH_VERSION = "2.9.0"
 
 def torch_files(runtime: Path, home: Path) -> Iterator[tuple[str, bytes | Path]]:
     """Builds look for headers and libraries beside `torch_npu.__file__`, so the package is a copy."""
-    for file in _STAND_INS.rglob("*.py"):
+    for file in (*_STAND_INS.rglob("*.py"), *_STAND_INS.rglob("*.json")):
         yield f"{PYTHON_FOLDER}/{file.relative_to(_STAND_INS)}", file.read_bytes()
     for name, text in _metadata().items():
         yield f"{PYTHON_FOLDER}/torch_npu.dist-info/{name}", text.encode()

@@ -191,7 +191,8 @@ def test_a_constant_tiling_needs_no_other(kernels):
 def test_rows_beyond_16_bits_need_intrinsics_check(kernels):
     a, b, _ = factors(2, 70000, 1)
     cut, c = tiling(2, 70000, 1, singleCoreK=40), unwritten("float32", 2, 1)
-    assert kinds(on_cube(kernels, a, b, c, cut)) == ["parameter.wrapped"]
+    assert kinds(on_cube(kernels, a, b, c, cut)) == ["matmul.long-rows"]
+    np.testing.assert_array_equal(c.array, np.float32(a[:, :40]) @ b[:40])
     assert not kinds(on_cube(kernels, a, b, c, cut, variant=LONG_ROWS))
     np.testing.assert_array_equal(c.array, np.float32(a[:, :40]) @ b[:40])
 

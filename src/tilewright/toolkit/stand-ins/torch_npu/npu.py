@@ -1,10 +1,12 @@
 """`torch.npu`: devices, streams, events, memory and random numbers."""
 
 import ctypes
+import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
@@ -24,18 +26,7 @@ from torch_npu._runtime import acl
 __path__: list[str] = []  # So that its missing modules can be imported.
 _SETTINGS = dict(unquote(word).partition("=")[::2] for word in os.environ["TILEWRIGHT_SETTINGS"].split())
 # torch_npu's numbers, by how a chip's name starts.
-_SOC_VERSIONS = {
-    f"Ascend{start}": first + offset
-    for first, starts in {
-        100: "910PremiumA 910ProA 910A 910ProB 910B",
-        200: "310P 310P2 310P3 310P4",
-        220: "910B1 910B2 910B2C 910B3 910B4 910B4-1",
-        240: "310B 310B2 310B3 310B4",
-        250: "910_93 910_9392 910_9381 910_9382 910_9372 910_9362",
-        260: "950",
-    }.items()
-    for offset, start in enumerate(starts.split())
-}
+_SOC_VERSIONS: dict[str, int] = json.loads(Path(__file__).with_name("soc_versions.json").read_bytes())
 
 # Tests set these. They choose among the vendor's kernels, which are not used here.
 config = SimpleNamespace(allow_internal_format=False)
