@@ -6,6 +6,8 @@ COMPILER_EXTRA := $(if $(shell command -v g++ || command -v clang++),,compiler)
 CXX_FILES = $(shell find src examples benchmarks -name '*.h' -o -name '*.cpp' 2>/dev/null)
 NATIVE := src/tilewright/native
 JOBS ?= $(shell nproc)
+# In the order of tests/conftest.py, not by the number of tests in a file.
+PARALLEL_PYTEST := $(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder
 comma := ,
 # planner_zigzag.py and planner_energy.py are left out: they need ZigZag, and much time.
 # So is torch_launches.py, which needs torch.
@@ -18,18 +20,18 @@ demo: $(VENV)/.installed
 	$(BIN)/tilewright demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n auto --dist loadfile
+	$(PARALLEL_PYTEST)
 
 # The runtime, its checks and the instrumentation, built by the other compiler.
 test-clang: $(VENV)/.installed-dev
-	TILEWRIGHT_CXX=clang++ $(BIN)/pytest -n auto --dist loadfile tests/native tests/findings tests/run/program \
+	TILEWRIGHT_CXX=clang++ $(PARALLEL_PYTEST) tests/native tests/findings tests/run/program \
 		tests/build/test_compile_errors.py tests/build/test_user.py::test_a_float_may_be_passed_for_a_half \
 		--ignore tests/findings/mutation
 
 # The tests that need the `torch` extra. To have its CPU build, install that into the environment first.
 test-torch: $(VENV)/.installed-dev
 	$(BIN)/pip install --quiet --editable ".[torch]" ninja
-	$(BIN)/pytest -n auto --dist loadfile tests/toolkit/with_torch tests/cases/test_task.py tests/cases/test_torch_references.py
+	$(PARALLEL_PYTEST) tests/toolkit/with_torch tests/cases/test_task.py tests/cases/test_torch_references.py
 	$(BIN)/pytest tests/generate -k module
 
 lint: $(VENV)/.installed-dev
@@ -54,7 +56,7 @@ benchmarks: $(VENV)/.installed-dev
 # Slower checks of the native code, to run after changing it.
 sanitize: $(VENV)/.installed-dev
 	TILEWRIGHT_CXX=$(CURDIR)/.ci/sanitizing-g++ ASAN_OPTIONS=detect_leaks=0 \
-		$(BIN)/pytest -n auto --dist loadfile tests/native tests/findings
+		$(PARALLEL_PYTEST) tests/native tests/findings
 
 # For Arm: make warnings CXX=aarch64-linux-gnu-g++
 warnings:

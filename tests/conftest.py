@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from contextlib import ExitStack
@@ -15,6 +16,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# As the command does. By default a quarter of the suite's time goes into searching live objects for garbage.
+gc.set_threshold(50_000)
+
+# Their files compile next to nothing. They run last, so that no worker waits long for another at the end.
+QUICK_FOLDERS = ("plan", "chips", "core")
+
 
 def pytest_configure(config):
     """Tests read English, in this process and its children, whatever the developer's locale is."""
@@ -24,6 +31,11 @@ def pytest_configure(config):
     stack = ExitStack()
     stack.enter_context(worded_for(Reader("en")))
     config.add_cleanup(stack.close)
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.parent.name in QUICK_FOLDERS)
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
