@@ -10,8 +10,9 @@ from inspect import signature
 from tilewright.core.dtypes import DType, parse_dtype
 from tilewright.core.errors import InputError, unknown_name
 from tilewright.core.messages import Message
+from tilewright.generate.graph.arguments import WrongArgumentError, operand, whole
 from tilewright.generate.graph.arithmetic import apply, as_condition
-from tilewright.generate.graph.calls import CALLS, WrongArgumentError, operand, whole
+from tilewright.generate.graph.calls import CALLS
 from tilewright.generate.graph.functions import ALIASES, FUNCTION_NAMES, OPERAND_COUNTS
 from tilewright.generate.graph.helpers import HELPERS
 from tilewright.generate.graph.nodes import Graph, Kind, Node, Tensor
