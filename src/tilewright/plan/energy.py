@@ -1,5 +1,6 @@
 """The bytes that each memory reads and writes, and the energy that a piece of work takes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -24,6 +25,24 @@ class Usage:
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(_summed(self.accesses, other.accesses), _summed(self.energy, other.energy))
+
+
+class HasUsage(ABC):
+    """What the plan of a layer and that of a model both say about their usage."""
+
+    @property
+    @abstractmethod
+    def usage(self) -> Usage | None:
+        """`None` on Ascend, which has no published energies."""
+
+    @property
+    def accesses(self) -> dict[str, int]:
+        """The bytes that each memory of an accelerator reads and writes."""
+        return self.usage.whole_accesses if self.usage else {}
+
+    @property
+    def energy_pj(self) -> float | None:
+        return self.usage.energy_pj if self.usage else None
 
 
 def memory_names(chip: Accelerator) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from tilewright.chips import Accelerator, Chip
 from tilewright.core.errors import Status, worst_status
-from tilewright.plan.energy import Usage, sram_usage, traffic_usage, vector_usage
+from tilewright.plan.energy import HasUsage, Usage, sram_usage, traffic_usage, vector_usage
 from tilewright.plan.importers.layers import Skipped
 from tilewright.plan.result import Plan
 
@@ -28,7 +28,7 @@ class OtherNode:
 
 
 @dataclass(frozen=True)
-class ModelPlan:
+class ModelPlan(HasUsage):
     """Its steps run one after another. `kept_weight_bytes` of the weights stay on chip from run to run."""
 
     name: str
@@ -67,7 +67,6 @@ class ModelPlan:
 
     @cached_property
     def usage(self) -> Usage | None:
-        """`None` on Ascend, which has no published energies."""
         if not isinstance(self.chip, Accelerator):
             return None
 
@@ -78,14 +77,6 @@ class ModelPlan:
             return {name: total(name) for name in getattr(self._pass_usage, part)}
 
         return Usage(summed("accesses"), summed("energy"))
-
-    @property
-    def accesses(self) -> dict[str, int]:
-        return self.usage.whole_accesses if self.usage else {}
-
-    @property
-    def energy_pj(self) -> float | None:
-        return self.usage.energy_pj if self.usage else None
 
     @cached_property
     def _pass_usage(self) -> Usage:

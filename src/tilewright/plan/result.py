@@ -9,7 +9,7 @@ from tilewright.core.errors import Status
 from tilewright.core.messages import Message
 from tilewright.plan.banks import BankLayout
 from tilewright.plan.dram import DramLayout, Relaying
-from tilewright.plan.energy import Usage, memory_names, traffic_usage
+from tilewright.plan.energy import HasUsage, Usage, memory_names, traffic_usage
 from tilewright.plan.limits import does_not_fit
 from tilewright.plan.mappings import CubeSteps, DirectSteps, FlashSteps, LevelSteps, Schedule
 from tilewright.plan.workloads import Workload
@@ -50,7 +50,7 @@ Steps = Schedule | CubeSteps | DirectSteps | LoweredSteps | FlashSteps | LevelSt
 
 
 @dataclass(frozen=True)
-class Plan:
+class Plan(HasUsage):
     """`traffic` is DRAM bytes by operand, and `times_us` how long each resource is busy.
 
     `details` holds what only one kind of plan has. On Ascend the budget is that of one core.
@@ -84,16 +84,6 @@ class Plan:
             return None
         covered = self.own_usage.accesses.get(memory_names(self.chip)[1], 0)
         return self.own_usage + traffic_usage(self.chip, self.dram_bytes - covered)
-
-    @property
-    def accesses(self) -> dict[str, int]:
-        """The bytes that each memory of an accelerator reads and writes."""
-        return self.usage.whole_accesses if self.usage else {}
-
-    @property
-    def energy_pj(self) -> float | None:
-        """`None` on Ascend, which has no published energies."""
-        return self.usage.energy_pj if self.usage else None
 
     @property
     def onchip_bytes(self) -> int:
