@@ -21,6 +21,7 @@ from random import Random
 ROOT = Path(__file__).resolve().parent.parent
 sys.path += [str(ROOT / "tests"), str(ROOT / "benchmarks" / "silicon")]
 
+from random_runs import require_all_clean, runs_are_clean  # noqa: E402
 from rows import read_rows  # noqa: E402
 from support.formulas import random_formula  # noqa: E402
 from support.graphs import OPERATORS, inputs_of, random_graph, random_sizes  # noqa: E402
@@ -171,7 +172,7 @@ def checks(folders, *names):
 
 
 def graphs(folders, count="20", first="0"):
-    clean = runs = 0
+    runs = []
     for seed in range(int(first), int(first) + int(count)):
         random = Random(seed)
         (inputs, text), chip = random_graph(random, 4), random.choice(ALL_CHIPS)
@@ -180,15 +181,9 @@ def graphs(folders, count="20", first="0"):
         dtype = random.choice(DTYPES)
         inputs = {name: dtype * spec.startswith("[") + spec for name, spec in generic.items()}
         project = tw.new("Generated", expr=text, inputs=generic, dtype=DTYPES, chip=chip, out=next(folders))
-        with tw.load(project.path, chip=chip, auto_sync=False) as operator:
-            for _ in range(6):
-                sizes = {ord(name): str(size) for name, size in random_sizes(random).items()}
-                result = operator.run(**{name: spec.translate(sizes) for name, spec in inputs.items()})
-                clean += not result.findings
-                runs += 1
-                for finding in result.findings:
-                    print(f"seed {seed}: {text}\n  {finding}", flush=True)
-    require("runs with no finding", clean == runs, f"{clean} of {runs}", "all")
+        sizes = [random_sizes(random) for _ in range(6)]
+        runs += runs_are_clean(project, chip, inputs, sizes, f"seed {seed}: {text}")
+    require_all_clean(runs)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from random import Random
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
 
+from random_runs import require_all_clean, runs_are_clean
 from support.graphs import inputs_of
 from support.products import PRODUCTS, random_product, random_product_sizes
 from targets import finish, report, require
@@ -103,20 +104,14 @@ def checks(folders, *names):
 
 
 def graphs(folders, count="10", first="0"):
-    clean = runs = 0
+    runs = []
     for seed in range(int(first), int(first) + int(count)):
         random = Random(seed)
         (inputs, text), chip = random_product(random, 4), (*CHIPS, "Ascend950PR")[seed % 3]
         project = tw.new("Generated", expr=text, inputs=inputs, chip=chip, out=next(folders))
-        with tw.load(project.path, chip=chip, auto_sync=False) as operator:
-            for _ in range(8):
-                sizes = {ord(name): str(size) for name, size in random_product_sizes(random).items()}
-                result = operator.run(**{name: spec.translate(sizes) for name, spec in inputs.items()})
-                clean += not result.findings
-                runs += 1
-                for finding in result.findings:
-                    print(f"seed {seed}, {list(sizes.values())}: {text}\n  {finding}", flush=True)
-    require("runs with no finding", clean == runs, f"{clean} of {runs}", "all")
+        sizes = [random_product_sizes(random) for _ in range(8)]
+        runs += runs_are_clean(project, chip, inputs, sizes, f"seed {seed}: {text}")
+    require_all_clean(runs)
 
 
 if __name__ == "__main__":
