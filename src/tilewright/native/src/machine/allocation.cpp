@@ -26,12 +26,6 @@ void touch_pages(const volatile uint8_t* data, int64_t bytes) {
     for (int64_t offset = 0; offset < bytes; offset += step) static_cast<void>(+data[offset]);
 }
 
-// One call costs much less than a fault for each page. Linux before 5.14 refuses it, and takes the faults.
-void populate(uint8_t* data, int64_t bytes) {
-    constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack
-    madvise(data, bytes, kPopulateWrite);
-}
-
 }  // namespace
 
 Allocation::Allocation(uint32_t id, const AllocationRequest& request)
@@ -56,6 +50,7 @@ Allocation::Allocation(uint32_t id, const AllocationRequest& request)
         madvise(data(), mapped_bytes(), settings().no_data ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
     const int64_t kept = request.initialised || settings().timing_only ? bytes : 0;
     if (!kept && !settings().timing_only) populate(data(), mapped_bytes());
+    if (!read_only() && !settings().timing_only) stored_.populate();
     poison(data() + kept, mapped_bytes() - kept);
     if (!settings().timing_only) touch_pages(data(), kept);
 }

@@ -22,6 +22,8 @@ public:
     void add(int64_t begin, int64_t end);
     void remove(int64_t begin, int64_t end);
     void clear();
+    // A page that is read before it is written faults twice, and the second fault interrupts every thread.
+    void populate() const { chunks_.populate(), places_.populate(); }
 
     // The first byte in the range that is, or is not, a member; else `end`.
     int64_t find(int64_t begin, int64_t end, bool member) const;

@@ -71,6 +71,12 @@ void unmap(void* address, size_t bytes) {
     munmap(address, bytes);
 }
 
+// Linux before 5.14 refuses it, and takes the faults.
+void populate(void* address, size_t bytes) {
+    constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, which older headers lack
+    if (bytes >= kMinMappedBytes) madvise(address, bytes, kPopulateWrite);
+}
+
 int64_t page_bytes() { return sysconf(_SC_PAGESIZE); }
 
 GuardedRegion::GuardedRegion(int64_t bytes, int64_t guard_behind_bytes, int file, Spacing spacing)

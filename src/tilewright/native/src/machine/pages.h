@@ -9,6 +9,8 @@ namespace tilewright {
 // Ends the process with a report if the host has no memory left.
 void* map_zeroed(size_t bytes);
 void unmap(void* address, size_t bytes);
+// Makes the pages ready to be written. One call costs much less than a fault for each.
+void populate(void* address, size_t bytes);
 int64_t page_bytes();
 
 template <typename T>
@@ -22,6 +24,7 @@ public:
 
     T& operator[](size_t index) const { return items_[index]; }
     T* data() const { return items_; }
+    void populate() const { tilewright::populate(items_, bytes_); }
 
 private:
     size_t bytes_;
