@@ -235,3 +235,14 @@ __global__ __aicore__ void more_lines_than_are_followed(GM_ADDR x, GM_ADDR y, bo
     if (!faulty) FlushLine(r.y);
     r.b.SetValue(0, r.y.GetValue(0));  // note[cache-line-shared]
 }
+
+// D34
+__global__ __aicore__ void old_value_outlives_a_line_a_page_away(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    r.b.SetValue(0, r.y.GetValue(0) + r.y.GetValue(1024));
+    DataCopy(r.y, r.a, 8);
+    PipeBarrier<PIPE_ALL>();
+    if (!faulty) FlushLine(r.y);
+    r.b.SetValue(1, r.y.GetValue(0));  // error[cache-line-shared]
+}

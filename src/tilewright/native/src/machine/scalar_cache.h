@@ -76,11 +76,11 @@ public:
 
     void invalidate(const uint8_t* address) {
         last_invalidated_ = line_of(address);
-        const size_t slot = line_of(address) % kLines;
-        if (line_of(lines_[slot].start) == line_of(address)) held_ &= ~(uint64_t{1} << slot);
+        if (const Line* line = find(address - offset_of(address)))
+            held_ &= ~(uint64_t{1} << (line - lines_.data()));
     }
     void invalidate_all() {
-        held_ = 0;
+        held_ = replaced_ = 0;
         if (std::exchange(has_dropped_, false)) dropped_ = {};
     }
 
@@ -92,8 +92,9 @@ public:
     std::vector<Unfollowed> unfollowed;
 
 private:
-    // A page's worth, so that which lines collide does not depend on where the system maps a tensor.
-    static constexpr size_t kLines = 64;
+    // Less than a page of sets, so that which lines collide does not depend on where the system maps a
+    // tensor. Tensors that are gone through in step share a set.
+    static constexpr size_t kLines = 64, kWays = 4;
     static constexpr size_t kMaxUnfollowed = 4096;
 
     struct Line {
@@ -128,13 +129,21 @@ private:
         }
         return false;
     }
-    [[gnu::always_inline]] Line& load(const uint8_t* address, SiteId site, Effect effect) {
-        const size_t slot = line_of(address) % kLines;
-        const uint8_t* start = address - offset_of(address);
-        if (lines_[slot].start != start || !(held_ >> slot & 1)) replace(slot, start, site, effect);
-        return lines_[slot];
+    static size_t first_slot_of(const uint8_t* start) { return line_of(start) * kWays % kLines; }
+    [[gnu::always_inline]] Line* find(const uint8_t* start) {
+        for (size_t way = 0, slot = first_slot_of(start); way < kWays; ++way, ++slot) {
+            if (lines_[slot].start == start && held_ >> slot & 1) return &lines_[slot];
+        }
+        return nullptr;
     }
-    [[gnu::noinline]] void replace(size_t slot, const uint8_t* start, SiteId site, Effect effect) {
+    [[gnu::always_inline]] Line& load(const uint8_t* address, SiteId site, Effect effect) {
+        const uint8_t* start = address - offset_of(address);
+        Line* line = find(start);
+        return line ? *line : replace(start, site, effect);
+    }
+    [[gnu::noinline]] Line& replace(const uint8_t* start, SiteId site, Effect effect) {
+        const size_t free_way = std::countr_one(held_ >> first_slot_of(start));
+        const size_t slot = first_slot_of(start) + (free_way < kWays ? free_way : replaced_++ % kWays);
         const Dropped& own = dropped_near(start);
         if (own.may_be_stale && effect == Effect::read && own.low <= start && start < own.high &&
             line_of(start) != last_invalidated_ && unfollowed.size() < kMaxUnfollowed)
@@ -151,9 +160,11 @@ private:
         line.start = start;
         line.known = line.copied_at = 0;
         line.loaded_at = site;
+        return line;
     }
 
     uint64_t held_ = 0;  // a bit for each slot
+    uint64_t replaced_ = 0;
     std::array<Line, kLines> lines_;
     std::array<Dropped, 16> dropped_;
     bool has_dropped_ = false;
