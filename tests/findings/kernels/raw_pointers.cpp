@@ -136,3 +136,18 @@ __global__ __aicore__ void pointer_walks_into_the_next_tensor(GM_ADDR x, GM_ADDR
         for (int i = 0; i < 256 + (faulty && !half); ++i) *to++ = i;  // error[local-out-of-bounds]
     }
 }
+
+// D24 auto_sync=off
+__global__ __aicore__ void only_the_second_pass_races(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    auto* local = (__ubuf__ float*)r.a.GetPhyAddr();
+    float sum = 0;
+    for (uint32_t pass = 0; pass < 1 + GetBlockNum(); ++pass) {
+        if (pass) DataCopy(r.a, r.x, 8);
+        if (pass && !faulty) Sync<HardEvent::MTE2_S>();
+        for (uint32_t i = 0; i < 8 * GetBlockNum(); ++i) sum += local[i];  // error[pipe-race]
+        PipeBarrier<PIPE_ALL>();
+    }
+    *(__gm__ float*)y = sum;
+}

@@ -12,7 +12,7 @@ inline SiteId begin_call(Core& core, const Call& call) {
     const SiteId site = core.site_of(call);
     if (time_is_up.load(std::memory_order_relaxed)) end_kernel_for_timeout();
     if (core.raw.store.allocation) settle_store(core);
-    core.raw.reference_count = 0;
+    core.raw.note_call();
     return site;
 }
 

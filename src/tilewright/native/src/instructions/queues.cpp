@@ -110,6 +110,7 @@ void note_queue(Core& core, SiteId site, const QueueKind& kind, int64_t buffer_c
 
 void retire_buffers(Core& core, Space space, int64_t begin, int64_t end) {
     core.state<QueueCensus>() = {};
+    core.raw.note_call();
     for (Buffer& buffer : core.buffers.all) {
         if (space != Space::none && (buffer.space != space || buffer.offset < begin || buffer.offset >= end))
             continue;

@@ -12,6 +12,9 @@ namespace tilewright {
 // does a stretch of pages.
 class AccessHistory {
 public:
+    static constexpr int64_t kPageBlocks = 16;
+    static constexpr int64_t kPageBytes = kPageBlocks * kBlockBytes;
+
     struct Conflict {
         Pipe pipe;
         bool wrote;
@@ -26,7 +29,7 @@ public:
           blocks_(2 * kPipeCount * block_count_) {}
 
     // False if the page of `offset` surely holds no access that is unfinished and would conflict.
-    bool may_conflict(int64_t offset, bool writes, const Clock& finished) const {
+    bool may_conflict(uint64_t offset, bool writes, const Clock& finished) const {
         const Stamps& stretch = stretches_[offset / kStretchBytes];
         return any_after(stretch.newest, writes, finished) &&
                (any_after(stretch.whole, writes, finished) ||
@@ -37,7 +40,7 @@ public:
                                  unsigned ignored_pipes) const;
 
     void record(int64_t begin, int64_t end, Pipe pipe, bool writes, Stamp stamp);
-    void record_in_block(int64_t begin, int64_t end, Pipe pipe, bool writes, Stamp stamp) {
+    void record_in_block(uint64_t begin, uint64_t end, Pipe pipe, bool writes, Stamp stamp) {
         stretches_[begin / kStretchBytes].newest[writes][index_of(pipe)] = stamp;
         pages_[begin / kPageBytes].newest[writes][index_of(pipe)] = stamp;
         Block& block = blocks_of(index_of(pipe), writes)[begin / kBlockBytes];
@@ -46,8 +49,6 @@ public:
     }
 
 private:
-    static constexpr int64_t kPageBlocks = 16;
-    static constexpr int64_t kPageBytes = kPageBlocks * kBlockBytes;
     static constexpr int64_t kStretchBytes = 8 * kPageBytes;
     enum { kRead, kWrite };
 

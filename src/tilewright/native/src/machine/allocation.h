@@ -111,11 +111,11 @@ private:
     std::vector<Taint> taints_;
 };
 
+// Not a function's static, whose guard each scalar access would test.
+[[gnu::visibility("hidden")]] inline auto& allocations_by_id = *new std::vector<Allocation*>(1);
+
 // Null for 0, and for an id that has been released. Nothing is allocated or released during a launch.
-inline std::vector<Allocation*>& allocations() {
-    static auto& by_id = *new std::vector<Allocation*>(1);
-    return by_id;
-}
+inline std::vector<Allocation*>& allocations() { return allocations_by_id; }
 
 inline Allocation* allocation_of(const Ref& ref) { return allocations()[ref.owner]; }
 

@@ -62,9 +62,13 @@ struct RawPointers {
         const void* code = nullptr;
         AddressRange range;
         Allocation* allocation = nullptr;
-        SiteId site = 0;            // 0 until it has reached device memory
-        Space space = Space::none;  // none for the host's memory, such as a constant table
-        uint8_t tensor = 0;         // among the exposed ones
+        SiteId site = 0;             // 0 until it has reached device memory
+        Space space = Space::none;   // none for the host's memory, such as a constant table
+        uint8_t tensor = 0;          // among the exposed ones
+        uintptr_t last_reached = 0;  // by a thread
+        // Local memory where it has passed the checks of address and order. That holds until the next call.
+        AddressRange passed = {};
+        int64_t passed_at = 0;
     };
     // An element that operator() has handed out. An access to it gets the tensor and the line of that call.
     struct Reference {
@@ -87,14 +91,19 @@ struct RawPointers {
     }
     void start() {
         exposed.clear();
-        reference_count = 0;
+        note_call();
         store.allocation = nullptr;
+    }
+    void note_call() {
+        reference_count = 0;
+        ++calls;
     }
 
     std::array<Place, 512> places;  // valid for one launch
     ExposedTensors exposed;
     std::array<Reference, 4> references;  // the latest since the last instruction
     size_t reference_count = 0;
+    int64_t calls = 0;
     Store store;
 };
 
