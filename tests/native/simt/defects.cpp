@@ -218,3 +218,21 @@ __simt_vf__ inline void unset_element_threads(PARAMETERS) {
     y[threadIdx.x] = staged[threadIdx.x];  // warning[undefined-value]
 }
 KERNEL(unset_element, 32)
+
+// case store_to_what_others_strode_over
+__simt_vf__ inline void store_to_what_others_strode_over_threads(PARAMETERS) {
+    float sum = 0;
+    for (int i = 2048 + threadIdx.x; i >= 0; i -= 64) sum += y[i];
+    if (threadIdx.x == 31) y[640 + 32 - 2 * faulty] = sum + 1;  // error[thread-race]
+}
+KERNEL(store_to_what_others_strode_over, 32)
+
+// case store_to_what_a_block_strode_over blocks=2
+__simt_vf__ inline void store_to_what_a_block_strode_over_threads(PARAMETERS) {
+    __ubuf__ float sums[32];
+    float sum = 0;
+    for (int i = threadIdx.x; i < 2048 && blockIdx.x == 1; i += 64) sum += y[i];  // error[core-race]
+    sums[threadIdx.x] = sum;
+    if (blockIdx.x == 0 && threadIdx.x == 0) y[640 + 32 - faulty] = 1;
+}
+KERNEL(store_to_what_a_block_strode_over, 32)

@@ -9,29 +9,9 @@
 
 #include "common/access.h"
 #include "common/sites.h"
+#include "simt/read_log.h"
 
 namespace tilewright::simt {
-
-// Rises at each barrier, call of a warp and fence. 0 is never.
-using Time = uint32_t;
-
-// How an access is made. The last four are how threads signal to each other: `fresh` is volatile or past the
-// cache, and the last two are atomic.
-enum class Way : uint16_t { read, write, fresh_read, fresh_write, update, exchange };
-
-constexpr bool is_signal(Way way) { return way != Way::read && way != Way::write; }
-constexpr bool stores(Way way) { return way != Way::read && way != Way::fresh_read; }
-constexpr bool loads(Way way) { return way == Way::read || way == Way::fresh_read || way == Way::update; }
-constexpr bool conflict(Way one, Way other) {
-    return (stores(one) || stores(other)) && !(is_signal(one) && is_signal(other));
-}
-
-struct Mark {
-    Time time = 0;
-    uint16_t site = 0;
-    uint16_t thread : 12 = 0;
-    Way way : 4 = Way::read;
-};
 
 // Threads run in a fixed order, so the first read or atomic update that is still under way stands for all.
 struct Cell {
@@ -44,21 +24,27 @@ class AccessTable {
 public:
     static constexpr int kLineCells = 16;
 
+    // False if the read needs its cells now.
+    bool defer_read(const Mark& mark, int64_t begin, int64_t bytes) {
+        return lines_.empty() && reads_.add(mark, begin, bytes);
+    }
+
     template <typename Visit>
     [[gnu::always_inline]] void for_each_cell(int64_t begin, int64_t bytes, Visit&& visit) {
-        if ((begin | bytes) & ((1 << shift_) - 1)) [[unlikely]] {
-            refine(std::countr_zero(uint64_t(begin | bytes)));
+        if (!reads_.empty()) [[unlikely]] {
+            mark_deferred_reads();
         }
-        for (int64_t cell = begin >> shift_, end = (begin + bytes) >> shift_; cell < end; ++cell) {
-            Cell& found = line(uint64_t(cell) / kLineCells)[uint64_t(cell) % kLineCells];
-            __builtin_prefetch(&found + 4, 1);  // for the next threads
-            visit(found);
-        }
+        visit_cells(begin, bytes, visit);
     }
 
     // Calls visit(begin, end, effect, site) for the runs of bytes that one line of code has touched.
     template <typename Visit>
-    void for_each_run(Visit&& visit) const {
+    void for_each_run(Visit&& visit) {
+        if (const auto ranges = reads_.ranges()) {
+            for (const auto& [site, begin, end] : *ranges) visit(begin, end, Effect::read, site);
+        } else {
+            mark_deferred_reads();
+        }
         std::vector<Slot> used = slots_;
         std::erase_if(used, [](const Slot& slot) { return !slot.place; });
         std::ranges::sort(used, [](const Slot& one, const Slot& other) { return one.number < other.number; });
@@ -95,6 +81,7 @@ public:
         // The next block most likely touches as much.
         slots_.assign(std::max(kMinSlots, std::bit_ceil(2 * lines_.size() + 1)), {});
         lines_.clear();
+        reads_.clear();
         shift_ = kMaxShift;
     }
 
@@ -128,6 +115,26 @@ private:
         slot_of(number) = {number, static_cast<uint32_t>(lines_.size() + 1)};
         return lines_.emplace_back();
     }
+    template <typename Visit>
+    [[gnu::always_inline]] void visit_cells(int64_t begin, int64_t bytes, Visit&& visit) {
+        if ((begin | bytes) & ((1 << shift_) - 1)) [[unlikely]] {
+            refine(std::countr_zero(uint64_t(begin | bytes)));
+        }
+        for (int64_t cell = begin >> shift_, end = (begin + bytes) >> shift_; cell < end; ++cell) {
+            Cell& found = line(uint64_t(cell) / kLineCells)[uint64_t(cell) % kLineCells];
+            __builtin_prefetch(&found + 4, 1);  // for the next threads
+            visit(found);
+        }
+    }
+    // They are all of one time, so only a thread's own later read takes the place of another.
+    [[gnu::noinline]] void mark_deferred_reads() {
+        std::exchange(reads_, {}).for_each_read([&](const Mark& mark, int64_t begin, int64_t bytes) {
+            const auto keep = [&](Cell& cell) {
+                if (!cell.shared.time || cell.shared.thread == mark.thread) cell.shared = mark;
+            };
+            visit_cells(begin, bytes, keep);
+        });
+    }
     [[gnu::noinline]] void refine(int shift) {
         if (lines_.empty()) return void(shift_ = shift);
         const AccessTable old = std::exchange(*this, {});
@@ -138,7 +145,7 @@ private:
                 const Cell& cell = old.lines_[slot.place - 1][index];
                 if (!cell.store.time && !cell.shared.time) continue;
                 const int64_t begin = (int64_t{slot.number} * kLineCells + index) << old.shift_;
-                for_each_cell(begin, 1 << old.shift_, [&](Cell& part) { part = cell; });
+                visit_cells(begin, 1 << old.shift_, [&](Cell& part) { part = cell; });
             }
         }
     }
@@ -146,6 +153,7 @@ private:
     int shift_ = kMaxShift;
     std::vector<Slot> slots_{kMinSlots};
     std::vector<Line> lines_;
+    ReadLog reads_;
 };
 
 }  // namespace tilewright::simt

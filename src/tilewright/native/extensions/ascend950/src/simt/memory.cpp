@@ -145,6 +145,7 @@ template <Way way>
                                                       uint8_t* address, int64_t begin, uint32_t bytes,
                                                       SiteId site) {
     const Mark own{threads_.now, static_cast<uint16_t>(site), static_cast<uint16_t>(threads_.running), way};
+    if (way == Way::read && allocation && table.defer_read(own, begin, bytes)) return;
     const auto suspect = [&](const Mark& earlier) __attribute__((noinline, cold)) {
         const bool in_lockstep = threads_.is_a_step_before(earlier);
         if (suspect_.address && (in_lockstep || !suspect_.in_lockstep)) return;
@@ -231,7 +232,6 @@ template <Way way>
                       effect, site);
         if (begin < 0 || end > allocation.usable_bytes) core.stop();
     }
-    __builtin_prefetch(address);
     note_reach(core, allocation, begin, end, stores(way) ? bytes : 0, site);
     const bool shared = allocation.may_conflict(effect);
     if (shared) mark<way>(table_of(allocation), &allocation, address, begin, bytes, site);
@@ -281,6 +281,10 @@ template <Way way>
         place = kept;
     };
     if (in_gm) {
+        // A thread strides through GM, further than the host's own prefetcher follows.
+        const uintptr_t at = reinterpret_cast<uintptr_t>(address);
+        __builtin_prefetch(reinterpret_cast<void*>(3 * at - 2 * std::exchange(place.last_reached, at)),
+                           stores(way));
         if (way != Way::write && !place.allocation->read_only()) {
             repeats_ = address == std::exchange(last_read_, address) ? repeats_ + 1 : 0;
             if (repeats_ >= kRepeatsOfAPoll) wait(Thread::State::polling);
