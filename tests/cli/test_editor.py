@@ -47,3 +47,23 @@ def test_the_commands_of_another_tool_are_kept(cli, tmp_path):
     root = write_tree(tmp_path, {"fill.asc": PROGRAM, "compile_commands.json": "[]"})
     assert cli("doctor", "--compile-commands", root).exit_code == 2
     assert (root / "compile_commands.json").read_text() == "[]"
+
+
+def test_compile_commands_can_be_for_one_operator(cli, tmp_path):
+    shutil.copytree(ADD, tmp_path / "add")
+    shutil.copytree(ADD.with_name("softmax"), tmp_path / "softmax")
+    sources = cli("doctor", "--compile-commands", tmp_path, "--op", "AddCustom", "--json").json["sources"]
+    assert {Path(each).name for each in sources} == {"add_custom.cpp"}
+    assert cli("doctor", "--compile-commands", tmp_path, "--op", "Absent").exit_code == 2
+
+
+def test_flags_with_no_project_keep_the_users_own(cli, tmp_path):
+    assert {"-DN=3", f"-I{tmp_path}"} <= {
+        *cli("doctor", "--flags", "-D", "N=3", "-I", tmp_path).out.splitlines()
+    }
+
+
+def test_the_flags_read_a_generated_project_for_ascend_950(cli, tmp_path):
+    cli("new", "Twice", "--expr", "y = 2 * x", "--chip", "Ascend950PR", "--out", tmp_path)
+    flags = cli("doctor", "--flags", tmp_path).out.splitlines()
+    assert errors_of(["clang++", *flags, tmp_path / "op_kernel/twice.cpp"]) == []

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, TypedDict, cast
 
 from tilewright.api.keywords import PATH, require_known, required
 from tilewright.api.options import ProjectKeywords, options_from
-from tilewright.build.editor import FOLDER_NAME, EditorView, common_flags, view_flags
+from tilewright.build.editor import FOLDER_NAME, EditorView, common_flags, user_flags, view_flags
 from tilewright.chips import ChipLike
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.core.files import save_text
 from tilewright.core.messages import say
 from tilewright.project import OperatorProject, find_projects
 from tilewright.project.choices import address_of
-from tilewright.project.discovery import PathLike
+from tilewright.project.discovery import PathLike, with_op_type
 from tilewright.project.harnesses import harnesses_for
 from tilewright.run.loading import open_runner
 from tilewright.run.options import Options
@@ -51,9 +51,9 @@ def editor_flags(
     With `path` they are that project's, with its tiling struct, and the macros for its first dtypes.
     """
     options = _options(chip, keywords)
-    if path is None:
-        return common_flags(options.ascend_chip)
-    top = plain_path(Path(required("editor_flags", path, PATH, "path")))
+    if path is None and options.op is None:
+        return [*common_flags(options.ascend_chip), *user_flags(options.include_dirs, options.defines)]
+    top = plain_path(Path(required("editor_flags", "." if path is None else path, PATH, "path")))
     extension = torch_view(top, options)
     if extension and not any(isinstance(each, OperatorProject) for each in find_projects(top)):
         return view_flags(extension)
@@ -103,7 +103,7 @@ def _options(chip: ChipLike | None, keywords: EditorKeywords) -> Options:
 def _places(top: Path, options: Options) -> Iterator[tuple[Path, Options]]:
     """Each project, and each test program of an operator."""
     projects = find_projects(top)
-    for project in projects:
+    for project in projects if options.op is None else with_op_type(projects, options.op):
         address = address_of(project, projects)
         picked = replace(options, op=address.op, kernel=address.kernel)
         yield address.path, picked

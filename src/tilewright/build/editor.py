@@ -1,7 +1,7 @@
 """The flags with which clangd, or plain clang++, reads a project's sources as they are."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,6 +42,13 @@ def common_flags(chip: AscendChip) -> list[str]:
     return ["-xc++", "-std=c++20", "-Wno-unknown-warning-option", *LENIENT_CLANG_FLAGS, *folders, *defines]
 
 
+def user_flags(folders: Sequence[Path], defines: Mapping[str, str]) -> list[str]:
+    return [
+        *(f"-I{each.absolute()}" for each in folders),
+        *(f"-D{name}={text}" for name, text in defines.items()),
+    ]
+
+
 def view_flags(view: EditorView) -> list[str]:
     """One list serves all the sources, and each flag is one word, as compile_flags.txt needs."""
     options = view.options
@@ -54,11 +61,10 @@ def view_flags(view: EditorView) -> list[str]:
     launches = any(LAUNCH_OPENING.search(code_of(text)) for unit in units for text in unit.files.values())
     forced = ["tilewright/editor_launches.h"] * launches + [name for unit in units for name in unit.forced]
     flags = [
-        *(f"-I{each}" for each in (*options.include_dirs, folder)),
+        *user_flags((*options.include_dirs, folder), options.defines),
         *common_flags(options.chip),
         *(_LAUNCH_FLAGS if launches else ()),
         *(f"-isystem{each}" for each in options.system_dirs),
-        *(f"-D{name}={text}" for name, text in options.defines.items()),
         *(f"--include={name}" for name in forced),
     ]
     return list(dict.fromkeys(flags))

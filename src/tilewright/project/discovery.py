@@ -81,7 +81,7 @@ def _picked(top: Path, op: str | None, kernel: str | None) -> list[AnyProject]:
     if op is not None and top.is_file():
         projects = [*_operators_with(top)]
     if op is not None and (projects or not harnesses_for(top)):
-        projects = [*_outermost(_with_op_type(projects, op), top)]
+        projects = [*_outermost(with_op_type(projects, op), top)]
     return projects if kernel is None else _with_kernel(projects, kernel, top)
 
 
@@ -146,7 +146,7 @@ def _harness(top: Path, named: Path, op: str | None, kernel: str | None) -> Prog
     return program_of(Source(program.sources[0]), survey(top), library_root=top)
 
 
-def _with_op_type(projects: Sequence[AnyProject], op: str) -> list[OperatorProject]:
+def with_op_type(projects: Sequence[AnyProject], op: str) -> list[OperatorProject]:
     operators = [project for project in projects if isinstance(project, OperatorProject)]
     if chosen := [each for each in operators if same_name(each.op_type or "", op)]:
         return chosen
