@@ -59,6 +59,15 @@ def test_mistakes_in_a_command_line_are_told_in_chinese(cli, line):
     assert not re.search(r"[A-Za-z]{2,} [a-z]{2,}", ended.err)
 
 
+@pytest.mark.parametrize(
+    "line", ["conv --input 1,64,56,56 --filter 64,3,3 --pad 1", "attention --seq 512 --head-dim 64 --causal"]
+)
+def test_a_chinese_plan_has_no_english_keys_or_stray_spaces(cli, tmp_path, line):
+    text = cli("plan", *line.split(), "--html", tmp_path / "page.html", "--lang", "zh").out
+    for words in (text, (tmp_path / "page.html").read_text("utf-8")):
+        assert not re.search(r"images|channels|queries|scores|probabilities|\u3002 |, [\u4e00-\u9fff]", words)
+
+
 def test_an_unknown_language_is_refused(cli):
     assert cli("chips", "--lang", "fr").exit_code == 2
 

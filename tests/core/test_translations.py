@@ -112,6 +112,19 @@ def test_chinese_has_spaces_only_beside_latin_words(value, words):
 
 
 @pytest.mark.parametrize(
+    ("style", "items", "words"),
+    [
+        ("and", ["甲", "B", "丙"], "甲、B 和丙"),
+        ("words", ["甲。", "8 个。", "乙。"], "甲。8 个。乙。"),
+        ("or", [], ""),
+    ],
+)
+def test_so_has_a_chinese_list(style, items, words):
+    with worded_for(Reader("zh")):
+        assert fill(f"{{items:{style}}}", {"items": items}) == words
+
+
+@pytest.mark.parametrize(
     ("variables", "language"),
     [
         ("", "en"),

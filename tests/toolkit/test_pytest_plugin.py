@@ -82,5 +82,10 @@ def test_without_the_flag_nothing_changes(tmp_path):
     assert run_pytest(tmp_path).returncode == 0
 
 
+def test_the_help_follows_the_language(tmp_path, monkeypatch):
+    monkeypatch.setenv("TILEWRIGHT_LANG", "zh")
+    assert "模拟的 NPU" in run_pytest(tmp_path, "--help").stdout
+
+
 def test_pytest_keeps_its_exit_code(tmp_path):
     assert run_pytest(tmp_path, "--tilewright").returncode == pytest.ExitCode.NO_TESTS_COLLECTED

@@ -21,7 +21,7 @@ from tilewright.core.translations import CATALOGUE, translations, with_texts
 from tilewright.core.units import format_bytes, format_us
 
 _CHINESE = "[^\0-\u2fff]"
-_NEEDLESS_SPACE = re.compile(f"{_CHINESE}( \0 ?|\0 ){_CHINESE}")
+_NEEDLESS_SPACE = re.compile(f"{_CHINESE}( \0 ?|\0 ){_CHINESE}|\u3002\0 ")  # Or after a full stop.
 # The Python keywords that are not the option's own name.
 _KEYWORDS = {
     "--ref": "reference",
@@ -174,8 +174,10 @@ def _formatted(value: Any, spec: str, arguments: Mapping[str, Any]) -> str:
         return fill(template_of(f"{spec[1:]}.{value}"), arguments)
     if spec in LIST_STYLES:
         between, before_last = entries_of("lists")[spec]
-        words = [str(each) for each in value]
-        return str(before_last.join([between.join(words[:-1]), words[-1]] if len(words) > 1 else words))
+        pieces = [piece for each in value for piece in (between, str(each))][1:]
+        if len(pieces) > 1:
+            pieces[-2] = before_last
+        return reduce(_joined, pieces, "")
     if spec in ("bytes", "us"):
         return format_bytes(value) if spec == "bytes" else format_us(value)
     return format(value, spec)

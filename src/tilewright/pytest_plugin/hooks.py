@@ -1,6 +1,7 @@
 """Every pytest loads this module, so it imports nothing more until `--tilewright` is given."""
 
 import os
+import sys
 from collections.abc import Iterator
 
 import pytest
@@ -9,19 +10,18 @@ from tilewright.pytest_plugin import FOLDER_VARIABLE
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    # These words are not in the catalogue, which would cost every run of pytest the time to read it.
     group = parser.getgroup("tilewright")
-    group.addoption(
-        "--tilewright",
-        action="store_true",
-        help="run with an emulated NPU, and fail each test whose kernels have an error finding",
-    )
-    group.addoption(
-        "--tilewright-options",
-        metavar="OPTIONS",
-        default="",
-        help='options of `tilewright exec`, as in --tilewright-options="--chip 910B4"',
-    )
+    group.addoption("--tilewright", action="store_true", help=_help("help.pytest.flag"))
+    group.addoption("--tilewright-options", metavar="OPTIONS", default="", help=_help("help.pytest.options"))
+
+
+def _help(id: str) -> str | None:
+    """Only a pytest that shows its help pays for reading the catalogue."""
+    if {"-h", "--help"}.isdisjoint(sys.argv):
+        return None
+    from tilewright.core.messages import say
+
+    return say(id)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

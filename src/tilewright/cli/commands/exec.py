@@ -20,7 +20,7 @@ from tilewright.report.profile.folder import ProfileFolder
 @option("--op-path op_paths", "DIR", "toolkit.help.op_path", multiple=True)
 @build_and_run_options
 @option("--profile", "DIR", "toolkit.help.profile", type=Path)
-@flag("--force", "help.profile.force")
+@flag("--force", "help.exec.force")
 @option("--baseline", "FILE", "help.check.baseline", type=Path)
 @option("--sarif", "FILE", "help.check.sarif", type=Path)
 @option("--junit", "FILE", "help.check.junit", type=Path)

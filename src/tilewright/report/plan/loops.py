@@ -87,7 +87,7 @@ def _nest(
         )
         role = term("stationary") if depth == 2 else term("resident") if first else term("streamed")
         if operand != "C":
-            comment = f"{role}; {a_is}" if a_is and operand == "A" else role
+            comment = say("report.clauses", parts=[role, a_is]) if a_is and operand == "A" else role
             before[depth].append((depth, f"{first}load {tile}", comment))
             continue
         start = (

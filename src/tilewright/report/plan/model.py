@@ -145,7 +145,7 @@ def _memory_rows(model: ModelPlan) -> list[tuple[str, str]]:
         verdict = say("plan_report.model.fits", capacity=capacity)
     else:
         verdict = say("plan_report.model.too_large", capacity=capacity, excess=model.memory_bytes - capacity)
-    return [*rows, (term("memory"), f"{needs} {verdict}")]
+    return [*rows, (term("memory"), say("report.sentences", parts=[needs, verdict]))]
 
 
 def _skipped_rows(model: ModelPlan) -> list[tuple[str, str]]:

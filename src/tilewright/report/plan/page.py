@@ -16,6 +16,7 @@ from tilewright.report.plan import text as plan_text
 from tilewright.report.plan import vector as plan_vector
 from tilewright.report.plan.loops import loop_nest
 from tilewright.report.plan.picture import tile_picture
+from tilewright.report.plan.words import worded
 from tilewright.report.plan.workload import times
 from tilewright.report.roofline import Mark, Roofline, roofline
 from tilewright.report.style import term
@@ -34,13 +35,16 @@ def plan_page(plan: Plan) -> str:
         ],
         picture=tile_picture(plan),
         chart=_roofline([plan]),
-        budget=plan.budget,
+        budget={
+            memory: {worded(key): size for key, size in held.items()} for memory, held in plan.budget.items()
+        },
         capacities=capacities(plan.chip),
         traffic=plan.traffic,
         lower_bound=plan.dram_lower_bound_bytes,
-        # The operands come first, to have the colours that they have in the picture.
-        colours=sorted(
-            dict.fromkeys(chain(plan.traffic, *plan.budget.values())), key=lambda name: len(name) > 1
+        # The operands come first, to have the colours that they have in the picture. Then come the
+        # buffers that share a bar, so that a colour is repeated only in a bar of its own.
+        colours=list(
+            dict.fromkeys(map(worded, chain(plan.traffic, *sorted(plan.budget.values(), key=len)[::-1])))
         ),
         rows=plan_text.plan_rows(plan, with_budget=False) + plan_text.remark_rows(plan),
         loop_nest=loop_nest(plan),

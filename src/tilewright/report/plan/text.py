@@ -12,7 +12,15 @@ from tilewright.plan.result import Plan, capacities
 from tilewright.report.columns import left
 from tilewright.report.plan.loops import loop_nest
 from tilewright.report.plan.usage import usage_rows
-from tilewright.report.plan.words import LABEL_WIDTH, aligned, assumptions, busy_times, labelled, predicted
+from tilewright.report.plan.words import (
+    LABEL_WIDTH,
+    aligned,
+    assumptions,
+    busy_times,
+    labelled,
+    predicted,
+    worded,
+)
 from tilewright.report.plan.workload import describe, times
 from tilewright.report.style import term
 
@@ -35,7 +43,7 @@ def plan_text(plan: Plan) -> str:
 
 
 def plan_rows(plan: Plan, *, with_budget: bool = True) -> list[Row]:
-    axes = " × ".join(plan.tile_axes)
+    axes = " × ".join(map(worded, plan.tile_axes))
     return [
         (
             term("tile"),
@@ -104,7 +112,7 @@ def runner_up_rows(plan: Plan) -> list[tuple[str, ...]]:
     return [
         (
             times(other.tile),
-            f"{other.dataflow}, {schedule_of(other)}",
+            say("report.comma", first=other.dataflow, second=schedule_of(other)),
             format_bytes(other.onchip_bytes),
             format_bytes(other.dram_bytes),
             format_us(other.predicted_us),
@@ -118,7 +126,7 @@ def _block(label: str, text: str) -> str:
 
 
 def _sizes(parts: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} {format_bytes(size)}" for name, size in parts.items())
+    return say("report.list", parts=[f"{worded(key)} {format_bytes(size)}" for key, size in parts.items()])
 
 
 def _particulars(plan: Plan, details: Mapping[str, Any]) -> Iterator[Row]:
@@ -235,7 +243,7 @@ def _layout(plan: Plan) -> Iterator[Row]:
     lines += [_relaying(layout.relayout_b)] if layout.relayout_b else []
     place = "SRAM" if isinstance(plan.chip, Accelerator) else "UB"
     lines += [
-        _banks(say("plan_report.layout.place", name=name, place=place), each)
+        _banks(say("plan_report.layout.place", name=worded(name), place=place), each)
         for name, each in layout.sram.items()
     ]
     return (("" if number else term("layout"), line) for number, line in enumerate(lines))

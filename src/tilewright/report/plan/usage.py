@@ -4,6 +4,7 @@ from tilewright.chips import Accelerator, Chip
 from tilewright.core.messages import say
 from tilewright.core.units import format_bytes
 from tilewright.plan.energy import Usage
+from tilewright.report.plan.words import worded
 
 
 def format_pj(picojoules: float) -> str:
@@ -22,7 +23,7 @@ def usage_rows(usage: Usage | None, chip: Chip) -> list[tuple[str, str]]:
     if not (usage and isinstance(chip, Accelerator)):
         return []
     sizes = [f"{name} {format_bytes(size)}" for name, size in usage.whole_accesses.items()]
-    parts = [f"{name} {format_pj(energy)}" for name, energy in usage.energy.items()]
+    parts = [f"{worded(name)} {format_pj(energy)}" for name, energy in usage.energy.items()]
     total = say("energy.row.energy", total=format_pj(usage.energy_pj), parts=parts, estimated=chip.estimated)
     return [
         (say("energy.label.accesses"), say("energy.row.accesses", sizes=sizes)),

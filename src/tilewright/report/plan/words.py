@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from tilewright.chips import Accelerator, Chip
-from tilewright.core.messages import say
+from tilewright.core.messages import entries_of, say
 from tilewright.core.units import format_us
 from tilewright.report import columns
 from tilewright.report.calibration import calibration_label
@@ -11,17 +11,19 @@ from tilewright.report.style import term
 
 LABEL_WIDTH = 11
 LINE_WIDTH = 100
-_WORDED_RESOURCES = ("load", "store", "compute", "vector", "handover", "launch")  # The others are names.
 
 
 def predicted(microseconds: float, chip: Chip) -> str:
     return say("plan_report.predicted", microseconds=microseconds, label=calibration_label(chip))
 
 
+def worded(key: str) -> str:
+    """A plan's key for an axis, a buffer or a resource. Names, such as `A` or a user's own, stay."""
+    return say(f"plan_report.key.{key}") if key in entries_of("plan_report")["key"] else key
+
+
 def busy_times(times_us: Mapping[str, float]) -> str:
-    names = (say(f"plan_report.resource.{key}") if key in _WORDED_RESOURCES else key for key in times_us)
-    parts = [f"{name} {format_us(time)}" for name, time in zip(names, times_us.values(), strict=True)]
-    return say("report.list", parts=parts)
+    return say("report.list", parts=[f"{worded(key)} {format_us(time)}" for key, time in times_us.items()])
 
 
 def assumptions(chip: Chip) -> list[tuple[str, str]]:

@@ -66,7 +66,9 @@ def _summary_text(setup: Setup, name: str, summary: Summary, warm_l2_us: float |
     ]
     if likely := summary.likely:
         basis = say(f"profile.range.{likely.kernel_class}")
-        rows.insert(0, (say("profile.label.range"), f"{words.range_text(likely)}, {basis}"))
+        rows.insert(
+            0, (say("profile.label.range"), say("report.comma", first=words.range_text(likely), second=basis))
+        )
     if stalls := words.stalls_text(summary):
         rows.append((say("profile.label.stalls"), stalls))
     if warm_l2_us and warm_l2_us <= _MAX_WARM_SHARE * summary.predicted_us:

@@ -78,9 +78,8 @@ def roofline_text(summary: Summary, roof: str, share: float) -> str:
     else:
         reason = "computing" if summary.bound in ("vec", "mac") else "not_drawn"
     names = {"roof": bound_name(roof), "bound": bound_name(summary.bound)}
-    return (
-        f"{say('profile.roofline.under', share=share, **names)} {say(f'profile.roofline.{reason}', **names)}"
-    )
+    parts = [say("profile.roofline.under", share=share, **names), say(f"profile.roofline.{reason}", **names)]
+    return say("report.sentences", parts=parts)
 
 
 def overlap_text(summary: Summary) -> str:
