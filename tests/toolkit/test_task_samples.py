@@ -50,3 +50,16 @@ def test_blocks_that_need_each_other_all_run():
     samples = Samples(60)
     samples.better(launch(0.5), 0)
     assert samples.longer(launch(1), needs_all=True).blocks == ()
+
+
+@pytest.mark.parametrize(
+    ("whole_seconds", "blocks"), [(28, ()), (100, (0, 1, 39)), (800, (0, 1)), (9000, None)]
+)
+def test_a_start_that_shows_nothing_is_followed_to_the_ends_of_neighbours(whole_seconds, blocks):
+    samples = Samples(60)
+    samples.better(launch(0.5), written_share=0.5 / whole_seconds)
+    sample = samples.further(launch(1))
+    assert (sample and sample.blocks) == blocks
+    if sample:
+        assert whole_seconds * (len(blocks) or BLOCKS) / BLOCKS < sample.work_seconds < 60
+        assert samples.further(launch(1)) is None

@@ -32,16 +32,18 @@ class ModelNew(Model):
 PART = "left, right = x * self.scale, self.shift.exp()\n        return (left {} right).sum()"
 SCALE = "self.scale = torch.nn.Parameter(torch.randn(1))"
 # Each element takes 20,000 reads. With an odd length it stores x first, and adds y in a second pass.
+# With a length of 4n + 2 each block has one long share, which ends inside a cache line.
 SLOW_KERNEL = """#include "kernel_operator.h"
 extern "C" __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR, GM_ADDR tiling) {
     GET_TILING_DATA(data, tiling);
     AscendC::GlobalTensor<float> left, right, sum;
     left.SetGlobalBuffer((__gm__ float*)x), right.SetGlobalBuffer((__gm__ float*)y);
     sum.SetGlobalBuffer((__gm__ float*)z);
-    const uint64_t passes = 1 + data.totalLength % 2, step = 16 * AscendC::GetBlockNum();
+    const uint64_t share = data.totalLength % 4 == 2 ? data.totalLength / AscendC::GetBlockNum() + 1 : 16;
+    const uint64_t passes = 1 + data.totalLength % 2, step = share * AscendC::GetBlockNum();
     for (uint64_t pass = 1; pass <= passes; ++pass) {
-        for (uint64_t at = 16 * AscendC::GetBlockIdx(); at < data.totalLength; at += step) {
-            for (uint64_t index = at; index < at + 16 && index < data.totalLength; ++index) {
+        for (uint64_t at = share * AscendC::GetBlockIdx(); at < data.totalLength; at += step) {
+            for (uint64_t index = at; index < at + share && index < data.totalLength; ++index) {
                 float value = 0;
                 for (int again = 0; again < 20000; ++again) value = left.GetValue(index);
                 sum.SetValue(index, pass == passes ? value + right.GetValue(index) : value);
@@ -117,10 +119,16 @@ def test_a_sample_of_blocks_answers_only_for_what_it_wrote(run, new, status):
     assert (result.status, result.partial) == (status, True)
 
 
-@pytest.mark.parametrize(("size", "status"), [(2**22, "ok"), (2**22 + 1, "inconclusive")])
-def test_a_launch_that_would_take_too_long_is_sampled(run, size, status):
+@pytest.mark.parametrize(("size", "gap"), [(2**22, "only_sampled"), (2**22 + 1, "sample_differs")])
+def test_a_sample_that_the_user_did_not_choose_is_never_ok(run, size, gap):
     result = run("add(x, self.shift)", kernel=SLOW_KERNEL, size=size, timeout=5)
-    assert (result.status, result.partial, result.findings) == (status, True, ())
+    assert (result.status, result.partial, result.findings) == ("inconclusive", True, ())
+    assert result.message == say(f"task.{gap}", is_chosen=False)
+
+
+def test_a_sample_reaches_the_place_where_two_blocks_meet(run):
+    result = run("add(x, self.shift)", kernel=SLOW_KERNEL, size=30_030, timeout=3)
+    assert (result.partial, [each.code for each in result.findings]) == (True, ["cache-line-shared"])
 
 
 def test_an_endless_loop_is_not_taken_for_a_sample(run):

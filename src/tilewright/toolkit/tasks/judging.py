@@ -26,16 +26,22 @@ class Judge:
         is_free = trial.may_sample and not trial.blocks and blank.stage.count == 1 and not blank.failure
         sample: Sample | None = samples.latest if is_free else Sample(trial.blocks)
         earlier: list[int] = []
+        has_error = False
         while sample:
             observed = self.device.observe(call, latest := sample, blank)
             stage, is_open = observed.stages[0], is_free and observed.is_partial
             if is_open and not stage.needs_all:
                 earlier.append(stage.number)
+                has_error |= stage.has_error
             if is_open and (sample := samples.better(stage.launches[0], observed.written_share)):
                 continue
             report, is_settled = self._judged(observed, blank, verdict)
-            is_open = is_open and not is_settled
-            sample = samples.longer(stage.launches[0], needs_all=stage.needs_all) if is_open else None
+            if is_open and not is_settled:
+                sample = samples.longer(stage.launches[0], needs_all=stage.needs_all)
+            elif is_open and report.has_passed and not has_error:
+                sample = samples.further(stage.launches[0])
+            else:
+                sample = None
         numbers = [each.number for each in observed.stages]
         if observed.is_partial:
             numbers += earlier

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tilewright.cases.case import Case
 from tilewright.core.errors import InconclusiveError, InputError
+from tilewright.core.faults import Fault
 from tilewright.core.scratch import scratch_folder
 from tilewright.core.text import decoded
 from tilewright.findings.kinds import kinds
@@ -50,6 +51,9 @@ class TaskRunner(CommandRunner):
         error = next(iter(log.obstacles), None if result.gaps else report.error)
         if result.status != "failed" and error and not isinstance(error, InconclusiveError):
             raise error
+        # The user asked for the whole launch, and any block that did not end may hold a defect.
+        if result.status == "ok" and result.partial and not self.options.blocks:
+            error = error or InconclusiveError("task.only_sampled")
         # Where calls were guessed, the first refusal of the tiling function is that of the likeliest.
         refusals = () if result.launches else self.log.notes[:1]
         return replace(
@@ -115,6 +119,7 @@ class TaskRunner(CommandRunner):
             outcome.launches,
             log.launch_counts.total() + self._skipped,
             frozenset(each.kind for each in outcome.faults),
+            any(map(_is_error, outcome.faults)),
             any(each.kind == "sample.needs-all" for each in without_sample_effects(outcome.faults)),
             next(iter(log.obstacles), None),
         )
@@ -127,3 +132,10 @@ class TaskRunner(CommandRunner):
     def _skip_launch(self, _: Event) -> Sequence[object]:
         self._skipped += 1
         return (0,)
+
+
+def _is_error(fault: Fault) -> bool:
+    """Whatever the comparison will give."""
+    kind = kinds()[fault.kind]
+    is_certain = not (kind.excused_by or kind.only_with or kind.may_be_meant or fault.kind == INPUT_WRITTEN)
+    return is_certain and kind.severity == "error" and kind.code != "inconclusive"

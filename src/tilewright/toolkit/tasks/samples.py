@@ -13,7 +13,8 @@ class _Step(IntEnum):
     FIRST_BLOCK = 2
     MORE_OF_FIRST_BLOCK = 3
     WHOLE_BLOCKS = 4
-    WHOLE = 5
+    NEIGHBOURS = 5
+    WHOLE = 6
 
 
 # The work that each step may take, as a share of the time limit.
@@ -23,6 +24,7 @@ _SHARES = {
     _Step.FIRST_BLOCK: 1 / 10,
     _Step.MORE_OF_FIRST_BLOCK: 1 / 2,
     _Step.WHOLE_BLOCKS: 1 / 8,
+    _Step.NEIGHBOURS: 3 / 4,
     _Step.WHOLE: 1 / 2,
 }
 _MARGIN = 3  # An estimate must fit this many times into a step's work.
@@ -79,6 +81,19 @@ class Samples:
             if has_chance and (sample := self._take(step, (0,))):
                 return sample
         return None
+
+    def further(self, launch: Launch) -> Sample | None:
+        """For when the latest sample showed nothing: all of the launch, or else neighbours to their ends."""
+        if self.whole_seconds <= self._seconds[_Step.WHOLE] or _Step.WHOLE in self._taken:
+            return self._take(_Step.WHOLE, ())
+        if not launch.cut_cores and len(self.latest.blocks) > 1:
+            return None
+        count = launch.block_dim
+        neighbours = {0, min(1, count - 1)}
+        if self._fits(_Step.NEIGHBOURS, 3 / count):
+            neighbours.add(count - 1)  # It has the tail of the tensor.
+        has_chance = self.whole_seconds * len(neighbours) / count <= self._seconds[_Step.NEIGHBOURS]
+        return self._take(_Step.NEIGHBOURS, tuple(sorted(neighbours))) if has_chance else None
 
     def _fits(self, step: _Step, share_of_launch: float) -> bool:
         return _MARGIN * self.whole_seconds * share_of_launch <= self._seconds[step]

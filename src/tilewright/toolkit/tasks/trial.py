@@ -35,6 +35,7 @@ class Stage:
     launches: tuple[Launch, ...]
     count: int
     fault_kinds: frozenset[str]
+    has_error: bool
     needs_all: bool
     obstacle: TilewrightError | None
 
