@@ -149,6 +149,7 @@ def test_refusals(tmp_path, command, status, id):
     ("source", "more", "id"),
     [
         ('#include "aclnn_mine.h"', "", "toolkit.no_operator"),
+        ('#include "aclnnop/aclnn_add.h"', "", "build.not_provided"),
         ('#include "acl/acl.h"\nint main() { aclmdlExecute(); }', "", "build.not_provided"),
         ("int main() {}", "-lascend_none", "driver.no_library"),
         ("int main() { slip; }", "", None),

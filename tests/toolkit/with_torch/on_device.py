@@ -14,7 +14,6 @@ import pytest
 import torch
 import torch_npu
 from torch.nn import functional
-from torch_npu._built_in_table import OPERATORS
 from torch_npu.testing import testcase
 
 X = torch.arange(24.0).reshape(4, 6) / 7 - 1
@@ -216,20 +215,6 @@ def test_a_graph_does_its_work_in_each_replay():
     x.fill_(1)
     graph.replay()
     torch.testing.assert_close(doubled.cpu(), 2 * (X[1:3] + 1))
-
-
-@pytest.mark.parametrize("name", OPERATORS)
-def test_each_built_in_takes_its_parameters(name):
-    """test_torch.py checks values, through a binding."""
-    letters, function = OPERATORS[name]
-    x = torch.ones(2, 2)
-    by_letter = {"T": x, "L": [x, x], "S": 2, "A": [1, 0], "i": 1, "b": True, "t": torch.float32}
-    given = [by_letter[each] for each in letters if each not in "O-"]
-    if any(word in name for word in ("Index", "Embedding", "Masked")):
-        place = 1 + letters[1:].index("T")
-        given[place] = x[0].bool() if "Masked" in name else x[0].long()
-    result = (getattr(torch.ops.aten, function) if isinstance(function, str) else function)(*given)
-    assert len(result if isinstance(result, tuple) else [result]) == max(letters.count("O"), 1)
 
 
 def test_autocast():

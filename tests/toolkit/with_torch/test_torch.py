@@ -42,7 +42,7 @@ def source_of(finding, folder=Path()):
 
 
 def test_the_device(tmp_path):
-    ran = tw.run_command([*PYTEST, HERE / "on_device.py"], cwd=tmp_path)
+    ran = tw.run_command([*PYTEST, HERE / "on_device.py", HERE / "built_ins_on_device.py"], cwd=tmp_path)
     assert (ran.status, ran.findings) == ("ok", ())
 
 
@@ -140,3 +140,13 @@ def test_what_is_missing_is_named(run_script):
     assert ran.status == "unsupported"
     assert f"script.py:{FIRST_LINE}" in ran.message
     assert "torch_npu.npu_lstm" in ran.message
+
+
+def test_sparse_tensors_are_unsupported(run_script):
+    ran = run_script("""grid = x[None]
+for make in (grid.to_sparse, grid.to_sparse_csr, grid.cpu().to_sparse().npu):
+    with pytest.raises(NotImplementedError, match="^torch.sparse$"):
+        make()
+""")
+    assert (ran.status, ran.exit_code) == ("unsupported", 0)
+    assert "torch.sparse" in ran.message

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from torch_npu import _built_ins, _missing, _recurrent, _runtime, _tensor_types, amp, npu
+from torch_npu import _built_ins, _missing, _recurrent, _runtime, _sparse, _tensor_types, amp, npu
 
 # These would generate code for the chip.
 _COMPILING_BACKENDS = ("inductor", "npu", "npugraphs", "npugraph_ex")
@@ -33,6 +33,7 @@ def add_device() -> None:
     sys.meta_path.append(_missing.MissingModules())
     _built_ins.register()
     _recurrent.register()
+    _sparse.register()
     vars(torch.accelerator).update({name: getattr(npu, name) for name in _MEMORY_FUNCTIONS})
     torch.utils.generate_methods_for_privateuse1_backend(for_storage=True)
     torch.Tensor.npu, torch.Tensor.type = _to_npu, _tensor_types.type_of
