@@ -1,5 +1,6 @@
 """Commands in Chinese, and under locales that are not UTF-8."""
 
+import json
 import os
 import re
 import shutil
@@ -12,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from tilewright.core.path_text import as_utf8
 from tilewright.report.columns import left, right, shortened, wrapped
 
 TUTORIAL = Path(__file__).parents[2] / "examples/tutorial"
@@ -127,6 +129,17 @@ def test_a_chinese_path_works_in_an_ascii_locale(tmp_path):
     ended = start("run", kernel, "--case", folder / "case.json", "--dim", "N=1000", **ascii_only)
     assert ended.returncode == 1, ended.stderr
     assert re.search(r"加法\.cpp:\d+.*\n *\d+ \| +DataCopy", ended.stdout.decode())
+
+    case = ("--case", folder / "case.json", "--dim", "N=1000")
+    ended = start("check", kernel, *case, "--json", "--junit", folder / "results.xml", **ascii_only)
+    assert json.loads(ended.stdout)["findings"][0]["file"].endswith("加法.cpp")
+    assert "加法.cpp" in (folder / "results.xml").read_text("utf-8")
+    start("doctor", "--compile-commands", folder, **ascii_only)
+    assert json.loads((folder / "compile_commands.json").read_bytes())[0]["file"] == str(kernel)
+
+
+def test_reports_are_valid_utf8_whatever_they_name():
+    assert as_utf8("\udce5\udc8a\udca0 \udcff \ud800").decode() == "加 \ufffd \ufffd"
 
 
 @given(st.lists(st.sampled_from("ab 搬运。×"), max_size=30).map("".join), st.integers(4, 20))

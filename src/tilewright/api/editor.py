@@ -90,7 +90,7 @@ def write_compile_commands(
         {"directory": str(source.parent), "file": str(source), "arguments": ["clang++", *flags, str(source)]}
         for source, flags in flags_of.items()
     ]
-    save_text(file, json.dumps(commands, indent=2) + "\n")
+    save_text(file, json.dumps(commands, indent=2, ensure_ascii=False) + "\n")
     notes = (say("editor.left_out", path=shown_path(place), cause=error) for place, error in errors)
     return CompileCommands(file, tuple(flags_of), tuple(notes))
 

@@ -14,6 +14,7 @@ from tilewright.chips import DEFAULT_CHIP
 from tilewright.cli.language import Command, Option
 from tilewright.core.errors import EXIT_CODES, InputError, Status
 from tilewright.core.messages import Message
+from tilewright.core.path_text import as_utf8
 
 JSON_SCHEMA_VERSION = 1
 
@@ -118,5 +119,5 @@ def finish(
 
 def print_json(status: Status, body: Mapping[str, object]) -> None:
     """Print the one object that `--json` promises. JSON has no NaN or infinity, so they become null."""
-    lenient = json.dumps({"schema": JSON_SCHEMA_VERSION, "status": status, **body})
-    print(json.dumps(json.loads(lenient, parse_constant=lambda _: None), indent=2))
+    lenient = json.dumps({"schema": JSON_SCHEMA_VERSION, "status": status, **body}, ensure_ascii=False)
+    print(json.dumps(json.loads(as_utf8(lenient), parse_constant=lambda _: None), indent=2))

@@ -1,6 +1,10 @@
 """Paths inside text. The text is UTF-8, but a path is bytes in any encoding."""
 
 import os
+import re
+
+# JSON can spell half of a character. The halves in between stand for the bytes of a path.
+_HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 def printed_text(data: bytes | bytearray) -> str:
@@ -15,4 +19,6 @@ def printed_path(part: str) -> str:
 
 def as_utf8(text: str) -> bytes:
     """Valid UTF-8, whatever paths the text names."""
-    return text.encode(errors="surrogateescape").decode(errors="replace").encode()
+    return (
+        _HALF_CHARACTER.sub("\ufffd", text).encode(errors="surrogateescape").decode(errors="replace").encode()
+    )

@@ -12,6 +12,7 @@ from tilewright.api.check_report import CheckReport
 from tilewright.core.errors import InputError, Status
 from tilewright.core.findings import Finding, Location
 from tilewright.core.messages import say
+from tilewright.core.path_text import as_utf8
 from tilewright.findings.explain import explain
 from tilewright.findings.fingerprints import FINGERPRINT_NAME, fingerprint, uri_of
 from tilewright.report.checks import check_text
@@ -27,9 +28,7 @@ _JUNIT_TAGS: dict[Status, str] = {
     "inconclusive": "error",
     "unsupported": "skipped",
 }
-_COLOURS_AND_WHAT_XML_FORBIDS = re.compile(
-    "\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
-)
+_COLOURS_AND_WHAT_XML_FORBIDS = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def require_replaceable(file: Path) -> None:
@@ -62,7 +61,8 @@ def sarif_text(report: CheckReport) -> str:
         "columnKind": "unicodeCodePoints",
         "results": [each for result in results for each in _sarif_results(result)],
     }
-    return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+    log = {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
+    return json.dumps(log, indent=2, ensure_ascii=False) + "\n"
 
 
 def junit_text(report: CheckReport, command: str = "check", text_of: ResultText = check_text) -> str:
@@ -86,7 +86,9 @@ def junit_text(report: CheckReport, command: str = "check", text_of: ResultText 
         elif result.status != "ok":
             outcome.attrib |= {"type": result.status, "message": result.message}
     ElementTree.indent(suites)
-    text = _COLOURS_AND_WHAT_XML_FORBIDS.sub("", ElementTree.tostring(suites, encoding="unicode"))
+    text = _COLOURS_AND_WHAT_XML_FORBIDS.sub(
+        "", as_utf8(ElementTree.tostring(suites, encoding="unicode")).decode()
+    )
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
