@@ -121,10 +121,13 @@ def _launch_text(launch: Launch) -> str:
     if launch.kind_reason:
         cores = say("report.run.cores", kind=launch.kind, reason=launch.kind_reason)
         text += f"\n  {paint(left(term('cores'), 6), 'dim')}  {cores}"
-    tiling = _fields_text(launch.tiling)
-    if len(tiling) > _MAX_TILING_CHARACTERS:
-        tiling = f"{tiling[:_MAX_TILING_CHARACTERS]}…"
+    tiling = tiling_text(launch.tiling)
     return f"{text}\n  {paint(left(term('tiling'), 6), 'dim')}  {tiling}" if tiling else text
+
+
+def tiling_text(fields: Mapping[str, object]) -> str:
+    text = _fields_text(fields)
+    return f"{text[:_MAX_TILING_CHARACTERS]}…" if len(text) > _MAX_TILING_CHARACTERS else text
 
 
 def _fields_text(fields: Mapping[str, object]) -> str:

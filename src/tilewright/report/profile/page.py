@@ -14,6 +14,7 @@ from tilewright.report.profile import words
 from tilewright.report.profile.page_memory import memory_maps
 from tilewright.report.profile.page_source import Sources
 from tilewright.report.profile.page_timeline import timeline_data
+from tilewright.report.results import tiling_text
 from tilewright.report.roofline import Mark, Roofline, roofline
 from tilewright.report.style import term
 from tilewright.run.result import Result, Setup
@@ -103,7 +104,7 @@ def _facts(featured: LaunchProfile, result: Result) -> list[tuple[str, str]]:
         term("overlap_title"): words.overlap_text(summary),
         term("balance_title"): words.balance_text(summary),
         term("case_title"): " ".join(filter(None, [result.name, case_text(result.case)])),
-        term("tiling_title"): case_text(launch.tiling)[:400],
+        term("tiling_title"): tiling_text(launch.tiling),
     }
     return [(label, text) for label, text in facts.items() if text]
 
