@@ -212,8 +212,8 @@ void drop_out(const Request& request, const Matrix& shape, const Operand& dst, c
 // What the host's size functions answer.
 
 struct WorkBytes {
-    uint32_t most;
-    uint32_t least;
+    uint32_t max_bytes;
+    uint32_t min_bytes;
 };
 // So many bytes for each lane that is worked on at once, and `extra` besides.
 struct WorkRate {

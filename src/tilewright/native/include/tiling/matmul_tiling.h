@@ -91,8 +91,8 @@ struct MatmulConfigParams {
 
 namespace tilewright {
 
-// All that the classes have been told. A number below 1 is left to the choice.
-struct TilingWish {
+// All that the setters have been given. A number below 1 is left to the choice.
+struct TilingRequest {
     struct Matrix {
         matmul_tiling::TPosition position = matmul_tiling::TPosition::GM;
         matmul_tiling::CubeFormat format = matmul_tiling::CubeFormat::ND;
@@ -117,7 +117,7 @@ struct TilingWish {
     TCubeTiling given;
 };
 
-bool choose_tiling(const TilingWish& wish, TCubeTiling& tiling);
+bool choose_tiling(const TilingRequest& request, TCubeTiling& tiling);
 
 }  // namespace tilewright
 
@@ -128,7 +128,7 @@ class MatmulApiTilingBase {
 public:
     MatmulApiTilingBase() : MatmulApiTilingBase(*platform_ascendc::PlatformAscendCManager::GetInstance()) {}
     explicit MatmulApiTilingBase(const platform_ascendc::PlatformAscendC& platform);
-    explicit MatmulApiTilingBase(const PlatformInfo& platform) { wish_.room = platform; }
+    explicit MatmulApiTilingBase(const PlatformInfo& platform) { request_.room = platform; }
     virtual ~MatmulApiTilingBase() = default;
 
     int32_t SetAType(TPosition position, CubeFormat format, DataType type, bool isTransposed = false);
@@ -157,7 +157,7 @@ public:
         SetTraverse(traverse);
     }
     int32_t SetMadType(MatrixMadType type) {
-        wish_.is_mx = type == MatrixMadType::MXMODE;
+        request_.is_mx = type == MatrixMadType::MXMODE;
         return 0;
     }
     // The choice does not depend on where the scales lie.
@@ -177,7 +177,7 @@ public:
     bool EnableL1BankConflictOptimise() const { return false; }
 
 protected:
-    tilewright::TilingWish wish_;
+    tilewright::TilingRequest request_;
     TCubeTiling chosen_;
 };
 
@@ -195,7 +195,7 @@ public:
     int32_t SetSingleRange(int32_t maxM = -1, int32_t maxN = -1, int32_t maxK = -1, int32_t minM = -1,
                            int32_t minN = -1, int32_t minK = -1);
     int32_t SetAlignSplit(int32_t m, int32_t n, int32_t k);
-    void EnableMultiCoreSplitK(bool enabled) { wish_.splits_k = enabled; }
+    void EnableMultiCoreSplitK(bool enabled) { request_.splits_k = enabled; }
     void SetSplitK(bool enabled) { EnableMultiCoreSplitK(enabled); }
     int32_t GetSingleShape(int32_t& m, int32_t& n, int32_t& k) const;
     int32_t GetCoreNum(int32_t& cores, int32_t& alongM, int32_t& alongN) const;

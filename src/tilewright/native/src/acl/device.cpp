@@ -3,7 +3,7 @@
 #include "acl/status.h"
 #include "link/settings.h"
 
-using tilewright::give;
+using tilewright::set_result;
 using tilewright::settings;
 
 namespace {
@@ -33,25 +33,25 @@ aclError aclrtResetDevice(int32_t deviceId) {
     return check_device(deviceId);
 }
 
-aclError aclrtGetDevice(int32_t* deviceId) { return give(deviceId, current_device); }
-aclError aclrtGetDeviceCount(uint32_t* count) { return give(count, 1); }
-aclError aclrtGetRunMode(aclrtRunMode* runMode) { return give(runMode, ACL_HOST); }
+aclError aclrtGetDevice(int32_t* deviceId) { return set_result(deviceId, current_device); }
+aclError aclrtGetDeviceCount(uint32_t* count) { return set_result(count, 1); }
+aclError aclrtGetRunMode(aclrtRunMode* runMode) { return set_result(runMode, ACL_HOST); }
 const char* aclrtGetSocName() { return settings().chip.c_str(); }
 
 aclError aclGetDeviceCapability(uint32_t, aclDeviceInfo info, int64_t* value) {
-    if (info == ACL_DEVICE_INFO_L2_SIZE) return give(value, settings().l2_bytes);
-    return give(value,
-                info == ACL_DEVICE_INFO_VECTOR_CORE_NUM ? settings().vector_cores : settings().ai_cores);
+    if (info == ACL_DEVICE_INFO_L2_SIZE) return set_result(value, settings().l2_bytes);
+    return set_result(
+        value, info == ACL_DEVICE_INFO_VECTOR_CORE_NUM ? settings().vector_cores : settings().ai_cores);
 }
 
 aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
-    return give(value,
-                attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? settings().vector_cores : settings().ai_cores);
+    return set_result(
+        value, attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? settings().vector_cores : settings().ai_cores);
 }
 
 aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
     const aclError status = aclrtSetDevice(deviceId);
-    return status == ACL_SUCCESS ? give(context, &the_context) : status;
+    return status == ACL_SUCCESS ? set_result(context, &the_context) : status;
 }
 
 aclError aclrtDestroyContext(aclrtContext context) {
@@ -60,4 +60,4 @@ aclError aclrtDestroyContext(aclrtContext context) {
 }
 
 aclError aclrtSetCurrentContext(aclrtContext context) { return check_handle(context); }
-aclError aclrtGetCurrentContext(aclrtContext* context) { return give(context, &the_context); }
+aclError aclrtGetCurrentContext(aclrtContext* context) { return set_result(context, &the_context); }

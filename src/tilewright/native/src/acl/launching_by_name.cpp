@@ -53,7 +53,7 @@ aclError aclrtBinaryLoadFromFile(const char* path, aclrtBinaryLoadOptions*, aclr
         const std::string file = std::string(*path == '/' ? "" : "./") + path;
         if (!dlopen(file.c_str(), RTLD_NOW)) return ACL_ERROR_INVALID_PARAM;
     }
-    return give(binary, &the_binary());
+    return set_result(binary, &the_binary());
 }
 
 aclError aclrtBinaryUnLoad(aclrtBinHandle binary) { return binary ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM; }
@@ -62,7 +62,7 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* name, aclrtFu
                                 Site site) {
     if (!binary || !name) return ACL_ERROR_INVALID_PARAM;
     for (NamedKernel& named : the_binary().kernels) {
-        if (std::strcmp(named.name, name) == 0) return give(function, &named);
+        if (std::strcmp(named.name, name) == 0) return set_result(function, &named);
     }
     report_now("acl.unknown-kernel", {"aclrtBinaryGetFunction", site}, JsonObject().with("name", name));
     return ACL_ERROR_INVALID_PARAM;
@@ -70,14 +70,15 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* name, aclrtFu
 
 aclError aclrtKernelArgsInit(aclrtFuncHandle function, aclrtArgsHandle* arguments) {
     const auto held = hold_device();
-    return function ? give(arguments, &the_binary().argument_lists.emplace_back()) : ACL_ERROR_INVALID_PARAM;
+    return function ? set_result(arguments, &the_binary().argument_lists.emplace_back())
+                    : ACL_ERROR_INVALID_PARAM;
 }
 
 aclError aclrtKernelArgsAppend(aclrtArgsHandle arguments, void* value, size_t size,
                                aclrtParamHandle* parameter) {
     if (!arguments || !value) return ACL_ERROR_INVALID_PARAM;
     const auto* bytes = static_cast<const uint8_t*>(value);
-    return give(parameter, &static_cast<Arguments*>(arguments)->emplace_back(bytes, bytes + size));
+    return set_result(parameter, &static_cast<Arguments*>(arguments)->emplace_back(bytes, bytes + size));
 }
 
 aclError aclrtKernelArgsFinalize(aclrtArgsHandle arguments) {

@@ -138,7 +138,8 @@ void check_never_freed() {
 }  // namespace
 
 aclError aclrtMalloc(void** address, size_t size, aclrtMemMallocPolicy, Site site) {
-    return address && size ? give(address, allocate(size, Role::unknown, site)) : ACL_ERROR_INVALID_PARAM;
+    return address && size ? set_result(address, allocate(size, Role::unknown, site))
+                           : ACL_ERROR_INVALID_PARAM;
 }
 
 aclError aclrtFree(void* address) {

@@ -10,7 +10,7 @@ namespace tilewright {
 
 // Hands a result back through the caller's pointer.
 template <typename T, typename Value>
-aclError give(T* result, Value value) {
+aclError set_result(T* result, Value value) {
     if (!result) return ACL_ERROR_INVALID_PARAM;
     *result = value;
     return ACL_SUCCESS;

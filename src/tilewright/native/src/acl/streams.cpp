@@ -90,7 +90,7 @@ aclError aclrtCreateStream(aclrtStream* stream) {
     if (!stream) return ACL_ERROR_INVALID_PARAM;
     const auto held = hold_device();
     std::vector<aclrtStream>& destroyed = streams().destroyed;
-    if (destroyed.empty()) return give(stream, new char);
+    if (destroyed.empty()) return set_result(stream, new char);
     *stream = destroyed.back();
     destroyed.pop_back();
     return ACL_SUCCESS;
@@ -120,7 +120,7 @@ aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) {
 
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
     aclrtSynchronizeStream(stream);
-    return give(status, ACL_STREAM_STATUS_COMPLETE);
+    return set_result(status, ACL_STREAM_STATUS_COMPLETE);
 }
 
 aclError aclrtSynchronizeDevice() {
@@ -132,7 +132,7 @@ aclError aclrtSynchronizeDevice() {
 aclError aclrtSynchronizeDeviceWithTimeout(int32_t) { return aclrtSynchronizeDevice(); }
 
 aclError aclrtCreateEvent(aclrtEvent* event) {
-    return event ? give(event, new StreamEvent) : ACL_ERROR_INVALID_PARAM;
+    return event ? set_result(event, new StreamEvent) : ACL_ERROR_INVALID_PARAM;
 }
 
 aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
@@ -167,7 +167,7 @@ aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t) { return ac
 
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
     const aclError waited = aclrtSynchronizeEvent(event);
-    return waited == ACL_SUCCESS ? give(status, ACL_EVENT_RECORDED_STATUS_COMPLETE) : waited;
+    return waited == ACL_SUCCESS ? set_result(status, ACL_EVENT_RECORDED_STATUS_COMPLETE) : waited;
 }
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
@@ -180,5 +180,5 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
 aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end) {
     if (!start || !end) return ACL_ERROR_INVALID_PARAM;
     const auto elapsed = event_of(end).recorded_at - event_of(start).recorded_at;
-    return give(milliseconds, std::chrono::duration<float, std::milli>(elapsed).count());
+    return set_result(milliseconds, std::chrono::duration<float, std::milli>(elapsed).count());
 }

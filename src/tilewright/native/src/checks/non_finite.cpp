@@ -99,11 +99,11 @@ void note_non_finite_results(const InstructionEnds& step) {
     const NonFiniteState& state = step.core.state<NonFiniteState>();
     for (const Access& access : step.accesses) {
         if (access.effect == Effect::read || !starts_an_operand(step, access)) continue;
-        int64_t spoilt = 0;
+        int64_t non_finite_count = 0;
         const int64_t count = for_each_operand_element(step, access, [&](int64_t, const uint8_t* address) {
-            spoilt += finiteness(access.type, address) != Finiteness::finite;
+            non_finite_count += finiteness(access.type, address) != Finiteness::finite;
         });
-        if (!spoilt) continue;
+        if (!non_finite_count) continue;
         for_each_operand_element(step, access, [&](int64_t position, const uint8_t* address) {
             const Finiteness kind = finiteness(access.type, address);
             if (kind == Finiteness::finite) return;
@@ -117,8 +117,8 @@ void note_non_finite_results(const InstructionEnds& step) {
                     keep_worse(from, source.worst);
                 }
             }
-            // A scalar operand that is not finite spoils every element.
-            if (!from && spoilt == count) from = state.scalar;
+            // A scalar operand that is not finite reaches every element.
+            if (!from && non_finite_count == count) from = state.scalar;
             const bool is_new = !from || (!from->blame() && kind == Finiteness::nan);
             non_finite_makers[address] = is_new && step.traits.makes_values ? step.site
                                          : from                             ? from->maker

@@ -10,7 +10,7 @@
 namespace tilewright {
 namespace {
 
-constexpr size_t kRunsTold = 4;
+constexpr size_t kMaxReportedRuns = 4;
 
 // The first few of many ranges, and their total size.
 struct Runs {
@@ -19,7 +19,7 @@ struct Runs {
     int64_t bytes = 0;
 
     void add(int64_t begin, int64_t end) {
-        if (first.size() < kRunsTold) first.push_back({begin, end});
+        if (first.size() < kMaxReportedRuns) first.push_back({begin, end});
         ++count;
         bytes += end - begin;
     }

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <iterator>
 #include <string_view>
+#include <vector>
 
 #include "tilewright/operand.h"
 
@@ -69,5 +70,13 @@ private:
     static_assert(kTypeCount <= 32);
     uint32_t members_ = 0;
 };
+
+inline std::vector<const char*> names_of(TypeSet types) {
+    std::vector<const char*> names;
+    for (int type = 0; type < kTypeCount; ++type) {
+        if (types.has(Type(type))) names.push_back(name_of(Type(type)));
+    }
+    return names;
+}
 
 }  // namespace tilewright

@@ -68,13 +68,8 @@ bool Step::require_type(Type type, const char* form) {
 
 bool Step::require_type(Type type, TypeSet allowed) {
     if (allowed.has(type)) return true;
-    if (JsonObject* facts = fault_of_chip("chip.type")) {
-        std::vector<const char*> names;
-        for (int other = 0; other < kTypeCount; ++other) {
-            if (allowed.has(Type(other))) names.push_back(name_of(Type(other)));
-        }
-        facts->with("type", name_of(type)).with("allowed", names);
-    }
+    if (JsonObject* facts = fault_of_chip("chip.type"))
+        facts->with("type", name_of(type)).with("allowed", names_of(allowed));
     return false;
 }
 

@@ -1,7 +1,7 @@
 // Copies of whole rows: DataCopy by count and by blocks, DataCopyPad, and the filling of GM.
 #include "tilewright/copy.h"
 
-#include "instructions/copy_route.h"
+#include "instructions/copy_step.h"
 #include "instructions/cube_service.h"
 #include "instructions/padded_rows.h"
 #include "instructions/rules.h"

@@ -2,7 +2,7 @@
 #include <cstring>
 #include <vector>
 
-#include "instructions/copy_route.h"
+#include "instructions/copy_step.h"
 #include "instructions/cube_service.h"
 #include "tilewright/copy.h"
 #include "tilewright/rules.h"

@@ -67,7 +67,7 @@ void await(const std::optional<Signal>& reply) {
     if (reply) take_signal(current_core(), *reply, current_core().library_site);
 }
 
-void give_way() {
+void yield_to_partner() {
     const Core& core = current_core();
     if (core.kind == CoreKind::vector && core.block->core_count > 2) yield_fiber(Core::Status::waiting);
 }
@@ -94,7 +94,7 @@ Operand Stage::room_for(const Call& call, const Operand& like, int64_t bytes) {
     if (client.staged_bytes > share)
         unsupported(call, "Matmul tensors in UB that together outgrow the system workspace");
     const int64_t start = (core.block->position * lanes + core.sub_block_index) * share + offset_;
-    return advanced({workspace, like.type, like.element_bytes}, start);
+    return after_bytes({workspace, like.type, like.element_bytes}, start);
 }
 
 Operand in_cube_memory(const Operand& operand) {

@@ -27,7 +27,7 @@ private:
 
 void await(const std::optional<Signal>& reply);
 // Lets the block's other vector core make its next request, as on the chip they take turns.
-void give_way();
+void yield_to_partner();
 
 // Room in the calling core's part of the system workspace, through which data passes between UB and the cube.
 class Stage {

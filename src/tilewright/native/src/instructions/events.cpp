@@ -93,7 +93,7 @@ void Events::finish(Core& core) const {
         report(core, flag.is_set ? "flag.never-waited" : "deadlock.flag", flag.site, flag);
         if (!flag.is_set) core.launch->note_stopped();
     }
-    // Where sets and waits do not pair up, that is the cause, and has been told.
+    // Where sets and waits do not pair up, that is the cause, and has been reported.
     JsonObject* facts = ran_ahead_at_ && open_.empty() ? core.fault("unsupported", ran_ahead_at_) : nullptr;
     if (facts) facts->with("what", "work that waits for a flag which is set later in the program");
 }
@@ -143,21 +143,6 @@ void barrier_all(const Call& call) {
     Core& core = current_core();
     publish(PipesSynchronised{core});
     drain_pipes(core, call);
-}
-
-void flush_scalar_cache(const Call& call, const volatile void* address, bool whole) {
-    Core& core = current_core();
-    const Stamp stamp = core.order.issue("flush", Pipe::S, begin_call(core, call));
-    const auto* line = static_cast<const uint8_t*>(const_cast<const void*>(address));
-    if (whole) {
-        core.cache.invalidate_all();
-        core.trace.held_lines.forget_all();
-        core.global.flush(nullptr, stamp);
-    } else if (line) {
-        core.cache.invalidate(line);
-        core.trace.held_lines.forget(line);
-        core.global.flush(line, stamp);
-    }
 }
 
 }  // namespace tilewright

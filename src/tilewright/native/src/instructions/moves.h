@@ -7,7 +7,7 @@
 
 namespace tilewright {
 
-inline Operand advanced(Operand operand, int64_t bytes) {
+inline Operand after_bytes(Operand operand, int64_t bytes) {
     operand.ref.address += bytes;
     return operand;
 }

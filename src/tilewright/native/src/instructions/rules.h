@@ -3,6 +3,7 @@
 
 #include "dispatch/step.h"
 #include "tilewright/rules.h"
+#include "tilewright/vector.h"
 
 namespace tilewright {
 
@@ -10,5 +11,10 @@ namespace tilewright {
 void recommend_type(Step& step, const char* role, Type type, const char* form);
 void recommend_type(Step& step, const char* role, Type type, TypeSet documented);
 void recommend_before_buffers(Core& core, SiteId site);
+
+// The chip has no such instruction from one type to the other.
+void report_missing_pair(Step& step, Type from, Type to);
+// The same, or it has the cast only in other modes.
+void report_missing_cast(Step& step, Type from, Type to, Rounding rounding);
 
 }  // namespace tilewright

@@ -4,6 +4,7 @@
 #include "link/settings.h"
 #include "machine/launch_state.h"
 #include "tilewright/registers.h"
+#include "tilewright/sync.h"
 #include "tilewright/tensor.h"
 
 namespace tilewright {
@@ -24,6 +25,21 @@ int64_t sub_block_index() { return current_core().sub_block_index; }
 int64_t cores_of_kind_in_block() {
     const Core& core = current_core();
     return core.kind == CoreKind::cube ? 1 : std::max(core.block->core_count - 1, 1);
+}
+
+void flush_scalar_cache(const Call& call, const volatile void* address, bool whole) {
+    Core& core = current_core();
+    const Stamp stamp = core.order.issue("flush", Pipe::S, begin_call(core, call));
+    const auto* line = static_cast<const uint8_t*>(const_cast<const void*>(address));
+    if (whole) {
+        core.cache.invalidate_all();
+        core.trace.held_lines.forget_all();
+        core.global.flush(nullptr, stamp);
+    } else if (line) {
+        core.cache.invalidate(line);
+        core.trace.held_lines.forget(line);
+        core.global.flush(line, stamp);
+    }
 }
 
 int64_t read_system_clock(const Call& call) {

@@ -31,9 +31,9 @@ struct Masked {
     ByteMask mask;
 };
 
-void spoil_padded_mask(Scope& scope, const Matrix& shape, const ByteMask& mask, int64_t needed) {
+void overwrite_padded_mask(Scope& scope, const Matrix& shape, const ByteMask& mask, int64_t needed) {
     if (!mask.may_change || mask.columns == needed || shape.rows == 1) return;
-    scope.spoil(mask.tensor, "mask", bytes_of(mask.tensor.type, shape.rows * mask.columns));
+    scope.leave_undefined(mask.tensor, "mask", bytes_of(mask.tensor.type, shape.rows * mask.columns));
 }
 
 void keep_by_bits(Scope& scope, const Masked& masked, const View& dst, const View& src, float kept_share) {
@@ -64,7 +64,7 @@ void select_by_bytes(const Request& request, const Matrix& shape, const Operand&
     const Value tensor = formula.read_as_stored((keeps_zeros ? where_zero : elsewhere).tensor, "src");
     formula.write(dst, "dst", select(keeps, tensor, (keeps_zeros ? elsewhere : where_zero).scalar));
     formula.run(scope);
-    spoil_padded_mask(scope, shape, mask, shape.columns);
+    overwrite_padded_mask(scope, shape, mask, shape.columns);
 }
 
 void drop_out(const Request& request, const Matrix& shape, const Operand& dst, const Operand& src,
@@ -83,7 +83,7 @@ void drop_out(const Request& request, const Matrix& shape, const Operand& dst, c
         formula.write(dst, "dst", select(keeps, formula.read_as_stored(src, "src"), 0.0) * (1 / kept_share));
         formula.run(scope);
     }
-    spoil_padded_mask(scope, shape, mask, needed(shape.columns));
+    overwrite_padded_mask(scope, shape, mask, needed(shape.columns));
 }
 
 }  // namespace tilewright::library

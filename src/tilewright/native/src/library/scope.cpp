@@ -80,7 +80,7 @@ Scope::~Scope() {
     reset_mask_after(step);
     step.leave_scratch(area_.ref.address, max_taken_);
     if (needs_operands_apart_) check_apart();
-    if (reuses_source) spoil_sources();
+    if (reuses_source) leave_sources_undefined();
 }
 
 void Scope::check_apart() {
@@ -97,7 +97,7 @@ void Scope::check_apart() {
 }
 
 // The vendor's code keeps its intermediate values there, unless a result lies in the same place.
-void Scope::spoil_sources() {
+void Scope::leave_sources_undefined() {
     VectorStep step(call, "check");
     std::ranges::sort(results_, {}, &Use::begin);
     for (const Use& source : sources_) {
@@ -151,7 +151,7 @@ void Scope::recommend_zero_padding(const Operand& src, const Matrix& shape) {
     }
 }
 
-void Scope::spoil(const Operand& operand, const char* role, int64_t bytes) {
+void Scope::leave_undefined(const Operand& operand, const char* role, int64_t bytes) {
     reads(operand, role, bytes);
     if (operand.ref.end) bytes = std::min<int64_t>(bytes, operand.ref.end - operand.ref.address);
     VectorStep(call, "check").leave_scratch(operand.ref.address, bytes);
@@ -204,17 +204,19 @@ void Scope::use(const Operand& operand, const char* role, int64_t bytes, int64_t
         (written ? results_ : sources_).push_back({role, operand.ref.address, operand.ref.address + bytes});
     if (is_own || start + bytes <= 0 || start >= usable_) return;
     usable_ = std::max(start / kBlockBytes * kBlockBytes, taken_);
-    intruder_ = role;
+    overlapping_role_ = role;
 }
 
 bool Scope::has_room(int64_t bytes) {
     if (bytes <= room()) return true;
     Step step(call, Pipe::V, "check");
-    const char* kind = !area_.is_given ? "library.no-free-ub"
-                       : intruder_     ? "library.work-area-overlaps"
-                                       : "library.work-area-small";
+    const char* kind = !area_.is_given     ? "library.no-free-ub"
+                       : overlapping_role_ ? "library.work-area-overlaps"
+                                           : "library.work-area-small";
     if (auto* facts = step.fault(kind)) {
-        facts->with("needed", taken_ + bytes).with("bytes", usable_).with("role", intruder_ ? intruder_ : "");
+        facts->with("needed", taken_ + bytes)
+            .with("bytes", usable_)
+            .with("role", overlapping_role_ ? overlapping_role_ : "");
     }
     return false;
 }

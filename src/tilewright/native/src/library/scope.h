@@ -37,7 +37,7 @@ public:
     // Warns unless the rows are padded with zeros.
     void recommend_zero_padding(const Operand& src, const Matrix& shape);
     // For an operand that the vendor's code changes in a way that nothing may depend on.
-    void spoil(const Operand& operand, const char* role, int64_t bytes);
+    void leave_undefined(const Operand& operand, const char* role, int64_t bytes);
 
     // Checks an operand under the name that the user knows, and keeps the work area clear of it.
     void reads(const Operand& operand, const char* role, int64_t bytes, int64_t alignment = kBlockBytes);
@@ -60,13 +60,13 @@ private:
     };
 
     void check_apart();
-    void spoil_sources();
+    void leave_sources_undefined();
     void use(const Operand& operand, const char* role, int64_t bytes, int64_t alignment, bool written);
 
     LibraryCall inside_;
     WorkArea area_;
     int64_t usable_;
-    const char* intruder_ = nullptr;  // the operand that lies in the work area, and cuts it short
+    const char* overlapping_role_ = nullptr;  // the operand that lies in the work area, and cuts it short
     bool needs_operands_apart_;
     std::vector<Use> sources_, results_;  // kept only for those two checks
     int64_t taken_ = 0;

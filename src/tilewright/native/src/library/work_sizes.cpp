@@ -11,11 +11,11 @@ constexpr int64_t kFloatBytes = sizeof(float);
 // No formula keeps more values of one number a row at a time.
 constexpr int64_t kRowValues = 6;
 
-WorkBytes between(int64_t most, int64_t least) {
+WorkBytes between(int64_t max_bytes, int64_t min_bytes) {
     const auto narrow = [](int64_t bytes) {
         return static_cast<uint32_t>(bytes < INT32_MAX ? round_up(bytes, kBlockBytes) : INT32_MAX);
     };
-    return {narrow(most > least ? most : least), narrow(least)};
+    return {narrow(max_bytes > min_bytes ? max_bytes : min_bytes), narrow(min_bytes)};
 }
 
 // The values of each row, and the room to reduce or to unpack it.
@@ -77,7 +77,7 @@ WorkBytes bytes_for_pattern(Total total, const ge::Shape& shape, ge::DataType ty
     if (!has_bytes)
         return may_overwrite ? WorkBytes{0, 0} : bytes_for_totals(matrix, type == ge::DT_FLOAT16 ? 2 : 4);
     const WorkBytes rows = bytes_for_rows({matrix.rows, round_up(matrix.columns, kBlockBytes)}, 2);
-    return between(rows.most + 2 * matrix.rows, rows.least + 2 * matrix.rows);
+    return between(rows.max_bytes + 2 * matrix.rows, rows.min_bytes + 2 * matrix.rows);
 }
 
 WorkBytes bytes_for_broadcast(const ge::Shape& from, const ge::Shape& to, uint32_t type_bytes) {

@@ -10,7 +10,7 @@
 namespace tilewright {
 namespace {
 
-// Later taints are still tracked, but are told with the origin of the nearest one kept.
+// Later taints are still tracked, but are reported with the origin of the nearest one kept.
 constexpr size_t kMaxTaintsKept = 1024;
 constexpr int64_t kHugePageBytes = 2 << 20;
 

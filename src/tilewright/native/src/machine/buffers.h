@@ -38,7 +38,7 @@ public:
     }
     // Makes `count` buffers with consecutive ids, and returns the first id.
     uint32_t add(int64_t count) {
-        // A kernel that never resets its pool has all places taken, and has been told so.
+        // A kernel that never resets its pool has all places taken, which has been reported.
         for (size_t skipped = 0; skipped < kKept && !has_room_for(count); ++skipped) ++last_id_;
         for (int64_t made = 0; made < count; ++made) {
             const size_t place = last_id_ % kKept;

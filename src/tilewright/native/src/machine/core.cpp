@@ -13,9 +13,9 @@ void Core::start(LaunchState& owner, Block& own_block, int place_in_block) {
     block = &own_block;
     const int64_t first_core = block->position * block->core_count;
     index = first_core + place_in_block;
-    const bool is_helper = block->core_count > 1 && place_in_block > 0;
-    sub_block_index = is_helper ? place_in_block - 1 : 0;
-    block_index = is_helper ? block->index * (block->core_count - 1) + sub_block_index : block->index;
+    const bool follows_cube_core = block->core_count > 1 && place_in_block > 0;
+    sub_block_index = follows_cube_core ? place_in_block - 1 : 0;
+    block_index = follows_cube_core ? block->index * (block->core_count - 1) + sub_block_index : block->index;
     status = Status::ready;
     last_site = library_site = 0;
     library_depth = 0;

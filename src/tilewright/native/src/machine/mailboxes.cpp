@@ -4,25 +4,25 @@ namespace tilewright {
 
 Mailboxes::Sent Mailboxes::send(const Route& route, int64_t sender, const Knowledge& knowledge, SiteId site) {
     const std::lock_guard lock(mutex_);
-    Gathering& gathering = gatherings_[{route.channel, route.circle}];
-    const int64_t generation = gathering.sent_by[route.seat < 0 ? sender : route.seat]++;
-    const int64_t place = generation - gathering.delivered;
-    if (place == std::ssize(gathering.pending)) {
-        const Work identity = {route.channel, route.circle, static_cast<uint32_t>(generation)};
-        gathering.pending.push_back(std::make_shared<Signal>(Signal{knowledge, identity, site}));
+    SenderGroup& group = groups_[{route.channel, route.group}];
+    const int64_t generation = group.sent_by[route.rank < 0 ? sender : route.rank]++;
+    const int64_t place = generation - group.delivered;
+    if (place == std::ssize(group.pending)) {
+        const Work identity = {route.channel, route.group, static_cast<uint32_t>(generation)};
+        group.pending.push_back(std::make_shared<Signal>(Signal{knowledge, identity, site}));
     } else {
-        Knowledge& gathered = gathering.pending[place]->knowledge;
+        Knowledge& gathered = group.pending[place]->knowledge;
         const int64_t time = std::max(gathered.time, knowledge.time);
         gathered.learn(knowledge);
         gathered.time = time;
     }
-    const std::shared_ptr<Signal> signal = gathering.pending[place];
+    const std::shared_ptr<Signal> signal = group.pending[place];
     Sent sent{signal->identity, place + 1};
     if (++signal->senders < route.sender_count) return sent;
 
     signal->visible_from_round = route.within_block ? round_ : round_ + 1;
-    gathering.pending.pop_front();
-    ++gathering.delivered;
+    group.pending.pop_front();
+    ++group.delivered;
     for (const int64_t receiver : route.receivers) {
         auto& inbox = inboxes_[{route.channel, receiver}];
         inbox.push_back(signal);
@@ -48,9 +48,8 @@ std::vector<Mailboxes::Leftover> Mailboxes::leftovers() const {
     for (const auto& [address, inbox] : inboxes_) {
         if (!inbox.empty()) left.push_back({address.first, inbox.back()->sent_at, address.second});
     }
-    for (const auto& [address, gathering] : gatherings_) {
-        if (!gathering.pending.empty())
-            left.push_back({address.first, gathering.pending.back()->sent_at, kAnyCore});
+    for (const auto& [address, group] : groups_) {
+        if (!group.pending.empty()) left.push_back({address.first, group.pending.back()->sent_at, kAnyCore});
     }
     return left;
 }

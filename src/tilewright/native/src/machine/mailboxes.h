@@ -27,11 +27,11 @@ public:
 
     struct Route {
         uint32_t channel;  // what receivers wait on
-        uint32_t circle;   // tells apart the sets of senders that use one channel
+        uint32_t group;    // tells apart the sets of senders that use one channel
         int64_t sender_count;
         std::span<const int64_t> receivers;
         bool within_block;
-        int64_t seat = -1;  // which of the senders this is, where any core may be; else the core says
+        int64_t rank = -1;  // which of the senders this is, where any core may be; else the core says
     };
     struct Sent {
         Work identity;
@@ -52,7 +52,7 @@ public:
     std::vector<Leftover> leftovers() const;
 
 private:
-    struct Gathering {
+    struct SenderGroup {
         std::map<int64_t, int64_t> sent_by;
         int64_t delivered = 0;
         std::deque<std::shared_ptr<Signal>> pending;
@@ -60,7 +60,7 @@ private:
 
     std::mutex mutex_;
     int64_t round_ = 0;
-    std::map<std::pair<uint32_t, uint32_t>, Gathering> gatherings_;
+    std::map<std::pair<uint32_t, uint32_t>, SenderGroup> groups_;
     std::map<std::pair<uint32_t, int64_t>, std::deque<std::shared_ptr<const Signal>>> inboxes_;
 };
 

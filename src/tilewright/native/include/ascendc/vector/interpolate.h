@@ -27,10 +27,11 @@ void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0
     const LocalTensor<T> weights = products[hRepeat * kLanes];
     const int64_t weightsPerRepeat = repeatMode ? kBlocks : 1;
     // An even number of repeats at a time keeps Brcb's source aligned.
-    constexpr int64_t kMost = MAX_REPEAT_TIMES - 1;
+    constexpr int64_t kMaxRepeats = MAX_REPEAT_TIMES - 1;
     for (int64_t done = 0, all = (vRepeat * hRepeat * weightsPerRepeat + 7) / kBlocks; done < all;
-         done += kMost) {
-        Brcb(weights[done * kLanes], src1[done * kBlocks], all - done < kMost ? all - done : kMost, {});
+         done += kMaxRepeats) {
+        Brcb(weights[done * kLanes], src1[done * kBlocks],
+             all - done < kMaxRepeats ? all - done : kMaxRepeats, {});
     }
     for (int64_t row = 0; row < vRepeat; ++row) {
         const LocalTensor<T> result = dst[row * vROffset];

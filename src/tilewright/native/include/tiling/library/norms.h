@@ -90,7 +90,7 @@ inline bool GetGroupNormMaxMinTmpSize(const ge::Shape& srcShape, uint32_t, bool,
                                       TILEWRIGHT_SIZES) {
     const int64_t channels = groupNum ? srcShape.GetDim(1) / groupNum : 0;
     const uint32_t bytes =
-        tilewright::library::bytes_for_rows({channels, srcShape.GetDim(2) * srcShape.GetDim(3)}, 2).most;
+        tilewright::library::bytes_for_rows({channels, srcShape.GetDim(2) * srcShape.GetDim(3)}, 2).max_bytes;
     TILEWRIGHT_ANSWER(WorkBytes{bytes, bytes});
 }
 
@@ -99,7 +99,7 @@ inline bool GetRmsNormTilingInfo(const ge::Shape& srcShape, const ge::Shape& ori
                                  bool /*isBasicBlock*/ = false) {
     using namespace tilewright::library;
     fill_norm_tiling(srcShape, matrix_of(originSrcShape).columns, tiling);
-    return stackBufferByteSize >= bytes_for_norm(srcShape).least;
+    return stackBufferByteSize >= bytes_for_norm(srcShape).min_bytes;
 }
 
 inline bool GetDeepNormTilingInfo(const ge::Shape& srcShape, const ge::Shape& originSrcShape,
@@ -107,7 +107,7 @@ inline bool GetDeepNormTilingInfo(const ge::Shape& srcShape, const ge::Shape& or
                                   bool /*isBasicBlock*/, DeepNormTiling& tiling) {
     using namespace tilewright::library;
     fill_norm_tiling(srcShape, matrix_of(originSrcShape).columns, tiling);
-    return stackBufferSize >= bytes_for_norm(srcShape).least;
+    return stackBufferSize >= bytes_for_norm(srcShape).min_bytes;
 }
 
 inline bool GetBatchNormNDTilingInfo(const ge::Shape& srcShape, const ge::Shape& originSrcShape,
@@ -118,7 +118,7 @@ inline bool GetBatchNormNDTilingInfo(const ge::Shape& srcShape, const ge::Shape&
     const Matrix matrix = batch_matrix(srcShape, originSrcShape);
     tiling.originalBLength = matrix.rows;
     tiling.meanVarSize = matrix.columns;
-    return stackBufferByteSize >= bytes_for_columns(matrix, 2).least;
+    return stackBufferByteSize >= bytes_for_columns(matrix, 2).min_bytes;
 }
 
 inline void GetGroupNormNDTilingInfo(const ge::Shape& srcShape, uint32_t /*stackBufferSize*/,

@@ -28,7 +28,7 @@ inline bool GetMeanMaxMinTmpSize(uint32_t n, uint32_t srcTypeSize, uint32_t accT
 
 inline void GetMeanTmpBufferFactorSize(uint32_t typeSize, uint32_t& maxLiveNodeCount, uint32_t& extraBuffer) {
     using namespace tilewright::library;
-    answer({sizeof(float), bytes_for_rows({1, 1}, 1).least}, typeSize, maxLiveNodeCount, extraBuffer);
+    answer({sizeof(float), bytes_for_rows({1, 1}, 1).min_bytes}, typeSize, maxLiveNodeCount, extraBuffer);
 }
 
 #define TILEWRIGHT_PATTERN_SIZES(Name, total)                                                               \
@@ -75,7 +75,7 @@ inline bool TopKTilingFunc(const platform_ascendc::PlatformAscendC&, int32_t inn
                            uint32_t dataTypeSize, bool /*isInitIndex*/, TopKMode mode, bool /*isLargest*/,
                            TopkTiling& tiling) {
     if (dataTypeSize == 0 || inner % 32 != 0 || k < 1 || k > inner) return false;
-    tiling.tmpLocalSize = tilewright::library::bytes_for_top_k(inner, outter, mode).least / dataTypeSize;
+    tiling.tmpLocalSize = tilewright::library::bytes_for_top_k(inner, outter, mode).min_bytes / dataTypeSize;
     tiling.allDataSize = inner * outter;
     return true;
 }

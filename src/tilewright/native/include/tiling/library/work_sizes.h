@@ -1,5 +1,5 @@
 // How much of a temporary buffer each high-level API needs. The figures are ours, not the vendor's.
-// With the least, a call takes one repeat or one row at a time; the most lets it take everything at once.
+// With the minimum, a call takes one repeat or one row at a time; with the maximum, everything at once.
 #pragma once
 
 #include "graph/tensor.h"
@@ -28,9 +28,9 @@ inline constexpr WorkRate kGatherRate = {16, 32};
 inline constexpr WorkRate kPaddedGatherRate = {24, 32};
 inline constexpr WorkRate kConversionRate = {12, 32};
 
-inline bool answer(const WorkBytes& bytes, uint32_t& most, uint32_t& least) {
-    most = bytes.most;
-    least = bytes.least;
+inline bool answer(const WorkBytes& bytes, uint32_t& max_bytes, uint32_t& min_bytes) {
+    max_bytes = bytes.max_bytes;
+    min_bytes = bytes.min_bytes;
     return true;
 }
 
@@ -51,9 +51,9 @@ inline void answer(const WorkRate& rate, uint32_t type_bytes, uint32_t& tensors,
 #define TILEWRIGHT_MAX_AND_MIN(Name, bytes, ...)         \
     inline uint32_t Get##Name##MaxTmpSize(__VA_ARGS__) { \
         using namespace tilewright::library;             \
-        return (bytes).most;                             \
+        return (bytes).max_bytes;                        \
     }                                                    \
     inline uint32_t Get##Name##MinTmpSize(__VA_ARGS__) { \
         using namespace tilewright::library;             \
-        return (bytes).least;                            \
+        return (bytes).min_bytes;                        \
     }

@@ -1,5 +1,6 @@
 // DataCopy from L0C to UB, the way out of the cube on a chip with no Fixpipe.
 #include "instructions/cube/cube_step.h"
+#include "instructions/rules.h"
 #include "instructions/scale.h"
 #include "instructions/vector/formats.h"
 #include "tilewright/copy.h"
@@ -38,18 +39,13 @@ void copy_fractal(uint8_t* to, Type result, const uint8_t* from, Type source, co
     store_reals(result, to, values, kFractalSums);
 }
 
-void report_pair(Step& step, Type from, Type to) {
-    if (JsonObject* facts = step.fault_of_chip("vector.pair"))
-        facts->with("source", name_of(from)).with("target", name_of(to));
-}
-
 }  // namespace
 
 void copy_enhanced(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
                    const Enhancement& how) {
     if (src.ref.space != Space::L0C && src.type == dst.type) return copy_blocks(call, dst, src, bursts);
     Step step(call, pipe_from_l0c(Space::UB), "copy");
-    if (src.ref.space != Space::L0C) return report_pair(step, src.type, dst.type);
+    if (src.ref.space != Space::L0C) return report_missing_pair(step, src.type, dst.type);
     if (!step.require_route(Space::L0C, dst.ref.space) || !step.require_space(dst, "dst", Space::UB)) return;
     if (!how.in_fractals)
         unsupported(call, "DataCopy from L0C with a blockMode other than BLOCK_MODE_MATRIX");

@@ -51,20 +51,20 @@ void move_fractals(Step& step, const Operand& dst, const Operand& src, const Lay
 
 void move_transposed(Step& step, const Operand& dst, const Operand& src, const Layout& layout) {
     Shadow& shadow = step.core.shadow;
-    alignas(64) uint8_t square[kMaxSquareBytes], mask[kMaxSquareBytes], turned_mask[kMaxSquareBytes];
+    alignas(64) uint8_t square[kMaxSquareBytes], mask[kMaxSquareBytes], transposed_mask[kMaxSquareBytes];
     for (int64_t repeat = 0; repeat < layout.repeats; ++repeat) {
         const uint8_t* from = src.ref.address + layout.source_offset(repeat);
         transpose_square(src.type, square, from);
         const Origin origin = step.inputs_defined() ? 0 : shadow.origin(from, layout.read.bytes);
         if (origin) {
             read_state(shadow, from, layout.read.bytes, mask);
-            transpose_square(src.type, turned_mask, mask);
+            transpose_square(src.type, transposed_mask, mask);
         }
         for (int64_t fractal = 0; fractal < layout.written.outer.count; ++fractal) {
             uint8_t* to = dst.ref.address + layout.destination_offset(repeat, fractal);
             std::memcpy(to, square + fractal * kFractalBytes, kFractalBytes);
             if (origin) {
-                write_state(shadow, to, kFractalBytes, turned_mask + fractal * kFractalBytes, origin);
+                write_state(shadow, to, kFractalBytes, transposed_mask + fractal * kFractalBytes, origin);
             } else if (!step.inputs_defined()) {
                 shadow.set(to, kFractalBytes, 0);
             }

@@ -152,7 +152,7 @@ struct Arrangement {
     // Calls put(offset in the destination, fractal).
     template <typename Put>
     void place(const uint8_t* strips, Put&& put) const {
-        alignas(64) uint8_t square[kMaxSquareBytes], turned[kMaxSquareBytes];
+        alignas(64) uint8_t square[kMaxSquareBytes], transposed[kMaxSquareBytes];
         for (int64_t i = 0; i < down; ++i) {
             for (int64_t j = 0; j < across; ++j) {
                 const uint8_t* from = strips + j * parts * strip_bytes + i * kFractalBytes;
@@ -162,11 +162,11 @@ struct Arrangement {
                 }
                 for (int64_t part = 0; part < parts; ++part)
                     std::memcpy(square + part * kFractalBytes, from + part * strip_bytes, kFractalBytes);
-                transpose_square(type, turned, square);
+                transpose_square(type, transposed, square);
                 for (int64_t part = 0; part < parts; ++part) {
                     const int64_t depth = i * parts + part;
                     const int64_t fractal = to_right || in_nz ? depth * across + j : j * down * parts + depth;
-                    if (fractal < fractals) put(fractal * kFractalBytes, turned + part * kFractalBytes);
+                    if (fractal < fractals) put(fractal * kFractalBytes, transposed + part * kFractalBytes);
                 }
             }
         }

@@ -1,37 +1,13 @@
-// Mmad: its rules, the layouts of its operands, and the way of undefined values through it.
+// Mmad: its rules, what it reads and writes, and what its sums start from.
 #include <cfloat>
 
-#include "instructions/cube/cube_step.h"
-#include "instructions/cube/tile_product.h"
+#include "instructions/cube/multiplier.h"
 #include "instructions/vector/formats.h"
-#include "link/settings.h"
-#include "machine/launch_state.h"
 
 namespace tilewright {
 namespace {
 
 constexpr int64_t kMaxExtent = 4095;
-
-struct Hf32Register {
-    bool enabled = false;
-    Ties ties = Ties::to_even;
-
-    void finish(Core& core) const {
-        if (enabled) core.left_modes.hf32 = core.launch->site;
-    }
-
-    // HF32 is taken to keep 11 of a float's 23 bits of fraction: see docs/numerics.md.
-    void round(float* values, int64_t count) const {
-        constexpr uint32_t kDropped = (1u << 12) - 1;
-        for (int64_t i = 0; i < count; ++i) {
-            const auto bits = __builtin_bit_cast(uint32_t, values[i]);
-            const uint32_t up =
-                kDropped / 2 + (ties == Ties::to_even ? bits >> 12 & 1 : ties == Ties::away_from_zero);
-            values[i] =
-                values[i] != values[i] ? values[i] : __builtin_bit_cast(float, (bits + up) & ~kDropped);
-        }
-    }
-};
 
 // The cube waits by itself for the sum that it adds to only where that has ten fractals or more.
 struct LatestSum {
@@ -50,224 +26,11 @@ struct LatestSum {
     SiteId site = 0;
 };
 
-// A or B. Both hold k along their lines, with a line for each row of A and for each column of B.
-struct Factor {
-    const uint8_t* address;
-    Type type;
-    int64_t lines;
-    int64_t depth;
-    int64_t depth_pitch;              // in bytes, from one fractal to the next along k
-    int64_t line_pitch;               // and along m or n
-    const uint8_t* scales = nullptr;  // in BlockScales
-
-    int64_t steps() const { return ceil_div(depth, line_length(type)); }
-    const uint8_t* line(int64_t index, int64_t step) const {
-        return address + index / kFractalLines * line_pitch + index % kFractalLines * kBlockBytes +
-               step * depth_pitch;
-    }
-    Footprint footprint() const {
-        if (lines == 1) return {bytes_of(type, depth)};
-        const Stride along_k{steps(), depth_pitch}, across{lines / kFractalLines, line_pitch};
-        return depth_pitch == kFractalBytes ? Footprint{kFractalBytes, along_k, across}
-                                            : Footprint{kFractalBytes, across, along_k};
-    }
-};
-
-// In Zz or Nz, except that a single row is simply contiguous.
-Factor left_factor(const Operand& a, const Product& product) {
-    const bool in_nz = settings().left_factor_in_nz;
-    if (product.m == 1 && !product.is_sparse && !(in_nz && product.pads_single_row))
-        return {a.ref.address, a.type, 1, product.k, kBlockBytes, 0};
-    const int64_t lines = round_up(product.m, kFractalLines);
-    if (in_nz) return {a.ref.address, a.type, lines, product.k, lines * kBlockBytes, kFractalBytes};
-    const int64_t line = line_length(a.type);
-    const int64_t granule = product.is_sparse ? 2 * line : product.aligns_k ? square_side(a.type) : line;
-    return {a.ref.address, a.type,        lines,
-            product.k,     kFractalBytes, round_up(product.k, granule) / line * kFractalBytes};
-}
-
-// In Zn.
-Factor right_factor(const Operand& b, const Product& product) {
-    const int64_t lines = round_up(product.n, kFractalLines);
-    const int64_t depth = product.is_sparse ? 2 * ceil_div(product.k, 4) : product.k;
-    return {b.ref.address, b.type, lines, depth, lines * kBlockBytes, kFractalBytes};
-}
-
 // Call it after admit(), which has shown that the factor, and so its scales, lie in their memories.
 const uint8_t* scales_of(Core& core, const Operand& factor) {
     const Space space = factor.ref.space;
     return core.state<BlockScales>().beside(space).data() +
            (factor.ref.address - core.memory.begin(space)) / BlockScales::kAddressDivisor;
-}
-
-// The lines from `first_line` of one fractal, whose elements have 4 or 8 bits.
-void unpack_small_floats(float* to, const Factor& factor, int64_t first_line, int64_t step, int64_t lines) {
-    const float* values = small_float_values(factor.type);
-    const uint8_t* from = factor.line(first_line, step);
-    const int64_t length = line_length(factor.type);
-    for (int64_t i = 0; i < lines * length; ++i)
-        to[i] = values[length == kBlockBytes ? from[i] : from[i / 2] >> i % 2 * 4 & 15];
-    constexpr int64_t kDepth = BlockScales::kDepth;
-    for (int64_t i = 0; factor.scales && i < lines * length; i += kDepth) {
-        const int64_t group = (step * length + i % length) / kDepth;
-        const int64_t block = first_line / kFractalLines * (factor.depth / kDepth / 2) + group / 2;
-        const float scale =
-            small_float_values(Type::e8m0)[factor.scales[block * kBlockBytes + i / length * 2 + group % 2]];
-        for (int64_t j = i; j < i + kDepth; ++j) to[j] *= scale;
-    }
-}
-
-// Memory for unpacked operands, kept by each thread: nothing yields while it is in use.
-float* scratch(int64_t count) {
-    constexpr int64_t kCacheLine = 64;
-    thread_local std::vector<float> floats;
-    if (std::ssize(floats) < count + kCacheLine) floats.resize(count + kCacheLine);
-    return reinterpret_cast<float*>(round_up(reinterpret_cast<intptr_t>(floats.data()), kCacheLine));
-}
-
-class Multiplier {
-public:
-    Multiplier(Core& core, const Factor& a, const Factor& b, bool is_sparse)
-        : core_(core),
-          a_(a),
-          b_(b),
-          line_(line_length(a.type)),
-          is_sparse_(is_sparse),
-          hf32_(core.state<Hf32Register>()) {}
-
-    void add_to(uint8_t* result, int64_t panel_bytes) {
-        const int64_t panels = b_.lines / kFractalLines;
-        float* left = scratch(a_.lines * kLeftPitch + b_.lines * kSliceDepth);
-        float* right = left + a_.lines * kLeftPitch;
-        for (int64_t first = 0; first < a_.depth; first += kSliceDepth) {
-            const int64_t depth = std::min(kSliceDepth, a_.depth - first);
-            unpack_left(left, first, depth);
-            for (int64_t panel = 0; panel < panels; ++panel) {
-                float* to = right + panel * kSliceDepth * kFractalLines;
-                is_sparse_ ? spread_panel(to, panel, first, depth) : unpack_panel(to, panel, first, depth);
-            }
-            add_product({left, right, a_.lines, depth, panels, result, panel_bytes, is_integer(a_.type)});
-        }
-    }
-
-private:
-    const float* unpack(const Factor& factor, int64_t first_line, int64_t k, int64_t lines) {
-        if (!is_real(factor.type) && !is_integer(factor.type)) {
-            unpack_small_floats(buffer_, factor, first_line, k / line_, lines);
-            return buffer_;
-        }
-        const int64_t count = lines * line_;
-        const float* values = load_reals(factor.type, factor.line(first_line, k / line_), buffer_, count);
-        if (a_.type != Type::f32 || !hf32_.enabled) return values;
-        std::memcpy(buffer_, values, count * sizeof(float));
-        hf32_.round(buffer_, count);
-        return buffer_;
-    }
-
-    void unpack_left(float* to, int64_t first, int64_t depth) {
-        constexpr int64_t kPiece = line_length(Type::f32);
-        const int64_t lines = std::min(a_.lines, kFractalLines);
-        for (int64_t row = 0; row < a_.lines; row += lines) {
-            for (int64_t k = 0; k < depth; k += line_) {
-                const float* values = unpack(a_, row, first + k, lines);
-                for (int64_t piece = 0; piece < line_; piece += kPiece) {
-                    for (int64_t i = 0; i < lines; ++i)
-                        std::memcpy(to + (row + i) * kLeftPitch + k + piece, values + i * line_ + piece,
-                                    kBlockBytes);
-                }
-            }
-        }
-    }
-
-    void unpack_panel(float* to, int64_t panel, int64_t first, int64_t depth) {
-        for (int64_t k = 0; k < depth; k += line_, to += line_ * kFractalLines) {
-            const float* values = unpack(b_, panel * kFractalLines, first + k, kFractalLines);
-            switch (line_) {
-                case 8: transpose<float, kFractalLines, 8>(to, values); break;
-                case 16: transpose<float, kFractalLines, 16>(to, values); break;
-                case 32: transpose<float, kFractalLines, 32>(to, values); break;
-                default: transpose<float, kFractalLines, 64>(to, values);
-            }
-        }
-    }
-
-    // A pair fills two of four places: its first one of the first three, its second one of the last three.
-    void spread_panel(float* to, int64_t panel, int64_t first, int64_t depth) {
-        constexpr int64_t kPacked = SparseIndex::kElementsPerByte;
-        const std::vector<uint8_t>& index = core_.state<SparseIndex>().bytes;
-        std::fill_n(to, kSliceDepth * kFractalLines, 0.0f);
-        for (int64_t column = 0; column < kFractalLines; ++column) {
-            for (int64_t k = 0; k < round_up(depth, 4) / 2; ++k) {
-                const uint8_t* element =
-                    b_.line(panel * kFractalLines + column, (first / 2 + k) / line_) + k % line_;
-                const int64_t place = element - core_.memory.begin(Space::L0B);
-                const int64_t shift = std::min(index[place / kPacked] >> place % kPacked * 2 & 3, 2) + k % 2;
-                to[(k / 2 * 4 + shift) * kFractalLines + column] += static_cast<int8_t>(*element);
-            }
-        }
-    }
-
-    Core& core_;
-    const Factor &a_, &b_;
-    const int64_t line_;
-    const bool is_sparse_;
-    const Hf32Register& hf32_;
-    alignas(64) float buffer_[kFractalLines * line_length(Type::i4)];
-};
-
-// The origin of each line, as far as `bytes` along k.
-std::vector<Origin> line_origins(const Shadow& shadow, const Factor& factor, int64_t bytes) {
-    std::vector<Origin> origins(factor.lines);
-    const int64_t together = std::min(factor.lines, kFractalLines);
-    for (int64_t first = 0; first < factor.lines; first += together) {
-        for (int64_t at = 0; at < bytes; at += kBlockBytes) {
-            if (!shadow.origin(factor.line(first, at / kBlockBytes), together * kBlockBytes)) continue;
-            for (int64_t i = first; i < first + together; ++i) {
-                const uint8_t* line = factor.line(i, at / kBlockBytes);
-                origins[i] = worse(origins[i], shadow.origin(line, std::min(kBlockBytes, bytes - at)));
-            }
-        }
-    }
-    return origins;
-}
-
-// How far along k the first `lines` hold anything but zeros.
-int64_t nonzero_bytes(const Factor& factor, int64_t lines) {
-    for (int64_t at = bytes_of(factor.type, factor.depth) - 1; at >= 0; --at) {
-        for (int64_t i = 0; i < lines; ++i) {
-            if (factor.line(i, at / kBlockBytes)[at % kBlockBytes]) return at + 1;
-        }
-    }
-    return 0;
-}
-
-// An undefined element spoils its own row or column of the result, and no other.
-void follow_undefined(Shadow& shadow, const Factor& a, const Factor& b, const Product& product,
-                      uint8_t* result, const Footprint& written) {
-    int64_t a_bytes = bytes_of(a.type, a.depth), b_bytes = bytes_of(b.type, b.depth);
-    // Unlike a NaN, any integer is harmless where the other factor pads k with zeros.
-    if (is_integer(a.type) && !product.is_sparse) {
-        b_bytes = nonzero_bytes(a, product.m);
-        if (b_bytes == a_bytes) a_bytes = nonzero_bytes(b, product.n);
-    }
-    const std::vector<Origin> rows = line_origins(shadow, a, a_bytes),
-                              columns = line_origins(shadow, b, b_bytes);
-    for (int64_t panel = 0; panel < written.inner.count; ++panel) {
-        uint8_t* lines = result + panel * written.inner.bytes;
-        // What was undefined before has now been computed on.
-        const Origin earlier = shadow.origin(lines, written.bytes);
-        if (earlier && !(earlier & kComputed))
-            shadow.flow(lines, sizeof(float), {{lines, sizeof(float)}}, written.bytes / sizeof(float));
-        for (int64_t first = 0, end; first < kFractalLines; first = end) {
-            const Origin* origins = &columns[panel * kFractalLines];
-            for (end = first + 1; end < kFractalLines && origins[end] == origins[first];) ++end;
-            for (int64_t row = 0; row < a.lines; ++row) {
-                if (!rows[row] && !origins[first]) continue;
-                shadow.set(lines + row * kResultLineBytes + first * sizeof(float),
-                           (end - first) * sizeof(float), worse(rows[row], origins[first]));
-            }
-        }
-    }
 }
 
 // With zeros if there is no bias.
@@ -371,7 +134,7 @@ void multiply(const Call& call, const Operand& c, const Operand& a, const Operan
     }
     if (product.addend != Addend::result)
         start_result(step, c.ref.address, written, adds_bias ? table.ref.address : nullptr);
-    Multiplier(core, left, right, product.is_sparse).add_to(c.ref.address, written.inner.bytes);
+    add_factors_product(core, left, right, product.is_sparse, c.ref.address, written.inner.bytes);
     if (c.type == Type::f32 && core.state<SaturationRegister>().floats) saturate_sums(c.ref.address, written);
     if (!step.inputs_defined()) follow_undefined(core.shadow, left, right, product, c.ref.address, written);
 }

@@ -47,32 +47,25 @@ private:
             // The chip rounds the product before it adds.
             row_of(Operation::mul).reals(first, a, b, count);
             if (modes_.floats) saturate(to_, first, count);
-            settle(to_, first, count);
+            round_to_type(to_, first, count);
             a = first;
             b = c;
         }
         if (flushes_) {
-            a = without_subnormals(first, a, count);
-            if (has_src1_) b = without_subnormals(second_, b, count);
+            a = without_subnormals(from_, first, a, count);
+            if (has_src1_) b = without_subnormals(from_, second_, b, count);
         } else if (to_ == Type::f32) {
             return row_.reals(reinterpret_cast<float*>(batch.dst), a, b, count);
         }
         row_.reals(result, a, b, count);
-        if (flushes_) without_subnormals(result, result, count);
+        if (flushes_) without_subnormals(from_, result, result, count);
         if (is_real(to_)) {
             if (modes_.floats) saturate(to_, result, count);
             return store_reals(to_, batch.dst, result, count);
         }
-        settle(from_, result, count);
+        round_to_type(from_, result, count);
         round_to_whole(Rounding::even, result, result, count);
         store_whole_reals(to_, batch.dst, result, count, true);
-    }
-
-    const float* without_subnormals(float* to, const float* from, int64_t count) const {
-        const float smallest = from_ == Type::f16 ? 0x1p-14f : 0x1p-126f;
-        for (int64_t i = 0; i < count; ++i)
-            to[i] = __builtin_fabsf(from[i]) < smallest ? __builtin_copysignf(0, from[i]) : from[i];
-        return to;
     }
 
     const bool flushes_ = opcode_of(row_.opcode).flushes;
@@ -187,8 +180,8 @@ private:
 void check_types(VectorStep& step, const OperationRow& row, Type from, Type to) {
     if (from == to && row.trait != Trait::converts) {
         step.require_type(from);
-    } else if (step.answers_for_types() && !opcode_of(row.opcode).has_pair(from, to)) {
-        step.lacks_pair(from, to);
+    } else if (step.checks_types() && !opcode_of(row.opcode).has_pair(from, to)) {
+        report_missing_pair(step, from, to);
     }
 }
 
@@ -232,7 +225,7 @@ void apply(VectorStep& step, const OperationRow& row, const Extent& extent, cons
             facts->with("what", std::string(row.opcode) + " on " + name_of(from));
         step.core.stop();
     } else {
-        step.spoil(result, lanes);
+        step.leave_undefined(result, lanes);
     }
 }
 

@@ -1,6 +1,4 @@
 // Cast and ScalarCast.
-#include <string>
-
 #include "instructions/vector/formats.h"
 #include "instructions/vector/lanewise.h"
 #include "instructions/vector/rounding.h"
@@ -11,23 +9,11 @@ namespace {
 
 using enum Type;
 
-std::string mode_name(int mode) {
-    return std::string("CAST_") + kRoundingNames[mode % std::size(kRoundingNames)];
-}
-
 void check_cast(VectorStep& step, Rounding rounding, Type from, Type to) {
     const unsigned allowed = architecture().cast_modes[index_of(from)][index_of(to)];
     const int asked = static_cast<int>(rounding);
-    if ((asked < std::ssize(kRoundingNames) && allowed >> asked & 1) || !step.answers_for_types()) return;
-    if (!allowed) return step.lacks_pair(from, to);
-    if (auto* facts = step.fault_of_chip("cast.mode")) {
-        std::string modes;
-        for (int mode = 0; allowed >> mode != 0; ++mode) {
-            if (allowed >> mode & 1) modes.append(modes.empty() ? "" : ", ").append(mode_name(mode));
-        }
-        facts->with("source", name_of(from)).with("target", name_of(to));
-        facts->with("modes", modes).with("mode", mode_name(asked));
-    }
+    if ((asked < std::ssize(kRoundingNames) && allowed >> asked & 1) || !step.checks_types()) return;
+    report_missing_cast(step, from, to, rounding);
 }
 
 void convert(Rounding rounding, Type from, Type to, const SaturationRegister& modes, const Batch& batch) {
@@ -98,7 +84,7 @@ void cast(const Call& call, Rounding rounding, const Extent& extent, const Strid
         if (architecture().cast_modes[index_of(from)][index_of(to)])
             unsupported(call,
                         (std::string("this Cast from ") + name_of(from) + " to " + name_of(to)).c_str());
-        return step.spoil(step.stream(dst, kUnaryDst, lanes), lanes);
+        return step.leave_undefined(step.stream(dst, kUnaryDst, lanes), lanes);
     }
     if (from == i4 || to == i4) check_whole_bytes(step, lanes);
     Conversion(rounding, step.core.state<SaturationRegister>()).run_unary(step, lanes, dst, src);

@@ -161,7 +161,7 @@ void compare(const Call& call, Relation relation, const Extent& extent, const Op
     step.recommend_type("dst", dst.type, src1.tensor ? "cmpv.result" : "cmpvs.result");
     const Lanes all = Lanes::leading(lanes.width, lanes.width, lanes.repeats);
     const Stream result = Stream::packed(dst, "dst", 1, lanes.width / 8);
-    if (!is_real(type) && (!is_integer(type) || type == Type::u64)) return step.spoil(result, all);
+    if (!is_real(type) && (!is_integer(type) || type == Type::u64)) return step.leave_undefined(result, all);
 
     const Stream first = step.stream(src0, src1.tensor ? kBinarySrc0 : kUnarySrc, lanes);
     const Stream second = src1.tensor ? step.stream(*src1.tensor, kBinarySrc1, lanes) : first;

@@ -61,7 +61,7 @@ void create_index(const Call& call, const Extent& extent, const Strided& dst, Sc
     if (lanes.empty()) return;
     step.require_type(first.type);
     const Stream result = step.stream(dst, kUnaryDst, lanes);
-    if (!is_real(first.type) && !is_integer(first.type)) return step.spoil(result, lanes);
+    if (!is_real(first.type) && !is_integer(first.type)) return step.leave_undefined(result, lanes);
     Counting(first).run(step, lanes, result, {});
 }
 

@@ -135,7 +135,7 @@ void store_reals(Type type, uint8_t* to, const float* values, int64_t count) {
     }
 }
 
-void settle(Type type, float* values, int64_t count) {
+void round_to_type(Type type, float* values, int64_t count) {
     if (type == Type::f32) return;
     Chunk<uint16_t> narrow;
     store_reals(type, reinterpret_cast<uint8_t*>(narrow.values), values, count);

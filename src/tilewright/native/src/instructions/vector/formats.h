@@ -41,7 +41,14 @@ const float* load_reals(Type type, const uint8_t* from, float* buffer, int64_t c
 // To a real type, rounding to nearest.
 void store_reals(Type type, uint8_t* to, const float* values, int64_t count);
 // Leaves what storing as `type` and loading again would give.
-void settle(Type type, float* values, int64_t count);
+void round_to_type(Type type, float* values, int64_t count);
+// The result is `to`, which may be `from`.
+inline const float* without_subnormals(Type type, float* to, const float* from, int64_t count) {
+    const float smallest = type == Type::f16 ? 0x1p-14f : 0x1p-126f;
+    for (int64_t i = 0; i < count; ++i)
+        to[i] = __builtin_fabsf(from[i]) < smallest ? __builtin_copysignf(0, from[i]) : from[i];
+    return to;
+}
 // For a 16-bit type: infinities and overflows become its largest values, and NaN becomes 0.
 void saturate(Type type, float* values, int64_t count);
 

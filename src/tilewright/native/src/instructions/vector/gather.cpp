@@ -139,7 +139,7 @@ private:
 constexpr uint8_t kPatterns[] = {0, 0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF};
 
 // Which lanes GatherMask keeps: by the bits of a tensor, or by a built-in pattern.
-struct Sieve {
+struct KeptLanes {
     // Calls visit(repeat, lane).
     template <typename Visit>
     void for_each_kept(Visit&& visit) const {
@@ -181,7 +181,7 @@ void gather(const Call& call, const Extent& extent, const Strided& dst, const Op
     if (lanes.empty()) return;
     step.require_type(src.type);
     const Stream result = step.stream(dst, {"dst", "dstBlkStride", 16, "dstRepStride", 16}, lanes);
-    if (src.type == Type::i4 || src.type == Type::opaque) return step.spoil(result, lanes);
+    if (src.type == Type::i4 || src.type == Type::opaque) return step.leave_undefined(result, lanes);
     Gathering(step, lanes, src, offsets, base, src.element_bytes).run(result);
 }
 
@@ -220,12 +220,12 @@ uint64_t gather_mask(const Call& call, const Compaction& compaction, const Opera
     const int64_t pattern_stride = tensor ? step.narrowed("src1RepeatStride", tensor->repeat_stride, 8) : 0;
     const Stream pattern =
         Stream::packed(tensor ? tensor->operand : dst, "src1Pattern", 1, pattern_stride * kBlockBytes);
-    const Sieve sieve{lanes, tensor ? &pattern : nullptr, kPatterns[compaction.pattern]};
+    const KeptLanes kept_lanes{lanes, tensor ? &pattern : nullptr, kPatterns[compaction.pattern]};
     const bool known =
         width <= settings().ub_bytes &&
         (!tensor || step.can_peek(pattern.at(0, 0), pattern.offset(lanes.repeats - 1, width - 1) + 1));
     int64_t kept = 0;
-    if (known) sieve.for_each_kept([&](int64_t, int64_t) { ++kept; });
+    if (known) kept_lanes.for_each_kept([&](int64_t, int64_t) { ++kept; });
     step.writes(dst, "dst", {kept * size});
     step.reads(source, lanes);
     if (tensor) step.reads(pattern, lanes);
@@ -234,18 +234,18 @@ uint64_t gather_mask(const Call& call, const Compaction& compaction, const Opera
     if (dst.ref.address > src.operand.ref.address) check_disjoint(step, "src0");
 
     Shadow& shadow = step.core.shadow;
-    const Origin doubt = step.inputs_defined() ? 0 : sieve.origin(shadow);
+    const Origin pattern_origin = step.inputs_defined() ? 0 : kept_lanes.origin(shadow);
     uint8_t* to = dst.ref.address;
     const uint8_t* end = to + kept * size;
     with_width(bits, [&]<typename T>(T) {
-        sieve.for_each_kept([&](int64_t repeat, int64_t lane) {
+        kept_lanes.for_each_kept([&](int64_t repeat, int64_t lane) {
             if (to == end) return;  // the result has overwritten the pattern
             if (!step.inputs_defined()) shadow.copy(to, source.at(repeat, lane), size);
             std::memmove(to, source.at(repeat, lane), sizeof(T));
             to += sizeof(T);
         });
     });
-    if (doubt) step.fault("gather.undefined-pattern", provenance_of(doubt).site);
+    if (pattern_origin) step.fault("gather.undefined-pattern", provenance_of(pattern_origin).site);
     return kept;
 }
 

@@ -119,7 +119,7 @@ private:
         }
         if (type_ == Type::f32) return;
         if (saturates_) saturate(type_, to, count);
-        if (reduction_ == Reduction::sum) settle(type_, to, count);
+        if (reduction_ == Reduction::sum) round_to_type(type_, to, count);
     }
 
     VectorStep& step_;
@@ -214,7 +214,7 @@ void reduce_groups(const Call& call, Reduction reduction, Group group, const Ext
     const Lanes lanes = step.lanes(extent, bits_of(type));
     if (lanes.empty()) return;
     step.require_type(type);
-    if (dst.type != type) step.lacks_pair(type, dst.type);
+    if (dst.type != type) report_missing_pair(step, type, dst.type);
     step.require(group != Group::pair || reduction == Reduction::sum, "reduceType",
                  static_cast<int64_t>(reduction), "SUM");
 
@@ -227,7 +227,7 @@ void reduce_groups(const Call& call, Reduction reduction, Group group, const Ext
     const int64_t unit = ceil_div(groups.width * bits, 8);
     if (lanes.repeats > 1) dst_stride = step.narrowed("dstRepStride", dst_stride, 16);
     const Stream result = Stream::packed(dst, "dst", bits, dst_stride * unit);
-    if (!is_real(type) || !is_real(dst.type)) return step.spoil(result, groups);
+    if (!is_real(type) || !is_real(dst.type)) return step.leave_undefined(result, groups);
 
     const Stream source = step.stream(src, kSource, lanes);
     step.writes(result, groups, std::min(unit, kBlockBytes));
@@ -250,7 +250,8 @@ void reduce_all(const Call& call, Reduction reduction, const Extent& extent, con
     step.require_type(type);
     const ResultOrder order = with_index ? ResultOrder::value_index : ResultOrder::value;
     const int bits = result_bits(type, order);
-    if (!is_real(type)) return step.spoil(Stream::packed(dst, "dst", bits, 0), Lanes::counted(1, 1));
+    if (!is_real(type))
+        return step.leave_undefined(Stream::packed(dst, "dst", bits, 0), Lanes::counted(1, 1));
     if (with_index && type == Type::f16)
         step.require_range("the last index", lanes.total_reach() - 1, 0, UINT16_MAX);
 

@@ -88,8 +88,8 @@ void cast_dequant(const Call& call, const Extent& extent, const Strided& dst, co
     if (lanes.empty()) return;
     if (from == i32 && to == f16) return ScaledToHalf(step).run_unary(step, lanes, dst, src);
     if (from != i16 || (to != i8 && to != u8)) {
-        step.lacks_pair(from, to);
-        return step.spoil(step.stream(dst, kUnaryDst, lanes), lanes);
+        report_missing_pair(step, from, to);
+        return step.leave_undefined(step.stream(dst, kUnaryDst, lanes), lanes);
     }
 
     // The 16 results of a block fill one half of a block.
@@ -128,8 +128,8 @@ void add_deq_relu(const Call& call, const Extent& extent, const Strided& dst, co
     if (lanes.empty()) return;
     const Stream result = step.stream(dst, kBinaryDst, lanes);
     if (src0.operand.type != i32 || dst.operand.type != f16) {
-        step.lacks_pair(src0.operand.type, dst.operand.type);
-        return step.spoil(result, lanes);
+        report_missing_pair(step, src0.operand.type, dst.operand.type);
+        return step.leave_undefined(result, lanes);
     }
     step.core.state<LocalBudget>().reserve(settings().reserved_ub_bytes, step.site);
     const Stream first = step.stream(src0, kBinarySrc0, lanes),

@@ -108,7 +108,7 @@ void select(const Call& call, SelectMode mode, const Extent& extent, const Strid
     step.require_type(type);
     if (bits) step.recommend_type("selMask", bits->type, "sel.mask");
     const Stream result = step.stream(dst, kBinaryDst, lanes);
-    if (type == Type::i4) return step.spoil(result, lanes);
+    if (type == Type::i4) return step.leave_undefined(result, lanes);
 
     const Strided* tensor = src1 ? src1->tensor : nullptr;
     if (tensor) {

@@ -38,7 +38,7 @@ void sort_repeat(VectorStep& step, Type type, uint8_t* dst, const uint8_t* score
             step.inputs_defined() ? 0 : shadow.origin(indices + i * kIndexBytes, kIndexBytes);
     }
     if (!step.inputs_defined()) {
-        // One undefined score puts every place in doubt.
+        // One undefined score makes every place undefined.
         const Origin origin = shadow.origin(scores, kSorted * size);
         shadow.set(dst, sizeof records, origin);
         for (int i = 0; i < kSorted && !origin; ++i) {
@@ -94,8 +94,8 @@ Counts walk(const Merge& merge, const Counts& lengths, int64_t offset, Take&& ta
 int64_t total(const Counts& counts) { return counts[0] + counts[1] + counts[2] + counts[3]; }
 
 // Of the scores that had a say in the order: those taken, and the next of each queue.
-Origin doubt_in(const Shadow& shadow, const Merge& merge, const Counts& lengths, const Counts& taken,
-                int64_t offset) {
+Origin origin_of_order(const Shadow& shadow, const Merge& merge, const Counts& lengths, const Counts& taken,
+                       int64_t offset) {
     Origin found = 0;
     for (int queue = 0; queue < kMergeQueues; ++queue) {
         const Operand& records = merge.queues[queue];
@@ -117,7 +117,7 @@ void sort32(const Call& call, int64_t repeats, const Operand& dst, const Operand
     if (lanes.empty()) return;
     step.require_type(scores.type);
     const Stream result = Stream::packed(dst, "dst", kRecordBytes * 8, kSorted * kRecordBytes);
-    if (!is_real(scores.type)) return step.spoil(result, lanes);
+    if (!is_real(scores.type)) return step.leave_undefined(result, lanes);
     const Stream first = Stream::packed(scores, "src0", bits_of(scores.type), kSorted * scores.element_bytes);
     const Stream second = Stream::packed(indices, "src1", kIndexBytes * 8, kSorted * kIndexBytes);
     step.writes(result, lanes);
@@ -173,7 +173,8 @@ void merge_sorted(const Call& call, const Operand& dst, const Merge& merge) {
 
     Shadow& shadow = step.core.shadow;
     for (int64_t offset = 0; offset < repeats * step_bytes; offset += step_bytes) {
-        const Origin doubt = step.inputs_defined() ? 0 : doubt_in(shadow, merge, lengths, taken, offset);
+        const Origin order_origin =
+            step.inputs_defined() ? 0 : origin_of_order(shadow, merge, lengths, taken, offset);
         uint8_t* to = dst.ref.address + offset;
         const uint8_t* end = to + bytes;
         walk(merge, lengths, offset, [&](const uint8_t* record) {
@@ -182,7 +183,7 @@ void merge_sorted(const Call& call, const Operand& dst, const Merge& merge) {
             std::memmove(to, record, kRecordBytes);
             to += kRecordBytes;
         });
-        if (doubt) shadow.set(dst.ref.address + offset, bytes, doubt);
+        if (order_origin) shadow.set(dst.ref.address + offset, bytes, order_origin);
     }
 }
 

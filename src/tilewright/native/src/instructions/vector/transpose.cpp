@@ -12,7 +12,7 @@ constexpr int64_t kHalfBlock = kBlockBytes / 2;
 // Element j of source row i becomes element i of column j. A column of 32-bit elements fills two rows.
 // All is read before anything is written, so the rows may be the same.
 template <typename T>
-void turn(VectorStep& step, uint8_t* const* dst, const uint8_t* const* src) {
+void transpose_rows(VectorStep& step, uint8_t* const* dst, const uint8_t* const* src) {
     constexpr int64_t kColumns = std::min<int64_t>(kBlockBytes / sizeof(T), kRows);
     const auto place = [&](int64_t row, int64_t column) {
         return dst[column * (kRows / kColumns) + row / kColumns] + row % kColumns * sizeof(T);
@@ -51,7 +51,7 @@ void transpose_square(const Call& call, const Operand& dst, const Operand& src) 
         to[row] = dst.ref.address + row * kBlockBytes;
         from[row] = src.ref.address + row * kBlockBytes;
     }
-    turn<uint16_t>(step, to, from);
+    transpose_rows<uint16_t>(step, to, from);
 }
 
 void transpose_blocks(const Call& call, const BlockLists& lists, const BlockTransposition& how) {
@@ -83,7 +83,7 @@ void transpose_blocks(const Call& call, const BlockLists& lists, const BlockTran
             to[row] = lists.dst[row].ref.address + written.offset + repeat * written.outer.bytes;
             from[row] = lists.src[row].ref.address + read.offset + repeat * read.outer.bytes;
         }
-        with_width(bits_of(type), [&]<typename T>(T) { turn<T>(step, to, from); });
+        with_width(bits_of(type), [&]<typename T>(T) { transpose_rows<T>(step, to, from); });
     }
 }
 
@@ -106,7 +106,7 @@ void transpose_images(const Call& call, const Operand& dst, const Operand& src, 
     step.writes(dst, "dst", {bytes});
     step.reads(src, "src", {bytes});
     step.writes(scratch, "sharedTmpBuffer", {used});
-    // The data passes through the scratch, so each tile is turned twice.
+    // The data passes through the scratch, so each tile is transposed twice.
     if (!step.admit(2 * ceil_div(bytes, kRows * kBlockBytes))) return;
     check_disjoint(step, "src");
 

@@ -50,12 +50,7 @@ bool VectorStep::admit(int64_t repeats) {
     return Step::admit();
 }
 
-void VectorStep::lacks_pair(Type from, Type to) {
-    if (auto* facts = fault_of_chip("vector.pair"))
-        facts->with("source", name_of(from)).with("target", name_of(to));
-}
-
-void VectorStep::spoil(const Stream& dst, const Lanes& lanes) {
+void VectorStep::leave_undefined(const Stream& dst, const Lanes& lanes) {
     writes(dst, lanes);
     if (!admit(lanes.repeats)) return;
     const Origin origin = origin_of(Cause::scratch, site);

@@ -50,18 +50,16 @@ public:
     bool admit(int64_t repeats);
 
     // A high-level API answers for its own types, and may be made of instructions that the chip lacks.
-    bool answers_for_types() const { return core.library_depth == 0; }
+    bool checks_types() const { return core.library_depth == 0; }
     void require_type(Type type, const char* form = nullptr) {
-        if (answers_for_types()) Step::require_type(type, form);
+        if (checks_types()) Step::require_type(type, form);
     }
     template <typename Documented>
     void recommend_type(const char* role, Type type, Documented documented) {
-        if (answers_for_types()) tilewright::recommend_type(*this, role, type, documented);
+        if (checks_types()) tilewright::recommend_type(*this, role, type, documented);
     }
-    // Reports that the chip has no such instruction from one type to the other.
-    void lacks_pair(Type from, Type to);
     // Ends an instruction that has no meaning for its types: the result is undefined.
-    void spoil(const Stream& dst, const Lanes& lanes);
+    void leave_undefined(const Stream& dst, const Lanes& lanes);
     // Overwrites bytes that the chip would use as its work area.
     void leave_scratch(uint8_t* address, int64_t bytes);
     // Whether the arithmetic may look at these bytes before admit() has vouched for them.

@@ -4,7 +4,8 @@
 
 namespace tilewright {
 
-Batch::Batch(const Call& call, const MatmulObject& object, const BatchCall& counts, bool is_dense)
+ProductBatch::ProductBatch(const Call& call, const MatmulObject& object, const BatchCall& counts,
+                           bool is_dense)
     : object_(object), counts_(counts), is_dense_(is_dense) {
     const TCubeTiling& t = object.tiling;
     // Without SetBatchNum, the tiling says how many there are.
@@ -19,8 +20,8 @@ Batch::Batch(const Call& call, const MatmulObject& object, const BatchCall& coun
     if (!is_normal && t.CLayoutInfoG == 1) summed_ = std::max({t.ALayoutInfoG, t.BLayoutInfoG, 1});
 }
 
-Batch::Place Batch::place(const Matrix& matrix, const Axes& axes, int64_t index, int64_t rows,
-                          int64_t columns) {
+ProductBatch::Place ProductBatch::place(const Matrix& matrix, const Axes& axes, int64_t index, int64_t rows,
+                                        int64_t columns) {
     if (matrix.layout == BatchLayout::sbngd) return {index * axes.d, axes.b * axes.heads * axes.d};
     if (matrix.layout == BatchLayout::bsngd && axes.heads > 0)
         return {(index / axes.heads * axes.s * axes.heads + index % axes.heads) * axes.d,
@@ -32,7 +33,7 @@ Batch::Place Batch::place(const Matrix& matrix, const Axes& axes, int64_t index,
     return {index * rows * pitch, pitch};
 }
 
-Batch::Place Batch::result_place(int64_t index) const {
+ProductBatch::Place ProductBatch::result_place(int64_t index) const {
     const TCubeTiling& t = object_.tiling;
     Matrix c = object_.c;
     if (is_dense_) c.layout = BatchLayout::normal;
@@ -42,11 +43,11 @@ Batch::Place Batch::result_place(int64_t index) const {
                  index / summed_, object_.single.m, columns);
 }
 
-int64_t Batch::result_offset(int64_t index) const {
+int64_t ProductBatch::result_offset(int64_t index) const {
     return bytes_of(object_.c.type, result_place(index).offset);
 }
 
-MatmulObject Batch::product(int64_t index) const {
+MatmulObject ProductBatch::product(int64_t index) const {
     const TCubeTiling& t = object_.tiling;
     const auto [m, n, k] = object_.single;
     MatmulObject one = object_;
@@ -56,7 +57,7 @@ MatmulObject Batch::product(int64_t index) const {
         const int64_t own = index / (std::max(counts_.a_count, counts_.b_count) / count);
         int64_t& inner = matrix.is_transposed ? rows : columns;
         const Place found = place(matrix, axes, own, matrix.is_transposed ? columns : rows, inner);
-        matrix.data = advanced(matrix.data, bytes_of(matrix.type, stride ? own * stride : found.offset));
+        matrix.data = after_bytes(matrix.data, bytes_of(matrix.type, stride ? own * stride : found.offset));
         inner = found.row_pitch;
     };
     move(one.a, {t.ALayoutInfoB, t.ALayoutInfoS, t.ALayoutInfoN * t.ALayoutInfoG, t.ALayoutInfoD},
@@ -65,7 +66,7 @@ MatmulObject Batch::product(int64_t index) const {
          counts_.b_count, counts_.b_stride, one.whole.kb, one.whole.n);
     if (adds_to_earlier(index)) one.bias = {};
     if (one.bias.ref.address && one.options.has_bias_per_batch)
-        one.bias = advanced(one.bias, index / summed_ * n * one.bias.element_bytes);
+        one.bias = after_bytes(one.bias, index / summed_ * n * one.bias.element_bytes);
     return one;
 }
 

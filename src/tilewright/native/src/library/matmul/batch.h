@@ -5,9 +5,9 @@
 
 namespace tilewright {
 
-class Batch {
+class ProductBatch {
 public:
-    Batch(const Call& call, const MatmulObject& object, const BatchCall& counts, bool is_dense);
+    ProductBatch(const Call& call, const MatmulObject& object, const BatchCall& counts, bool is_dense);
 
     int64_t size() const { return size_; }
     MatmulObject product(int64_t index) const;

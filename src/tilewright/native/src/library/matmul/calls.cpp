@@ -1,30 +1,22 @@
-// The calls of a Matmul object: which core runs them, how results reach the caller, and when it waits.
+// The calls of a Matmul object: which core runs them, and when the caller waits.
 #include <deque>
 #include <map>
 #include <utility>
 
-#include "instructions/cube_service.h"
 #include "instructions/moves.h"
 #include "library/matmul/batch.h"
-#include "library/matmul/engine.h"
+#include "library/matmul/call_rules.h"
+#include "library/matmul/results.h"
 #include "tilewright/rules.h"
 
 namespace tilewright {
 namespace {
 
-// What the cube core has left in GM for the caller to fetch.
-struct Result {
-    Operand data;
-    Footprint bytes;
-    std::optional<Tile> tile;
-    std::optional<Signal> ready;
-};
-
 struct Session {
     Engine engine;
     std::array<Stage, 4> inputs;  // by MatmulInput
     Stage output;
-    std::deque<Result> results;
+    std::deque<StoredResult> results;
     std::deque<std::optional<Signal>> unawaited;
     std::optional<Signal> unfinished;  // the latest request that the caller has not waited for
     bool runs_ahead = false;
@@ -39,47 +31,6 @@ struct SharedRequests {
     std::deque<Signal> asked;
     std::deque<std::optional<Signal>> answered;
 };
-
-// The object that has computed, and that the caller has waited for, since the last End.
-struct Unended {
-    const MatmulObject* object = nullptr;
-    SiteId site = 0;
-};
-
-// Products that are not waited for may run side by side.
-void take_turn(const MatmulObject& object, bool waits) {
-    Core& core = current_core();
-    Unended& last = core.state<Unended>();
-    if (last.object && last.object != &object)
-        core.fault("reference.matmul-not-ended", core.library_site, last.site);
-    last = {waits && object.options.needs_end ? &object : nullptr, core.library_site};
-}
-
-// With the values of IterateMode.
-enum Iteration : uint8_t { kByTiles = 1, kAllTiles = 2, kBatch = 4, kManyBatches = 8 };
-
-void check_iteration(const Call& call, const MatmulObject& object, Iteration kind) {
-    if (!(object.options.iterations & kind)) report_left_out(call, "iterateMode");
-}
-
-void check_transposition(const Call& call, const Matrix& matrix) {
-    Core& core = current_core();
-    if (matrix.is_transposed && !matrix.may_be_transposed) {
-        core.fault("matmul.undeclared-transpose", core.library_site);
-    } else if (matrix.type != Type::f16 && matrix.type != Type::bf16) {
-        recommend(call, matrix.is_transposed == matrix.may_be_transposed, "isTranspose", matrix.is_transposed,
-                  "the ISTRANS of its MatmulType, for types other than half and bfloat16_t");
-    }
-}
-
-void check_batch(const Call& call, const MatmulObject& object) {
-    recommend(call, object.a.layout == object.b.layout, "the LayoutMode of B",
-              static_cast<int64_t>(object.b.layout), "that of A");
-    recommend(call, !object.options.loads_panels, "doMultiDataLoad", 1, "0, as in the Norm template");
-    recommend(call, !object.has_scale && !object.scales.ref.address, "the number of scales", 1,
-              "0, since batches cannot be quantised");
-    recommend(call, object.a.type != Type::i4, "the bits in an element", 4, "8 or more");
-}
 
 Session& session_of(const MatmulObject& object) {
     return current_core().state<std::map<const MatmulObject*, Session>>()[&object];
@@ -108,57 +59,14 @@ void update_settings(Engine& engine, const MatmulObject& object) {
     engine.object.user_data = object.user_data;
 }
 
-void deliver(const Call& call, Engine& engine, const Delivery& delivery) {
-    const Footprint place = place_of(engine.object, engine.tile(), delivery);
-    engine.drain(call, advanced(delivery.to, place.offset), place.inner.bytes, delivery.atomic);
-}
-
-// Writes the tile densely at `to`.
-Result park(const Call& call, Engine& engine, const Operand& to, const OnCube& cube) {
-    const Delivery dense{to, 0, true};
-    deliver(call, engine, dense);
-    return {to, place_of(engine.object, engine.tile(), dense), engine.tile(), cube.reply()};
-}
-
-int64_t extent_of(const Footprint& place) { return place.inner.count * place.inner.bytes; }
-
-void fetch(const Call& call, const MatmulObject& object, const Result& result, const Delivery& delivery) {
-    Core& core = current_core();
-    await(result.ready);
-    Footprint read = result.bytes, written = result.tile ? place_of(object, *result.tile, delivery) : read;
-    if (object.c.format == MatrixFormat::aligned_nd && result.tile)
-        read.bytes = written.bytes = read.inner.bytes;
-    copy_spans(call, delivery.to, written, result.data, read);
-    // The next request lets the cube core write there again.
-    follow(core, Pipe::MTE3, Pipe::MTE2);
-}
-
-// Results reach the UB of another core through GM.
-bool is_staged(const Delivery& delivery) {
-    return delivery.to.ref.space == Space::UB && !architecture().is_coupled();
-}
-
-int64_t tile_bytes(const MatmulObject& object) {
-    return bytes_of(object.c.type, object.tiling.baseM * round_up(object.tiling.baseN, kBlockBytes));
-}
-
 Operand stage_for(const Call& call, Session& session, const Operand& like, int64_t bytes) {
     if (current_core().kind == CoreKind::cube)
         unsupported(call, "a Matmul result in UB, called on the cube core");
     return session.output.room_for(call, like, bytes);
 }
 
-void compute_all(const Call& call, Engine& engine, Delivery delivery) {
-    while (engine.advance()) {
-        engine.compute(call, false, true);
-        deliver(call, engine, delivery);
-        if (delivery.is_sequential)
-            delivery.to.ref.address += extent_of(place_of(engine.object, engine.tile(), delivery));
-    }
-}
-
 void finish(Session& session, const std::optional<Signal>& reply, Completion completion) {
-    give_way();
+    yield_to_partner();
     session.unfinished = completion == Completion::awaited ? std::nullopt : reply;
     if (completion == Completion::awaited) await(reply);
     if (completion == Completion::awaited_later) session.unawaited.push_back(reply);
@@ -170,7 +78,7 @@ void run_ahead(const Call& call, Session& session, const OnCube& cube) {
     session.results.clear();
     while (session.engine.advance()) {
         session.engine.compute(call, false, true);
-        session.results.push_back(park(call, session.engine, place, cube));
+        session.results.push_back(store_tile(call, session.engine, place, cube));
         place.ref.address += extent_of(session.results.back().bytes);
     }
     session.runs_ahead = true;
@@ -192,9 +100,9 @@ MatmulObject with_a_first_tile(MatmulObject object) {
     core.stop();
 }
 
-Result take_result(Session& session) {
+StoredResult take_result(Session& session) {
     if (session.results.empty()) report_no_result();
-    const Result result = session.results.front();
+    const StoredResult result = session.results.front();
     session.results.pop_front();
     return result;
 }
@@ -208,12 +116,6 @@ T take_when_there(std::deque<T>& queue) {
 }
 
 }  // namespace
-
-void report_left_out(const Call& call, const char* field) {
-    Core& core = current_core();
-    if (JsonObject* facts = core.fault("reference.matmul-left-out", core.site_of(call)))
-        facts->with("field", field);
-}
 
 void matmul_init(MatmulObject& object, const TCubeTiling& tiling) {
     object.tiling = tiling;
@@ -258,9 +160,11 @@ bool matmul_iterate(const Call& call, MatmulObject& object, bool waits, bool acc
     Session& session = session_of(object);
     const Core& caller = current_core();
     const bool starts = std::exchange(object.starts_over, false);
-    if (starts) check_iteration(call, object, kByTiles);
-    if (starts) take_turn(object, waits);
-    if (starts) start(call, session, with_a_first_tile(object), caller.sub_block_index);
+    if (starts) {
+        check_iteration(call, object, kByTiles);
+        check_previous_ended(object, waits);
+        start(call, session, with_a_first_tile(object), caller.sub_block_index);
+    }
     update_settings(session.engine, object);
     if (starts && !waits && caller.kind == CoreKind::vector && object.result_is_local &&
         object.workspace.ref.address)
@@ -289,7 +193,7 @@ void matmul_get_tile(const Call& call, MatmulObject& object, const Delivery& del
     session.tile_was_fetched = true;
     if (session.runs_ahead || !engine.holds_tile()) {
         fetch(call, engine.object, take_result(session), delivery);
-        return give_way();
+        return yield_to_partner();
     }
     update_settings(engine, object);
     if (architecture().is_coupled()) {
@@ -301,14 +205,15 @@ void matmul_get_tile(const Call& call, MatmulObject& object, const Delivery& del
     const Operand stage =
         to_ub || copy ? stage_for(call, session, delivery.to, tile_bytes(object)) : Operand{};
     const Delivery direct{in_cube_memory(delivery.to), delivery.atomic, delivery.is_sequential};
-    Result result;
+    StoredResult result;
     {
         const OnCube cube(call);
         if (!to_ub) deliver(call, engine, direct);
-        result = to_ub || copy ? park(call, engine, stage, cube) : Result{{}, {}, {}, cube.reply()};
+        result =
+            to_ub || copy ? store_tile(call, engine, stage, cube) : StoredResult{{}, {}, {}, cube.reply()};
     }
     session.unfinished.reset();
-    give_way();
+    yield_to_partner();
     if (!to_ub && !copy) return await(result.ready);
     fetch(call, engine.object, result, {copy ? *copy : delivery.to, 0, delivery.is_sequential});
 }
@@ -316,7 +221,7 @@ void matmul_get_tile(const Call& call, MatmulObject& object, const Delivery& del
 Ref matmul_take_result(const Call& call, MatmulObject& object) {
     if (!works_here(call, object)) return object.workspace.ref;
     const LibraryCall library(call);
-    const Result result = take_result(session_of(object));
+    const StoredResult result = take_result(session_of(object));
     await(result.ready);
     return result.data.ref;
 }
@@ -335,17 +240,17 @@ void matmul_iterate_all(const Call& call, MatmulObject& object, const Delivery& 
     Session& session = session_of(object);
     object.starts_over = true;
     check_iteration(call, object, kAllTiles);
-    take_turn(object, completion == Completion::awaited);
+    check_previous_ended(object, completion == Completion::awaited);
     start(call, session, object, caller.sub_block_index);
     Engine& engine = session.engine;
     if (is_staged(delivery)) {
         const Operand stage = stage_for(call, session, delivery.to, tile_bytes(object));
         while (engine.advance()) {
-            Result result;
+            StoredResult result;
             {
                 const OnCube cube(call);
                 engine.compute(call, false, true);
-                result = park(call, engine, stage, cube);
+                result = store_tile(call, engine, stage, cube);
             }
             fetch(call, object, result, {delivery.to});
         }
@@ -378,15 +283,16 @@ void matmul_iterate_batch(const Call& call, MatmulObject& object, const Delivery
     if (!works_here(call, object)) return;
     const LibraryCall library(call);
     Session& session = session_of(object);
-    take_turn(object, completion == Completion::awaited);
+    check_previous_ended(object, completion == Completion::awaited);
     check_batch(call, object);
     check_iteration(call, object, std::string_view(call.name) == "IterateNBatch" ? kManyBatches : kBatch);
     const int64_t lane = current_core().sub_block_index;
     const bool to_ub = is_staged(delivery);
     const bool is_fetched_later =
         delivery.to.ref.address == object.workspace.ref.address && completion == Completion::never_awaited;
-    const Batch batch(call, object, counts,
-                      delivery.to.ref.space == Space::UB || is_fetched_later || delivery.is_sequential);
+    const ProductBatch batch(
+        call, object, counts,
+        delivery.to.ref.space == Space::UB || is_fetched_later || delivery.is_sequential);
     const Operand to =
         to_ub ? stage_for(call, session, delivery.to, batch.result_bytes()) : in_cube_memory(delivery.to);
     const int64_t per_loop = batch.size() / std::max<int64_t>(counts.loops, 1);
@@ -398,9 +304,9 @@ void matmul_iterate_batch(const Call& call, MatmulObject& object, const Delivery
         for (int64_t index = 0; index < batch.size(); ++index) {
             start(call, session, batch.product(index), lane);
             const int64_t atomic = batch.adds_to_earlier(index) ? 1 : delivery.atomic;
-            compute_all(call, session.engine, {advanced(to, batch.result_offset(index)), atomic});
+            compute_all(call, session.engine, {after_bytes(to, batch.result_offset(index)), atomic});
             if (!is_fetched_later || (index + 1) % per_loop) continue;
-            const Operand first = advanced(to, batch.result_offset(index + 1 - per_loop));
+            const Operand first = after_bytes(to, batch.result_offset(index + 1 - per_loop));
             session.results.push_back({first, {batch.result_offset(per_loop)}, std::nullopt, cube.reply()});
         }
         reply = cube.reply();
@@ -413,8 +319,7 @@ void matmul_iterate_batch(const Call& call, MatmulObject& object, const Delivery
 
 void matmul_end(MatmulObject& object) {
     object.starts_over = true;
-    Unended& last = current_core().state<Unended>();
-    if (last.object == &object) last = {};
+    note_end(object);
 }
 
 void matmul_wait(const Call& call, MatmulObject& object) {

@@ -37,7 +37,7 @@ int64_t strip_columns(const MatmulObject& object) {
 }
 
 // How many elements along k each one that B holds stands for.
-int64_t thinning(const MatmulObject& object) { return object.b.is_sparse ? 2 : 1; }
+int64_t sparsity_factor(const MatmulObject& object) { return object.b.is_sparse ? 2 : 1; }
 
 int64_t bytes_for_columns(const MatmulObject& object) {
     const int64_t each =
@@ -81,11 +81,11 @@ FeedShape shape_of(const MatmulObject& object, bool is_left) {
                 positive(t.depthA1)};
     return {false,
             single.n,
-            single.k / thinning(object),
+            single.k / sparsity_factor(object),
             whole.n,
-            whole.kb / thinning(object),
+            whole.kb / sparsity_factor(object),
             t.baseN,
-            t.baseK / thinning(object),
+            t.baseK / sparsity_factor(object),
             positive(t.stepN),
             positive(t.stepKb),
             positive(t.depthB1)};
@@ -159,7 +159,7 @@ void Engine::require_valid_tiling(const Call& call) const {
         (object.single.k > t.baseK && !step.require_multiple("baseK", t.baseK, line_length(type))))
         core.stop();
     const int64_t a_bytes = bytes_of(type, int64_t{t.baseM} * t.baseK),
-                  b_bytes = bytes_of(type, int64_t{t.baseN} * t.baseK / thinning(object));
+                  b_bytes = bytes_of(type, int64_t{t.baseN} * t.baseK / sparsity_factor(object));
     const auto copies = [](int64_t count) { return count == 2 ? 2 : 1; };
     require_room(core, Space::L0A, "baseM * baseK * dbL0A", a_bytes * copies(t.dbL0A),
                  capacity_of(Space::L0A));
@@ -228,8 +228,8 @@ void Engine::claim_l1() {
     users[lane_] = this;
     if (!takes_half) users[1 - lane_] = this;
     extras_offset_ = end - extras;
-    a_.settle_at(end - needed());
-    b_.settle_at(end - needed() + a_.l1_bytes());
+    a_.place_at(end - needed());
+    b_.place_at(end - needed() + a_.l1_bytes());
 }
 
 Operand Engine::claim_l0c() {
@@ -246,7 +246,7 @@ Operand Engine::claim_l0c() {
 
 // This tile's part of a vector that has an element for each column, in L1.
 Operand Engine::fetch_columns(const Call& call, const Operand& vector, int64_t l1_offset) const {
-    const Operand part = advanced(vector, tile_.columns.first * vector.element_bytes);
+    const Operand part = after_bytes(vector, tile_.columns.first * vector.element_bytes);
     if (vector.ref.space == Space::L1) return part;
     const Operand near = local_operand(Space::L1, l1_offset, vector.type);
     const Footprint bytes{tile_.columns.length * vector.element_bytes};
@@ -317,7 +317,7 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
 
     for (int64_t k = 0; k < object.single.k; k += t.baseK) {
         const Span depth{k, std::min<int64_t>(t.baseK, object.single.k - k)};
-        const Span held{depth.first / thinning(object), depth.length / thinning(object)};
+        const Span held{depth.first / sparsity_factor(object), depth.length / sparsity_factor(object)};
         const int64_t half = shared.products++ % 2;
         const Operand left =
             local_operand(Space::L0A, (t.dbL0A == 2) * half * capacity_of(Space::L0A) / 2, object.a.type);

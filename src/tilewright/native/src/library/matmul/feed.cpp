@@ -32,8 +32,8 @@ void load_strips(const Call& call, const Operand& l0, const Block2d& block) {
                   strips = ceil_div(block.columns, line_length(l0.type));
     const bool is_whole = block.row_pitch == down * kFractalLines && down * strips <= kMaxRepeats;
     for (int64_t strip = 0; strip < (is_whole ? 1 : strips); ++strip) {
-        load_fractals(call, advanced(l0, strip * down * kFractalBytes),
-                      advanced(block.data, strip * block.row_pitch * kBlockBytes),
+        load_fractals(call, after_bytes(l0, strip * down * kFractalBytes),
+                      after_bytes(block.data, strip * block.row_pitch * kBlockBytes),
                       {0, is_whole ? down * strips : down, 1}, false);
     }
 }
@@ -41,9 +41,9 @@ void load_strips(const Call& call, const Operand& l0, const Block2d& block) {
 void load_sparse_strips(const Call& call, const Operand& l0, const Block2d& block, const Operand& index) {
     const int64_t down = ceil_div(block.rows, kFractalLines);
     for (int64_t strip = 0; strip < block.columns / line_length(l0.type); ++strip) {
-        load_sparse(call, advanced(l0, strip * down * kFractalBytes),
-                    advanced(block.data, strip * block.row_pitch * kBlockBytes),
-                    advanced(index, strip * down * kFractalLines * kIndexLineBytes), 0, down);
+        load_sparse(call, after_bytes(l0, strip * down * kFractalBytes),
+                    after_bytes(block.data, strip * block.row_pitch * kBlockBytes),
+                    after_bytes(index, strip * down * kFractalLines * kIndexLineBytes), 0, down);
     }
 }
 
@@ -54,7 +54,7 @@ void load_by_squares(const Call& call, const Operand& l0, const Block2d& block) 
     const bool in_zz = l0.ref.space == Space::L0A && !settings().left_factor_in_nz;
     const int64_t step = in_zz ? 1 : ceil_div(block.columns, kFractalLines), fractal_pitch = in_zz ? down : 1;
     for (int64_t i = 0; i < down; ++i) {
-        load_squares(call, advanced(l0, i * step * kFractalBytes), block.data,
+        load_squares(call, after_bytes(l0, i * step * kFractalBytes), block.data,
                      {i, across, block.row_pitch / side, parts * fractal_pitch - 1, fractal_pitch - 1});
     }
 }
@@ -88,7 +88,7 @@ bool Feed::give_up_a_slot() {
     return true;
 }
 
-void Feed::settle_at(int64_t l1_offset) {
+void Feed::place_at(int64_t l1_offset) {
     l1_offset_ = l1_offset;
     std::fill(slots_.begin(), slots_.end(), -1);
 }
@@ -125,7 +125,7 @@ void Feed::copy_in(const Call& call, const Panel& panel, int64_t rows, int64_t c
     }
     for (int64_t row = 0; row < rows; row += together) {
         const int64_t start = bytes_of(type, (panel.first_row + row) * whole_columns_ + panel.first_column);
-        copy_nd_to_nz(call, advanced(panel.data, row * kBlockBytes), advanced(matrix_.data, start),
+        copy_nd_to_nz(call, after_bytes(panel.data, row * kBlockBytes), after_bytes(matrix_.data, start),
                       {1, together, units(columns), 0, units(whole_columns_), panel.row_pitch, 1, 0});
     }
 }
@@ -167,7 +167,7 @@ void Feed::load(const Call& call, const Operand& l0, Span outer, Span depth, con
     const Span rows = depth_is_inner_ ? outer : depth, columns = depth_is_inner_ ? depth : outer;
     const int64_t strip = (columns.first - panel.first_column) / line_length(matrix_.type);
     const int64_t lines = strip * panel.row_pitch + rows.first - panel.first_row;
-    const Block2d block{advanced(panel.data, lines * kBlockBytes), panel.row_pitch, rows.length,
+    const Block2d block{after_bytes(panel.data, lines * kBlockBytes), panel.row_pitch, rows.length,
                         columns.length};
     if (index) return load_sparse_strips(call, l0, block, *index);
     // LoadData 3D takes no 4 bits on a chip whose L0A is laid out like L1.

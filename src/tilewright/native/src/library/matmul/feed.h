@@ -33,7 +33,7 @@ public:
     // False if it has only one panel left.
     bool give_up_a_slot();
     // Forgets what L1 held.
-    void settle_at(int64_t l1_offset);
+    void place_at(int64_t l1_offset);
     // Whether L0A then has k rounded up to 16 even for float.
     bool aligns_k() const { return !depth_is_inner_; }
     bool has_one_slot() const { return slots_.size() == 1; }

@@ -10,7 +10,7 @@ namespace tilewright {
 namespace {
 
 using matmul_tiling::DataType;
-using Axis = TilingWish::Axis;
+using Axis = TilingRequest::Axis;
 
 // The reference page's recommended base block.
 constexpr int64_t kUsualM = 128, kUsualN = 256;
@@ -68,16 +68,16 @@ struct Line {
     const int64_t length, granule;
 };
 
-void split_across_cores(const TilingWish& wish, const Line& m, const Line& n, const Line& k,
+void split_across_cores(const TilingRequest& request, const Line& m, const Line& n, const Line& k,
                         TCubeTiling& tiling) {
     double best = std::numeric_limits<double>::infinity();
-    const int64_t cores = std::clamp(wish.cores, 1, 65535);
-    for (int64_t along_k = 1; along_k <= (wish.splits_k ? cores : 1); ++along_k) {
+    const int64_t cores = std::clamp(request.cores, 1, 65535);
+    for (int64_t along_k = 1; along_k <= (request.splits_k ? cores : 1); ++along_k) {
         for (int64_t along_n = 1; along_n * along_k <= cores; ++along_n) {
             for (int64_t along_m = 1; along_m * along_n * along_k <= cores; ++along_m) {
                 const int64_t rows = m.share(along_m), columns = n.share(along_n), depth = k.share(along_k);
                 const int64_t parts = ceil_div(m.length, rows) * ceil_div(n.length, columns) *
-                                      (wish.splits_k ? ceil_div(k.length, depth) : 1);
+                                      (request.splits_k ? ceil_div(k.length, depth) : 1);
                 const bool has_tail = m.length % rows || n.length % columns || k.length % depth;
                 const double work =
                     double(rows * columns + kLoadWeight * (rows + columns)) * (depth + kLoadWeight);
@@ -95,23 +95,25 @@ void split_across_cores(const TilingWish& wish, const Line& m, const Line& n, co
     }
 }
 
-bool is_in_ub(const TilingWish::Matrix& matrix) {
+bool is_in_ub(const TilingRequest::Matrix& matrix) {
     using matmul_tiling::TPosition;
     return matrix.position >= TPosition::CO2 && matrix.position <= TPosition::VECCALC;
 }
 
-bool choose_blocks(const TilingWish& wish, const Line& m, const Line& n, const Line& k, TCubeTiling& tiling) {
-    const matmul_tiling::PlatformInfo& room = wish.room;
-    const int64_t bits = bits_of(sized_like(wish.a.type)), l0c = room.l0CSize,
+bool choose_blocks(const TilingRequest& request, const Line& m, const Line& n, const Line& k,
+                   TCubeTiling& tiling) {
+    const matmul_tiling::PlatformInfo& room = request.room;
+    const int64_t bits = bits_of(sized_like(request.a.type)), l0c = room.l0CSize,
                   l0 = std::min(room.l0ASize, room.l0BSize);
     // A tile that goes to UB leaves the kernel room for two more.
-    const int64_t in_ub = is_in_ub(wish.c) ? room.ubSize * 8 / (3 * bits_of(sized_like(wish.c.type))) : l0c;
+    const int64_t in_ub =
+        is_in_ub(request.c) ? room.ubSize * 8 / (3 * bits_of(sized_like(request.c.type))) : l0c;
     const int64_t area = std::min(l0c / kSumBytes, in_ub);
     const int64_t usual_m = m.base(tiling.singleCoreM, std::min(kUsualM, area / kFractalLines));
     tiling.baseN = n.base(tiling.singleCoreN, std::min(kUsualN, area / usual_m));
     tiling.baseM = m.base(tiling.singleCoreM, std::min(kUsualN, area / tiling.baseN));
 
-    const int64_t extras = tiling.baseN * (tiling.isBias * kSumBytes + wish.has_scales * sizeof(uint64_t));
+    const int64_t extras = tiling.baseN * (tiling.isBias * kSumBytes + request.has_scales * sizeof(uint64_t));
     const int64_t l1 = static_cast<int64_t>(room.l1Size) - extras;
     const int64_t widest = std::max(tiling.baseM, tiling.baseN), both = tiling.baseM + tiling.baseN;
     tiling.baseK = k.base(tiling.singleCoreK, std::min(l0 / widest, l1 / both) * 8 / (2 * bits));
@@ -134,22 +136,22 @@ bool choose_blocks(const TilingWish& wish, const Line& m, const Line& n, const L
 
 }  // namespace
 
-bool choose_tiling(const TilingWish& wish, TCubeTiling& tiling) {
-    tiling = wish.given;
-    const int64_t side = square_side(sized_like(wish.a.type));
-    const Line m(wish.m, tiling.M, wish.a.is_transposed ? side : kFractalLines);
-    const Line n(wish.n, tiling.N, wish.b.is_transposed ? kFractalLines : side);
-    const Line k(wish.k, std::min(tiling.Ka, tiling.Kb),
-                 wish.is_mx       ? kMxDepth
-                 : wish.is_sparse ? 2 * side
-                                  : side);
+bool choose_tiling(const TilingRequest& request, TCubeTiling& tiling) {
+    tiling = request.given;
+    const int64_t side = square_side(sized_like(request.a.type));
+    const Line m(request.m, tiling.M, request.a.is_transposed ? side : kFractalLines);
+    const Line n(request.n, tiling.N, request.b.is_transposed ? kFractalLines : side);
+    const Line k(request.k, std::min(tiling.Ka, tiling.Kb),
+                 request.is_mx       ? kMxDepth
+                 : request.is_sparse ? 2 * side
+                                     : side);
     if (m.length <= 0 || n.length <= 0 || k.length <= 0) return false;
     if (tiling.M <= 0) tiling.M = m.length;
     if (tiling.N <= 0) tiling.N = n.length;
     if (tiling.Ka <= 0) tiling.Ka = tiling.Kb = k.length;
     tiling.batchM = tiling.batchN = tiling.singleBatchM = tiling.singleBatchN = 1;
-    split_across_cores(wish, m, n, k, tiling);
-    return choose_blocks(wish, m, n, k, tiling);
+    split_across_cores(request, m, n, k, tiling);
+    return choose_blocks(request, m, n, k, tiling);
 }
 
 }  // namespace tilewright

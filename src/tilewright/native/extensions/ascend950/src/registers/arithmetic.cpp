@@ -88,13 +88,6 @@ static_assert(
     }(),
     "the rows are in the order of Op");
 
-const float* without_subnormals(Type type, float* to, const float* from, int count) {
-    const float smallest = type == Type::f16 ? 0x1p-14f : 0x1p-126f;
-    for (int i = 0; i < count; ++i)
-        to[i] = __builtin_fabsf(from[i]) < smallest ? __builtin_copysignf(0, from[i]) : from[i];
-    return to;
-}
-
 using Inputs = std::array<const Register*, 3>;
 
 void compute_reals(const OpRow& row, Type type, Register& result, const Inputs& inputs, bool flushes,

@@ -4,6 +4,7 @@
 
 #include "dispatch/step.h"
 #include "formats/small_floats.h"
+#include "instructions/rules.h"
 #include "instructions/vector/rounding.h"
 #include "registers/register_step.h"
 #include "tilewright/registers.h"
@@ -19,15 +20,8 @@ bool require_cast(const Call& call, Type to, Type from, Rounding rounding) {
     const unsigned modes = architecture().cast_modes[index_of(from)][index_of(to)];
     // A pair that is always exact has only CAST_NONE, and ignores the mode.
     if (modes == 1 || (modes && (rounding == Rounding::none || modes >> int(rounding) & 1))) return true;
-    if (JsonObject* facts = Step(call, Pipe::V, "vf").fault_of_chip(modes ? "cast.mode" : "vector.pair")) {
-        std::string names;
-        for (int mode = 0; modes >> mode; ++mode) {
-            if (modes >> mode & 1)
-                names.append(names.empty() ? "CAST_" : ", CAST_").append(kRoundingNames[mode]);
-        }
-        facts->with("source", name_of(from)).with("target", name_of(to));
-        facts->with("modes", names).with("mode", std::string("CAST_") + kRoundingNames[int(rounding)]);
-    }
+    Step step(call, Pipe::V, "vf");
+    report_missing_cast(step, from, to, rounding);
     return modes;
 }
 

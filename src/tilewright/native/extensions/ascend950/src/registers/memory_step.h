@@ -32,7 +32,7 @@ private:
     bool is_held(const Ref& tensor) const;
     void publish_address(int64_t offset, int64_t bytes, int alignment);
     void publish_access(const uint8_t* address, int bytes);
-    void follow_stores(Register& to, int at, int64_t offset_in_ub, int bytes);
+    void follow_stores(Register& to, int at, int64_t begin, int bytes);
     void check_store_order(const uint8_t* values, const uint8_t* address, int bytes);
 
     const Effect effect_;

@@ -120,17 +120,17 @@ void squeeze(const Call& call, int width, Register& dst, const Register& src, co
     step.read(mask);
     Zeros result;
     int kept = 0;
-    uint8_t doubt = 0;  // a flaw of the mask moves all later lanes
+    uint8_t mask_flaws = 0;  // a flaw of the mask moves all later lanes
     for (int at = 0; at < kRegisterBytes; at += width) {
-        doubt |= mask.flaws[at];
+        mask_flaws |= mask.flaws[at];
         if (!mask.bytes[at]) continue;
         copy_lane(result, kept, src, at, width);
-        add_flaws(result, kept, width, doubt);
+        add_flaws(result, kept, width, mask_flaws);
         kept += width;
     }
-    add_flaws(result, kept, kRegisterBytes - kept, doubt);
+    add_flaws(result, kept, kRegisterBytes - kept, mask_flaws);
     if (counts) {
-        step.require_sound(doubt);
+        step.require_sound(mask_flaws);
         step.function.last_squeezed_bytes = kept;
     }
     step.write(dst, result);
@@ -141,12 +141,12 @@ void unsqueeze(const Call& call, int width, Register& dst, const Register& mask)
     step.read(mask);
     Result result;
     uint64_t before = 0;
-    uint8_t doubt = 0;
+    uint8_t mask_flaws = 0;
     for (int at = 0; at < kRegisterBytes; at += width) {
         std::memcpy(result.bytes + at, &before, width);
-        add_flaws(result, at, width, doubt);
+        add_flaws(result, at, width, mask_flaws);
         before += mask.bytes[at];
-        doubt |= mask.flaws[at];
+        mask_flaws |= mask.flaws[at];
     }
     step.write(dst, result);
 }

@@ -24,7 +24,7 @@ int reduce_by_pairs(Reduction reduction, Type type, T* values, int group, T abse
     std::copy_n(values, count, before);
     for (int left = count / 2; left >= count / group; left /= 2) {
         for (int i = 0; i < left; ++i) values[i] = combined(reduction, values[2 * i], values[2 * i + 1]);
-        if constexpr (std::is_same_v<T, float>) settle(type, values, left);
+        if constexpr (std::is_same_v<T, float>) round_to_type(type, values, left);
     }
     for (int i = 0; reduction != Reduction::sum && i < count; ++i) {
         if (mask.bytes[i * width] && (before[i] == values[0] || before[i] != before[i])) return i;

@@ -18,8 +18,8 @@ bool require_tile(Step& step, const TileLoad& tile, int64_t max_steps) {
 void transpose_tile(Step& step, const Operand& dst, const Operand& src, const Footprint& read,
                     const TileLoad& tile, int64_t down, int64_t across) {
     Shadow& shadow = step.core.shadow;
-    alignas(64) uint8_t square[kMaxSquareBytes], turned[kMaxSquareBytes], mask[kMaxSquareBytes],
-        turned_mask[kMaxSquareBytes];
+    alignas(64) uint8_t square[kMaxSquareBytes], transposed[kMaxSquareBytes], mask[kMaxSquareBytes],
+        transposed_mask[kMaxSquareBytes];
     for (int64_t turn = 0; turn < tile.rows * tile.columns / (down * across); ++turn) {
         const int64_t i = turn % (tile.rows / down), j = turn / (tile.rows / down);
         Origin origin = 0;
@@ -31,15 +31,15 @@ void transpose_tile(Step& step, const Operand& dst, const Operand& src, const Fo
             if (!step.inputs_defined())
                 origin = worse(origin, read_state(shadow, from, kFractalBytes, mask + part * kFractalBytes));
         }
-        transpose_square(src.type, turned, square);
-        if (!step.inputs_defined()) transpose_square(src.type, turned_mask, mask);
+        transpose_square(src.type, transposed, square);
+        if (!step.inputs_defined()) transpose_square(src.type, transposed_mask, mask);
         for (int64_t part = 0; part < down * across; ++part) {
             uint8_t* to = dst.ref.address +
                           ((i * across + part / down) * tile.destination_stride + j * down + part % down) *
                               kFractalBytes;
-            std::memcpy(to, turned + part * kFractalBytes, kFractalBytes);
+            std::memcpy(to, transposed + part * kFractalBytes, kFractalBytes);
             if (!step.inputs_defined())
-                write_state(shadow, to, kFractalBytes, turned_mask + part * kFractalBytes, origin);
+                write_state(shadow, to, kFractalBytes, transposed_mask + part * kFractalBytes, origin);
         }
     }
 }

@@ -2,7 +2,7 @@
 #include <array>
 #include <cstring>
 
-#include "instructions/copy_route.h"
+#include "instructions/copy_step.h"
 #include "instructions/cube_service.h"
 #include "transfers/destination.h"
 

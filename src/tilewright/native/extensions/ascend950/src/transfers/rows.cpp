@@ -1,7 +1,7 @@
 // Copies of rows: inside loops, with strides in bytes, and between UB and L1.
 #include <array>
 
-#include "instructions/copy_route.h"
+#include "instructions/copy_step.h"
 #include "instructions/cube_service.h"
 #include "instructions/padded_rows.h"
 #include "transfers/destination.h"

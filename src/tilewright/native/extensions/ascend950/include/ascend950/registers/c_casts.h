@@ -67,22 +67,14 @@ TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2int4x2, 4)
 TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2int8, 2)
 TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2uint8, 2)
 TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2int16, 1)
-// clang-format on
 
 #define TILEWRIGHT_SCALAR_CAST(name, mode)                                                 \
     inline int32_t name(float value, TILEWRIGHT_SITE) {                                    \
         return AscendC::ScalarCast<float, int32_t, AscendC::RoundMode::mode>(value, site); \
     }
-                                                                                TILEWRIGHT_SCALAR_CAST(
-                                                                                    asc_float2int32_rn,
-                                                                                    CAST_RINT)
-                                                                                    TILEWRIGHT_SCALAR_CAST(
-                                                                                        asc_float2int32_rna,
-                                                                                        CAST_ROUND)
-                                                                                        TILEWRIGHT_SCALAR_CAST(
-                                                                                            asc_float2int32_rd,
-                                                                                            CAST_FLOOR)
-                                                                                            TILEWRIGHT_SCALAR_CAST(
-                                                                                                asc_float2int32_ru,
-                                                                                                CAST_CEIL)
+TILEWRIGHT_SCALAR_CAST(asc_float2int32_rn, CAST_RINT)
+TILEWRIGHT_SCALAR_CAST(asc_float2int32_rna, CAST_ROUND)
+TILEWRIGHT_SCALAR_CAST(asc_float2int32_rd, CAST_FLOOR)
+TILEWRIGHT_SCALAR_CAST(asc_float2int32_ru, CAST_CEIL)
 #undef TILEWRIGHT_SCALAR_CAST
+    // clang-format on

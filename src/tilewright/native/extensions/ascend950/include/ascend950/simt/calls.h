@@ -33,17 +33,17 @@ T extreme(T a, T b) {
 #define TILEWRIGHT_BOTH(define, name, older, ...) \
     define(name, __VA_ARGS__) namespace AscendC::Simt { define(older, __VA_ARGS__) }
 
-#define TILEWRIGHT_PLAIN(name, Result, ...)         \
+#define TILEWRIGHT_NO_ARGUMENTS(name, Result, ...)  \
     inline Result name(TILEWRIGHT_SITE) {           \
         const ::tilewright::Call call{#name, site}; \
         return ::tilewright::simt::__VA_ARGS__;     \
     }
-TILEWRIGHT_BOTH(TILEWRIGHT_PLAIN, asc_syncthreads, ThreadBarrier, void, wait_for_block(call))
-TILEWRIGHT_BOTH(TILEWRIGHT_PLAIN, asc_threadfence, ThreadFence, void, fence(call, true))
-TILEWRIGHT_BOTH(TILEWRIGHT_PLAIN, asc_activemask, WarpActiveMask, uint32_t, ballot(call, true))
-TILEWRIGHT_PLAIN(asc_threadfence_block, void, fence(call, false))
-TILEWRIGHT_PLAIN(laneid, int32_t, own_lane(call))
-#undef TILEWRIGHT_PLAIN
+TILEWRIGHT_BOTH(TILEWRIGHT_NO_ARGUMENTS, asc_syncthreads, ThreadBarrier, void, wait_for_block(call))
+TILEWRIGHT_BOTH(TILEWRIGHT_NO_ARGUMENTS, asc_threadfence, ThreadFence, void, fence(call, true))
+TILEWRIGHT_BOTH(TILEWRIGHT_NO_ARGUMENTS, asc_activemask, WarpActiveMask, uint32_t, ballot(call, true))
+TILEWRIGHT_NO_ARGUMENTS(asc_threadfence_block, void, fence(call, false))
+TILEWRIGHT_NO_ARGUMENTS(laneid, int32_t, own_lane(call))
+#undef TILEWRIGHT_NO_ARGUMENTS
 
 #define TILEWRIGHT_LANE_MASK(name, mask)                                        \
     inline int32_t name(TILEWRIGHT_SITE) {                                      \

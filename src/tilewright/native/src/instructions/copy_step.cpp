@@ -1,4 +1,4 @@
-#include "instructions/copy_route.h"
+#include "instructions/copy_step.h"
 
 #include <cstring>
 #include <string>
