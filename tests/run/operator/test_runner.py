@@ -7,8 +7,10 @@ from support.operators import CHIP, PROJECTS, findings_of, line_of, run, runner_
 from support.trees import write_tree
 
 from tilewright.cases.case import Case
+from tilewright.chips import load_ascend_chip
 from tilewright.core.errors import InputError
 from tilewright.project import configured, discover
+from tilewright.run.operator.runner import OperatorRunner
 from tilewright.run.options import Options
 from tilewright.run.program.runner import ProgramRunner
 from tilewright.run.runner import TilingDeclined
@@ -88,6 +90,16 @@ def test_an_absent_input_keeps_its_index_and_the_platform_is_the_chip(probe):
     _, outcome = run_in_mode(probe, "describe")
     assert "5 inputs, the third [2], bias absent, 48 cores, 196608 B" in outcome.printed
     assert "contract.index_past_absent" in [fault.kind for fault in outcome.faults]
+
+
+def test_a_tiling_function_learns_the_width_of_vector_registers(probe):
+    with pytest.raises(TilingDeclined, match="registers of 0 B"):
+        run_in_mode(probe, "registers")
+    with (
+        OperatorRunner(discover(PROJECTS / "probe"), Options(load_ascend_chip("Ascend950PR"))) as runner,
+        pytest.raises(TilingDeclined, match="registers of 256 B"),
+    ):
+        run_in_mode(runner, "registers")
 
 
 def test_shapes_and_keys_share_one_build(probe, monkeypatch):

@@ -38,7 +38,7 @@ constexpr Figure kFigures[] = {
 int64_t offered_cube_cores = 0;
 int64_t offered_vector_cores = 0;
 
-int64_t told(int64_t Settings::* figure) {
+int64_t offered_figure(int64_t Settings::* figure) {
     const bool is_cube = figure == &Settings::ai_cores || figure == &Settings::cube_cores;
     const int64_t offered = figure == &Settings::vector_cores ? offered_vector_cores
                             : is_cube                         ? offered_cube_cores
@@ -63,12 +63,13 @@ void reset_platform() {
 
 }  // namespace tilewright
 
-using tilewright::settings, tilewright::Settings, tilewright::told;
+using tilewright::settings, tilewright::Settings, tilewright::offered_figure;
 
 namespace platform_ascendc {
 
-uint32_t PlatformAscendC::GetCoreNumAic() const { return told(&Settings::cube_cores); }
-uint32_t PlatformAscendC::GetCoreNumAiv() const { return told(&Settings::vector_cores); }
+uint32_t PlatformAscendC::GetCoreNumAic() const { return offered_figure(&Settings::cube_cores); }
+uint32_t PlatformAscendC::GetCoreNumAiv() const { return offered_figure(&Settings::vector_cores); }
+uint32_t PlatformAscendC::GetVecRegLen() const { return settings().vector_register_bytes; }
 NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(settings().npu_arch); }
 
 SocVersion PlatformAscendC::GetSocVersion() const {
@@ -106,10 +107,11 @@ PlatformAscendC* PlatformAscendCManager::GetInstance(const char*) { return &tile
 
 namespace fe {
 
-uint32_t PlatFormInfos::GetCoreNum() const { return told(&Settings::ai_cores); }
+uint32_t PlatFormInfos::GetCoreNum() const { return offered_figure(&Settings::ai_cores); }
 
 uint32_t PlatFormInfos::GetCoreNumByType(const std::string& core_type) const {
-    return core_type == "VectorCore" ? told(&Settings::vector_cores) : told(&Settings::ai_cores);
+    return core_type == "VectorCore" ? offered_figure(&Settings::vector_cores)
+                                     : offered_figure(&Settings::ai_cores);
 }
 
 void PlatFormInfos::GetLocalMemSize(const LocalMemType& memory, uint64_t& bytes) const {
@@ -125,7 +127,7 @@ bool PlatFormInfos::GetPlatformRes(const std::string& section, const std::string
     }
     for (const tilewright::Figure& figure : tilewright::kFigures) {
         if (section != figure.section || key != figure.key) continue;
-        value = std::to_string(told(figure.value));
+        value = std::to_string(offered_figure(figure.value));
         return true;
     }
     return false;

@@ -32,6 +32,7 @@ constexpr std::pair<std::string_view, int64_t Settings::*> kNumbers[] = {
     {"vector_runs_in_order", &Settings::vector_runs_in_order},
     {"flags_hold_one_pipe", &Settings::flags_hold_one_pipe},
     {"flags_pair_cores", &Settings::flags_pair_cores},
+    {"vector_register_bytes", &Settings::vector_register_bytes},
     {"spill_bytes", &Settings::spill_bytes},
     {"l0c_copies_may_not_fit", &Settings::l0c_copies_may_not_fit},
     {"left_factor_in_nz", &Settings::left_factor_in_nz},

@@ -39,6 +39,7 @@ struct Settings {
     int64_t init_resets_ctrl = 0;
     int64_t flags_hold_one_pipe = 0;
     int64_t flags_pair_cores = 0;
+    int64_t vector_register_bytes = 0;
     int64_t spill_bytes = 0;
     int64_t l0c_copies_may_not_fit = 0;
     int64_t left_factor_in_nz = 0;

@@ -21,6 +21,8 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
     Misbehave(mode, context);
     context->SetNeedAtomic(true);
     const auto platform = platform_ascendc::PlatformAscendC(context->GetPlatformInfo());
+    OP_CHECK_IF(mode == "registers", OP_LOGE(context, "registers of %u B", platform.GetVecRegLen()),
+                return ge::GRAPH_FAILED);
     if (mode == "describe") {
         uint64_t ub = 0;
         platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ub);

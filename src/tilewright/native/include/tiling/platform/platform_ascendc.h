@@ -28,7 +28,7 @@ public:
     uint32_t GetCoreNumAic() const;
     uint32_t GetCoreNumAiv() const;
     uint32_t GetCoreNumVector() const { return 0; }  // vector cores outside the AI cores are not emulated
-    uint32_t GetVecRegLen() const { return 0; }      // no emulated chip has vector registers
+    uint32_t GetVecRegLen() const;
     SocVersion GetSocVersion() const;
     NpuArch GetCurNpuArch() const;
 
