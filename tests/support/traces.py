@@ -28,7 +28,8 @@ def round_chip(l2_bytes=2**20, **constants):
     chip = load_ascend_chip("Ascend910B1")
     free = dict.fromkeys(vars(chip.timing), 0)
     rates = {name: 100 for name in free if "bytes_per_cycle" in name} | {"l2_bytes_per_cycle_per_core": 500}
-    ones = dict.fromkeys(("hbm_efficiency", "l2_usable_share", "cube_hbm_cost", "matmul_miss_share"), 1)
+    shares = ("l2_usable_share", "matmul_miss_share", "staggered_launch_share")
+    ones = dict.fromkeys(("hbm_efficiency", "cube_hbm_cost", *shares), 1)
     timing = replace(chip.timing, **(free | rates | ones | constants))
     return replace(chip, clock_mhz=1000, ai_cores=2, hbm_gb_per_s=200, l2_bytes=l2_bytes, timing=timing)
 

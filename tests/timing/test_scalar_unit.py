@@ -18,10 +18,15 @@ SOURCE = """
 #include "kernel_operator.h"
 using namespace AscendC;
 enum Way { kDot, kStrided, kScan, kBatchedScan, kNested, kUneven, kPrefetched, kWaiting, kForms,
-           kOdometer, kGrouped, kTanh, kTallied };
+           kOdometer, kGrouped, kTallied, kWindow, kTemplate, kUnsynced, kFunction };
 #define TWICE(statement) do { statement; statement; } while (0)
 struct Tile { int rows = 0; LocalTensor<float> data; };
 constexpr int Triangle(int n) { int sum = 0; for (int i = 0; i < n; ++i) sum += i; return sum; }
+template <bool kDivides>
+__aicore__ inline float Scaled(float x, float by) {
+    if constexpr (kDivides) return x / by;
+    else return x * by;
+}
 
 extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int way) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
@@ -31,6 +36,11 @@ extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int w
     LocalTensor<float> data = buffer.Get<float>();
     GlobalTensor<float> from;
     from.SetGlobalBuffer((__gm__ float*)x);
+    for (int i = 0; way == kUnsynced && i < n; ++i) {
+        DataCopy(data, from, 4096);
+        Exp(data, data, 4096);
+    }
+    if (way == kUnsynced) return;
     Duplicate(data, 1.0f, 4096);
     PipeBarrier<PIPE_ALL>();
     float sum = 0;
@@ -86,8 +96,22 @@ extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int w
         int tally[2] = {};
         for (int i = 0; i < n; ++i) tally[i % 2] += from.GetValue(0) > 0;
         if (tally[0] + tally[1] != n) WaitFlag<HardEvent::MTE2_V>(0);
-    } else if (way == kTanh) {
-        Tanh(data, data[2048], n);
+    } else if (way == kWindow) {
+        for (int i = 0; i < n; ++i) {
+            for (int k = 0; k < 4; ++k) {
+                sum += from.GetValue(i + k) * from.GetValue(i + k + 1);
+                if (step) data.SetValue(k, sum);
+            }
+        }
+    } else if (way == kTemplate) {
+        for (int i = 0; i < n; ++i) sum = Scaled<true>(Scaled<false>(Scaled<false>(sum, 2), 2), 3);
+    } else if (way == kFunction) {
+        if (step == 0) Tanh(data, data[2048], n);
+        if (step == 1) Sinh(data, data[2048], n);
+        if (step == 2) Cosh(data, data[2048], n);
+        if (step == 3) Asinh(data, data[2048], n);
+        if (step == 4) Acosh(data, data[2048], n);
+        if (step == 5) Atanh(data, data[2048], n);
     } else if (way == kGrouped) {
         for (int64_t i = 0; i < n; ++i) {
             if (i % step == 0) SetFlag<HardEvent::MTE2_V>(i / step % 2);
@@ -115,7 +139,7 @@ extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int w
 }
 """
 DOT, STRIDED, SCAN, BATCHED_SCAN, NESTED, UNEVEN, PREFETCHED, WAITING, FORMS = range(9)
-ODOMETER, GROUPED, TANH, TALLIED = range(9, 13)
+ODOMETER, GROUPED, TALLIED, WINDOW, TEMPLATE, UNSYNCED, FUNCTION = range(9, 16)
 X = np.ones(2**16, np.float32)
 
 
@@ -161,8 +185,8 @@ def counts_of(timeline):
 def test_a_turn_counts_only_what_the_loop_changes(full):
     short, long = (counts_of(timeline_of(full, DOT, n)) for n in (1600, 3200))
     each = {name: (long[name] - short[name]) / 1600 for name in SCALAR_COUNTS}
-    # The index, ++i, the test and the jump back. Two lines of 16 floats run out in the same turn.
-    expected = {"integer": 4, "float": 2, "misses": 2 / 16, "miss_waits": 1 / 16}
+    # The index, ++i, and the test. Two lines of 16 floats run out in the same turn.
+    expected = {"integer": 3, "turn": 1, "float": 2, "misses": 2 / 16, "miss_waits": 1 / 16}
     assert each == approx(dict.fromkeys(SCALAR_COUNTS, 0) | expected)
     assert long["division"] == 1
 
@@ -197,10 +221,28 @@ def test_probes_leave_every_form_of_statement_as_it_was(full):
     assert counts_of(timeline_of(full, FORMS, 100, 3))["abs"] == 3 + 8 + 2 - 1
 
 
-def test_tanh_is_timed_as_its_plain_formula(full):
-    short, long = (timeline_of(full, TANH, n).program.vector.cycles.sum() for n in (1024, 2048))
-    # For each repeat: two clamps, a product, Exp, two sums and Div.
-    assert long - short == approx(16 * (2 + 1 + 2 + 2 + 4))
+def test_straight_code_loads_an_element_once_unless_a_store_comes_between(full):
+    # A turn reads 8 elements, of which 5 differ.
+    assert [counts_of(timeline_of(full, WINDOW, 100, step))["kept_loads"] for step in (0, 1)] == [300, 0]
+
+
+def test_each_instance_of_a_template_counts_its_own_arm(full):
+    counts = counts_of(timeline_of(full, TEMPLATE, 100))
+    assert (counts["float"], counts["division"]) == (200, 100)
+
+
+def test_copies_and_vector_calls_with_no_sync_at_all_are_timed_in_turn(full):
+    result = full.launch([X, 50, 1, UNSYNCED], 1)
+    (timeline,) = timelines_of(result, full.setup.chip)
+    assert result.findings and result.status == "ok"
+    assert timeline.predicted_us > timeline.busy_us["vec"] + timeline.busy_us["mte2"]
+
+
+# In a repeat of floats, Exp, Ln and Sqrt take 2 cycles, Div 4, and the others 1.
+@pytest.mark.parametrize(("function", "cycles"), list(enumerate([11, 7, 7, 7, 7, 10])))
+def test_tanh_and_its_kin_are_timed_as_their_plain_formulas(full, function, cycles):
+    short, long = (timeline_of(full, FUNCTION, n, function).program.vector.cycles.sum() for n in (1024, 2048))
+    assert long - short == approx(16 * cycles)
 
 
 @settings(max_examples=4, deadline=None)

@@ -14,7 +14,13 @@ from tilewright.timing import WhatIf, retimed_us
 SOURCE = """
 #include "kernel_operator.h"
 using namespace AscendC;
-enum Mood { kPlain, kRacing, kStuck, kPeeking, kMeeting };
+enum Mood { kPlain, kRacing, kStuck, kMeeting,
+            kScaling, kChoosing, kLeaving, kGathering, kCounting, kRelayed };
+struct Reader {
+    int last = 0;
+    __aicore__ inline void Keep(const LocalTensor<float>& data) { last = data.GetValue(1); }  // kGathering
+    __aicore__ inline void Pass(const LocalTensor<float>& data, float& to) { to = data(2); }  // kCounting
+};
 
 extern "C" __global__ __aicore__ void staged(GM_ADDR x, int tiles, int buffers, int mood) {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);
@@ -32,13 +38,31 @@ extern "C" __global__ __aicore__ void staged(GM_ADDR x, int tiles, int buffers, 
         data = queue.DeQue<float>();
         for (int i = 0; i < 4; ++i) Exp(data, data, 4096);
         PipeBarrier<PIPE_V>();
-        if (mood == kPeeking && data.GetValue(0) < 0) break;
+        Reader reader;
+        float count = 0;
+        if (mood == kScaling) Muls(data, data, 1 / data.GetValue(0), 64);  // kScaling
+        if (mood == kChoosing) {
+            float best = data.GetValue(3);  // kChoosing
+            if (best < 0.7f) best = 0.7f;
+            Duplicate(data, best > 0.9f ? 0.9f : best, 64);
+        }
+        if (mood == kLeaving && data.GetValue(0) < 0) break;  // kLeaving
+        if (mood == kGathering) reader.Keep(data);
+        if (mood == kGathering) from.GetValue(reader.last);
+        if (mood == kCounting) reader.Pass(data, count);
+        if (mood == kCounting) Abs(data, data, count > 0.7f ? 64 : 128);
+        if (mood == kRelayed) {
+            auto* numbers = (__ubuf__ int*)data.GetPhyAddr();
+            const int turns = numbers[8];  // kRelayed
+            for (int i = 0; i < turns; ++i) Abs(data, data, 64);
+        }
         queue.FreeTensor(data);
     }
     if (mood == kMeeting) SyncAll();
 }
 """
-PLAIN, RACING, STUCK, PEEKING, MEETING = range(5)
+PLAIN, RACING, STUCK, MEETING, SCALING = range(5)
+READING = ("kScaling", "kChoosing", "kLeaving", "kGathering", "kCounting", "kRelayed")
 
 
 @pytest.fixture(scope="module")
@@ -84,12 +108,20 @@ def test_a_run_with_errors_is_timed_if_it_reaches_its_end(profile):
     assert stuck.json["launches"][0]["predicted_us"] is None
 
 
-def test_timing_only_goes_on_past_a_computed_value_and_says_so(profile):
-    full, quick = (profile("--json", *words, mood=PEEKING).json for words in ((), ("--timing-only",)))
+def test_timing_only_goes_on_past_a_computed_value(profile):
+    full, quick = (profile("--json", *words, mood=SCALING).json for words in ((), ("--timing-only",)))
     (launch,) = quick["launches"]
     assert (quick["status"], launch["predicted_us"]) == ("ok", full["launches"][0]["predicted_us"])
-    line = SOURCE[: SOURCE.index("GetValue")].count("\n") + 1
-    assert launch["notes"] == [say("timing.note.stand_ins", file="staged.cpp", line=line)]
+
+
+def test_timing_only_says_whether_a_stand_in_steers_the_kernel(source):
+    with open_tracing_runner(source, Options(timing_only=True)) as runner:
+        for mood, name in enumerate(READING, SCALING):
+            result = runner.launch([np.ones(4096, np.float32), 2, 2, mood], 1)
+            (timeline,) = timelines_of(result, runner.setup.chip)
+            note = "stand_ins" if name in ("kScaling", "kChoosing") else "steering_stand_ins"
+            line = SOURCE[: SOURCE.index(f"// {name}")].count("\n") + 1
+            assert timeline.notes == (say(f"timing.note.{note}", file="staged.cpp", line=line),), name
 
 
 def test_a_prediction_lies_in_its_range_which_only_a_measured_chip_has(profile):
@@ -132,12 +164,12 @@ def test_cores_leave_sync_all_together(source):
 
 
 def test_the_line_where_the_scalar_pipe_waits_for_a_value(profile):
-    plain, peeking = (profile("--json", mood=mood).json["launches"][0] for mood in (PLAIN, PEEKING))
+    plain, peeking = (profile("--json", mood=mood).json["launches"][0] for mood in (PLAIN, SCALING))
     assert not any(each["stalled_us"] for each in plain["lines"])
     (stall,) = (each for each in peeking["lines"] if each["stalled_us"])
     assert "GetValue" in stall["source"]
     assert stall["stalled_us"] >= 0.9 * 20 * 4 * 150 / 1850
-    assert f"staged.cpp:{stall['line']}" in profile(mood=PEEKING).out
+    assert f"staged.cpp:{stall['line']}" in profile(mood=SCALING).out
 
 
 def test_the_page_has_the_help_of_an_error(profile, tmp_path):

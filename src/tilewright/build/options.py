@@ -29,11 +29,6 @@ class BuildOptions:
     # Of installed libraries, such as torch. Their headers are read where they lie, and are not rewritten.
     system_dirs: tuple[Path, ...] = ()
 
-    @property
-    def counts_arithmetic(self) -> bool:
-        """An extension's functions may be those of threads or of the vector unit, which look the same."""
-        return self.profiled and not self.chip.architecture.extension
-
     def for_project(self, project: Project) -> "BuildOptions":
         """With the project's own settings added; these options win over them."""
         folders = filterfalse(hides_our_headers, (*self.include_dirs, *project.include_dirs))

@@ -44,7 +44,7 @@ def build_while_reading(
     options: BuildOptions,
 ) -> tuple[Built, list[Reading]]:
     """`read` is given a function to call if it must run clang. A failure of the build comes first."""
-    if options.counts_arithmetic:
+    if options.profiled:
         readings = read(lambda: None)
         return build_probed(build, readings, options), readings
     with Background(partial(build, options)) as plain:

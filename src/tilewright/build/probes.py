@@ -32,6 +32,8 @@ _FORMS = {
     "arm": (" if (TILEWRIGHT_COUNT_BLOCK({})) {{}} else ", ""),
     # The start of a loop, up to its condition: the two sides of that, and the loop's counters.
     "loop": (" TILEWRIGHT_COUNT_LOOP ", " tilewright_loop.turn({}), "),
+    # A read whose value may steer the kernel, and how many reads its text makes.
+    "steering": (" TILEWRIGHT_COUNT_STEERING({}, ", ")"),
 }
 # Nothing may come between one of these and its loop.
 _LOOP_PRAGMA = re.compile(

@@ -73,10 +73,10 @@ def read_device_code(
             *flags, file = _arguments(replace(marked, defines=macros | defines), first, macros, scratch)
             arguments.append([*flags, "-include", file, str(_TREE / "ending.h")])
         copies = {path: copy_of(path) for path in unit.files}
-        return Request(arguments, "reading", _language(chip), copies, profiled=options.counts_arithmetic)
+        return Request(arguments, "reading", _language(chip), copies, profiled=options.profiled)
 
     return _cached_reading(
-        key_of("device", str(options.counts_arithmetic), repr(chip.architecture.table["language"]), unit.key),
+        key_of("device", str(options.profiled), repr(chip.architecture.table["language"]), unit.key),
         make,
         meanwhile,
     )

@@ -15,6 +15,7 @@ class Timing:
 
     launch_ns: float
     launch_per_core_ns: float
+    staggered_launch_share: float
     block_start_ns: float
     cross_core_ns: float
     issue_cycles: float
@@ -37,6 +38,10 @@ class Timing:
     core_load_bytes_per_cycle: float
     core_miss_bytes_per_cycle: float
     matmul_miss_share: float
+    matmul_start_ns: float
+    matmul_request_ns: float
+    matmul_step_cycles: float
+    matmul_copy_cycles: float
     core_store_bytes_per_cycle: float
     fixpipe_bytes_per_cycle: float
     burst_overhead_bytes: float

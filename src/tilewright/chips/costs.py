@@ -20,6 +20,11 @@ def launch_ns(chip: AscendChip, cores: Amount) -> Amount:
     return chip.timing.launch_ns + cores * chip.timing.launch_per_core_ns
 
 
+def start_interval_ns(chip: AscendChip) -> float:
+    """From the start of one core to that of the next. It is a part of `launch_ns`."""
+    return chip.timing.launch_per_core_ns * chip.timing.staggered_launch_share
+
+
 def empty_task_ns(chip: AscendChip, cores: Amount) -> Amount:
     return launch_ns(chip, cores) + chip.timing.block_start_ns
 

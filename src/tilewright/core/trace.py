@@ -18,7 +18,7 @@ A `fixpipe` has there m, whether it writes ND, and n. The others are:
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -52,11 +52,13 @@ OPERAND = np.dtype(
     ]
 )
 # What the scalar pipe does before it issues `record`, or in it if that is a `scalar`. Of the data cache's
-# `misses`, those of one block of the source overlap, and are one of the `miss_waits`.
+# `misses`, those in a row overlap, and are one of the `miss_waits`. `kept_loads` are reads of GM that the
+# compiler would leave out, since it still has the value.
 # From here on, each record stands for `weight` of the whole run, since turns of loops were left out.
-SCALAR_COUNTS = (*OPERATIONS, "misses", "miss_waits")
+SCALAR_COUNTS = (*OPERATIONS, "misses", "miss_waits", "kept_loads")
 SCALAR_WORK = np.dtype([("record", "u4"), ("weight", "f4"), ("counts", "f4", len(SCALAR_COUNTS))])
 _LENGTH_BYTES = 8
+_GUESSES = ("sampled_at", "stand_in_at", "steered_at")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ class CoreTrace:
     """`issued` is the sum of the weights of all its records. If it `is_cut`, `records` are only the first.
 
     A timing-only run first left turns of a loop out at `sampled_at`, and first read a value that it had not
-    computed at `stand_in_at`. `missed_allocations` has a bit, modulo 63, for each with a cache miss.
+    computed at `stand_in_at`. The first of those that may steer it is at `steered_at`.
+    `missed_allocations` has a bit, modulo 63, for each with a cache miss.
     """
 
     index: int
@@ -96,6 +99,7 @@ class CoreTrace:
     scalar_work: NDArray[Any] = field(default_factory=lambda: np.zeros(0, SCALAR_WORK))
     sampled_at: CallSite | None = None
     stand_in_at: CallSite | None = None
+    steered_at: CallSite | None = None
     missed_allocations: int = 0
     is_cut: bool = False
 
@@ -119,21 +123,26 @@ class Trace:
         return whole and len(self.cores) == self.core_count
 
 
-def read_trace(path: Path) -> Trace:
+def read_trace(path: Path, with_line: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> Trace:
+    """`with_line` finds the line of an access through a pointer. That is slow, so unused sites get none."""
     data = path.read_bytes()
     length = int.from_bytes(data[-_LENGTH_BYTES:], "little")
     whole = json.loads(data[-_LENGTH_BYTES - length : -_LENGTH_BYTES].decode(errors="surrogateescape"))
-    sites = tuple(call_site_of(site) for site in whole["sites"])
-    cores, position = [], 0
+    is_used, position = np.zeros(len(whole["sites"]), bool), 0
     for core in whole["cores"]:
-        records = np.frombuffer(data, RECORD, core["records"], position)
-        operands = np.frombuffer(data, OPERAND, core["operands"], position + records.nbytes)
-        position += records.nbytes + operands.nbytes
-        work = np.frombuffer(data, SCALAR_WORK, core["scalar_work"], position).copy()
-        position += work.nbytes
-        core |= {"scalar_work": work, **{name: sites[core[name]] for name in ("sampled_at", "stand_in_at")}}
+        for name, dtype in (("records", RECORD), ("operands", OPERAND), ("scalar_work", SCALAR_WORK)):
+            core[name] = np.frombuffer(data, dtype, core[name], position)
+            position += core[name].nbytes
+        is_used[core["records"]["site"]] = is_used[[core[name] for name in _GUESSES]] = True
+    sites = tuple(
+        call_site_of(with_line(site) if site and used else site)
+        for site, used in zip(whole["sites"], is_used, strict=True)
+    )
+    cores = []
+    for core in whole["cores"]:
+        core |= {"scalar_work": core["scalar_work"].copy(), **{name: sites[core[name]] for name in _GUESSES}}
         buffers = tuple(Buffer(**{**buffer, "site": sites[buffer["site"]]}) for buffer in core["buffers"])
-        cores.append(CoreTrace(**{**core, "records": records, "operands": operands, "buffers": buffers}))
+        cores.append(CoreTrace(**{**core, "buffers": buffers}))
     return Trace(
         kernel=whole["kernel"],
         kind=whole["kind"],

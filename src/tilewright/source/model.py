@@ -26,6 +26,7 @@ ProbeKind = Literal[
     "block",
     "arm",
     "loop",
+    "steering",
 ]
 
 

@@ -34,6 +34,7 @@ def price(program: Program, chip: AscendChip, what_if: WhatIf) -> Prices:
     instructions["pipe"], instructions["action"] = records.rows["pipe"], program.actions
     instructions["link"] = program.links
     _price_scalar(instructions, program, chip, what_if)
+    _price_matmul_objects(instructions, records, chip)
     _price_vector(instructions, program, chip, what_if)
     _price_cube(instructions, records, chip)
     _price_local_copies(instructions, records, chip)
@@ -68,7 +69,7 @@ def _machine(program: Program, chip: AscendChip, what_if: WhatIf) -> Machine:
         memory_lines=program.transfers.memory_lines,
         l2_lines=max(1, int(costs.usable_l2_bytes(chip) * blocks.chip_share / chip.gm_line_bytes)),
         starts_warm=what_if.warm_l2,
-        start_interval_ns=chip.timing.launch_per_core_ns * blocks.cores_each,
+        start_interval_ns=costs.start_interval_ns(chip) * blocks.cores_each,
         block_start_ns=chip.timing.block_start_ns,
         hbm_ns_per_byte=costs.hbm_ns(chip, 1) / blocks.chip_share,
         turnaround_cost=chip.timing.turnaround_cost,
@@ -90,6 +91,29 @@ def _price_scalar(instructions: Array, program: Program, chip: AscendChip, what_
     instructions["issue_ns"] += work_ns
     instructions["hold_ns"][records.named("flush")] = timing.store_latency_ns
     instructions["latency_ns"][program.actions == ACTIONS.index("signal")] = timing.cross_core_ns
+
+
+def _price_matmul_objects(instructions: Array, records: Records, chip: AscendChip) -> None:
+    """The scalar work of the vendor's library, which our stand-in does not do."""
+
+    def in_library(numbers: Array) -> Array:
+        chosen: Array = numbers[records.operands["in_library"][records.first_operand[numbers]]]
+        return chosen
+
+    timing, issue_ns = chip.timing, instructions["issue_ns"]
+    steps = in_library(records.instructions_on("M"))
+    if not len(steps):
+        return
+    serves = np.isin(np.arange(len(records.trace.cores)), records.core_of(steps))
+    copies = in_library(records.instructions_on("MTE2"))
+    copies = copies[serves[records.core_of(copies)]]
+    issue_ns[steps] += costs.cycles_to_ns(chip, timing.matmul_step_cycles)
+    issue_ns[copies] += costs.cycles_to_ns(chip, timing.matmul_copy_cycles)
+    issue_ns[records.first_of_core[:-1][serves]] += timing.matmul_start_ns
+    # A request is taken at the call that makes it, and the next record is the first that it asks for.
+    calls = np.unique(records.rows["site"][in_library(records.instructions_on("MTE2", "M", "FIX"))])
+    requests = np.flatnonzero(records.named("await") & records.at(calls))
+    issue_ns[requests[serves[records.core_of(requests)]] + 1] += timing.matmul_request_ns
 
 
 def _price_vector(instructions: Array, program: Program, chip: AscendChip, what_if: WhatIf) -> None:

@@ -34,11 +34,6 @@ class Blocks:
         return max(1, self.launched / self.at_once)
 
     @property
-    def untraced_cores(self) -> int:
-        """Those that the launch starts, and the schedule does not."""
-        return (min(self.launched, self.at_once) - self.resident) * self.cores_each
-
-    @property
     def chip_share(self) -> float:
         """The part of the shared memory that falls to the traced blocks."""
         return self.resident / min(self.launched, self.at_once)

@@ -20,8 +20,10 @@ def scalar_work_ns(records: Records, chip: AscendChip, hbm_share: float) -> Arra
         "branch": timing.scalar_branch_cycles,
         "stack": timing.scalar_stack_cycles,
         "ub_wait": timing.scalar_ub_wait_cycles,
+        "turn": timing.scalar_integer_cycles,
         "misses": timing.scalar_miss_cycles,
         "miss_waits": timing.scalar_miss_wait_cycles,
+        "kept_loads": -timing.scalar_gm_cycles,  # Their run counts them as accesses.
     }
     each_ns = costs.cycles_to_ns(chip, np.array([cycles[name] for name in SCALAR_COUNTS]))
     each_ns[_MISSES] += hbm_share * timing.scalar_hbm_ns

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tilewright.build.symbols import with_line
 from tilewright.chips import AscendChip, costs
 from tilewright.core.messages import say
 from tilewright.core.trace import EFFECTS, PIPES, SPACES, read_trace
@@ -18,7 +19,7 @@ from tilewright.timing.what_if import AS_IT_IS, WhatIf
 
 def schedule_file(path: Path, chip: AscendChip) -> Timeline:
     """Of a launch that ran to its end. The file's content is let go before the schedule needs memory."""
-    return schedule_program(read_program(read_trace(path), chip), chip)
+    return schedule_program(read_program(read_trace(path, with_line), chip), chip)
 
 
 def retimed_us(timeline: Timeline, what_if: WhatIf) -> float:
@@ -49,7 +50,7 @@ def schedule_program(program: Program, chip: AscendChip) -> Timeline:
         chip=chip,
         program=program,
         predicted_us=_task_ns(program, chip, times) / 1000,
-        launch_us=costs.launch_ns(chip, program.blocks.untraced_cores) / 1000,
+        launch_us=_outside_ns(program, chip) / 1000,
         cores=_core_times(program, prices, times),
         issue_ns=times.issue_ns,
         start_ns=times.start_ns,
@@ -91,14 +92,23 @@ def _task_ns(program: Program, chip: AscendChip, times: Times) -> float:
     blocks = program.blocks
     block_ns = _core_durations_ns(program, times).reshape(-1, blocks.cores_each).max(axis=1)
     working_ns = np.bincount(times.core_place[:: blocks.cores_each] // blocks.cores_each, block_ns)
-    started_ns = np.arange(1, len(working_ns) + 1) * chip.timing.launch_per_core_ns * blocks.cores_each
+    started_ns = np.arange(1, len(working_ns) + 1) * costs.start_interval_ns(chip) * blocks.cores_each
     if not program.records.trace.complete:
         # The schedule gave each block the place that was free first, but by the times of the samples.
         working_ns[:] = 0
         for each_ns in block_ns:
             working_ns[np.argmin(np.where(working_ns > 0, started_ns + working_ns, 0))] += each_ns
     last_ns = (started_ns + working_ns).max() + blocks.untraced_waves * block_ns.mean()
-    return float(costs.launch_ns(chip, blocks.untraced_cores) + last_ns)
+    return float(_outside_ns(program, chip) + last_ns)
+
+
+def _outside_ns(program: Program, chip: AscendChip) -> float:
+    """The launch, but for the starts of the cores that the schedule has."""
+    blocks = program.blocks
+    scheduled_ns = blocks.resident * blocks.cores_each * costs.start_interval_ns(chip)
+    return float(
+        costs.launch_ns(chip, min(blocks.launched, blocks.at_once) * blocks.cores_each) - scheduled_ns
+    )
 
 
 def _core_times(program: Program, prices: Prices, times: Times) -> tuple[CoreTime, ...]:
@@ -164,6 +174,8 @@ def _notes(program: Program) -> tuple[str, ...]:
     cores = program.records.trace.cores
     if site := next((core.sampled_at for core in cores if core.sampled_at), None):
         notes.append(say("timing.note.sampled_loops", file=Path(site.file).name, line=site.line))
-    if site := next((core.stand_in_at for core in cores if core.stand_in_at), None):
+    if site := next((core.steered_at for core in cores if core.steered_at), None):
+        notes.append(say("timing.note.steering_stand_ins", file=Path(site.file).name, line=site.line))
+    elif site := next((core.stand_in_at for core in cores if core.stand_in_at), None):
         notes.append(say("timing.note.stand_ins", file=Path(site.file).name, line=site.line))
     return tuple(notes)

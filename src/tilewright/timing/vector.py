@@ -12,9 +12,16 @@ from tilewright.timing.records import Array, Records, group_alike
 
 _STREAM_FIELD_BITS = 5
 _STREAM_FIELDS = 6
-# Our stand-ins for these do more, to be exact near 0. They are timed as the plain formula, here
-# (e^2x - 1) / (e^2x + 1) of a clamped x. A stand-in has the first of these instructions just once.
-_PLAIN_FORMULAS = {"Tanh": ("exp", "mins", "maxs", "muls", "adds", "adds", "div")}
+# Our stand-ins for these do more, to be exact near 0 and at the ends of the range. Each is timed as the plain
+# formula of its reference page. Beside that is an instruction that the stand-in has just once.
+_PLAIN_FORMULAS = {
+    "Tanh": ("exp", "mins maxs muls exp adds adds div"),
+    "Sinh": ("exp", "exp muls exp sub muls"),
+    "Cosh": ("exp", "exp muls exp add muls"),
+    "Asinh": ("sqrt", "mul adds sqrt add ln"),
+    "Acosh": ("div", "mul adds sqrt add ln"),
+    "Atanh": ("ln", "adds muls adds div ln muls"),
+}
 
 
 @dataclass(frozen=True)
@@ -54,12 +61,12 @@ def price_vector(records: Records, chip: AscendChip) -> VectorWork:
     targets = records.operands["offset"][first]
     conflicts, in_library = np.maximum(served - rate, 0), records.operands["in_library"][first]
     cycles = (repeats * (rate + conflicts * in_library)).astype(np.float64)
-    for call, formula in _PLAIN_FORMULAS.items():
+    for call, (single, formula) in _PLAIN_FORMULAS.items():
         sites = (place for place, site in enumerate(records.trace.sites) if site and site.call == call)
         own = np.isin(rows["site"], list(sites))
         if own.any():
-            plain = sum(table.cycles_per_repeat(name, 4) for name in formula)
-            cycles[own] *= plain * repeats[own & records.named(formula[0])[numbers]].sum() / cycles[own].sum()
+            plain = sum(table.cycles_per_repeat(name, 4) for name in formula.split())
+            cycles[own] *= plain * repeats[own & records.named(single)[numbers]].sum() / cycles[own].sum()
     return VectorWork(
         records=numbers,
         cycles=cycles,

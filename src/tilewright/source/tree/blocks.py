@@ -14,7 +14,7 @@ from tilewright.source.tree.libclang import CASTS, Kind, Node, TypeKind
 from tilewright.source.tree.loops import LOOPS, Loop, place_of
 
 _JUMPS = (Kind.BREAK, Kind.CONTINUE, Kind.RETURN, Kind.GOTO)
-_READS = ("GetValue", "operator()")
+READS = ("GetValue", "operator()")
 _LABELS = (Kind.CASE, Kind.DEFAULT, Kind.LABEL)
 _FLOATS = (TypeKind.FLOAT, TypeKind.DOUBLE, TypeKind.HALF)
 _ARRAYS = (TypeKind.ARRAY, TypeKind.UNSIZED_ARRAY)
@@ -54,7 +54,7 @@ class Blocks:
         self.loops: list[Loop] = []
         self._known: ChainMap[Hashable, _Value] = ChainMap()  # Variables, and expressions computed so far.
         self._open: list[Block] = []  # The current one at each depth of loops.
-        if (body := function.body) and body.children and not body.is_in_macro:
+        if (body := function.body) and body.children and not (body.is_in_macro or opens_vector_scope(body)):
             self._open.append(self._block_at(body))
             self._statement(body)
 
@@ -80,8 +80,17 @@ class Blocks:
                 self._statement(each)
         elif node.kind in LOOPS:
             self._loop(Loop(node))
+        elif opens_vector_scope(node):
+            self._open[-1].is_loading = False
         elif node.kind in (Kind.IF, Kind.SWITCH) and node.children[0].value is None:
             self._branch(node)
+        elif node.kind == Kind.IF:
+            # Another instance of a template may take the other arm, so each counts for itself.
+            outer = self._open[-1]
+            for arm in emitted_children(node):
+                self._open[-1] = self._block_at(arm)
+                self._statement(arm)
+            self._open[-1] = outer
         elif node.kind == Kind.VARIABLE:
             values = [self._value(each) for each in emitted_children(node)]
             self._known[node.identity] = values[0] if values else _Value(self._depth)
@@ -100,7 +109,7 @@ class Blocks:
             self._statement(each)
         test = self._value(parts[first - 1])
         if not test.is_known:
-            self._count("integer" if all(map(_is_assignment, parts[first:])) else "branch")
+            self._count("integer" if all(map(is_selection, parts[first:])) else "branch")
         outer = self._open[-1]
         for arm in parts[first:]:
             self._open[-1], self._known = self._block_at(arm), self._known.new_child()
@@ -126,7 +135,7 @@ class Blocks:
         self._statement(loop.body)
         self._open[-1] = first
         if not is_unrolled:
-            self._count("integer")
+            self._count("turn")
             for each in loop.header:
                 self._value(each)
         elif first.is_loading and first.operations["ub_wait"] == 1:
@@ -152,7 +161,7 @@ class Blocks:
             return self._arithmetic(node.operator, parts[0], *values)
         if node.kind == Kind.CONDITIONAL and len(values) == 3:
             return self._pure("integer", "?", values)
-        if node.kind in (Kind.IMPLICIT, *CASTS) and parts and _is_float(node) != _is_float(parts[-1]):
+        if node.kind in (Kind.IMPLICIT, *CASTS) and parts and is_float(node) != is_float(parts[-1]):
             return self._pure("float", "", values[-1:])
         return values[-1] if values else _Value()
 
@@ -174,9 +183,9 @@ class Blocks:
         parts, block = emitted_children(node), self._open[-1]
         values = [self._value(each) for each in parts]
         if node.kind == Kind.CALL and (callee := node.referenced) and is_ours(callee):
-            if callee.name not in _READS:
+            if callee.name not in READS:
                 block.is_loading &= callee.kind != Kind.FUNCTION and callee.name != "SetValue"
-        elif node.kind != Kind.CALL and parts and not _has_address_space(parts[0]):
+        elif node.kind != Kind.CALL and parts and not has_address_space(parts[0]):
             # An array that is only indexed by constants lives in registers.
             is_array = unwrapped(parts[0]).type.canonical.kind in _ARRAYS
             block.operations["stack"] += not (is_array and values[-1].is_known)
@@ -196,8 +205,11 @@ class Blocks:
                 if isinstance(right, int)
                 else self._pure("division", operator, values)
             )
-        if _is_float(left) and operator in ("+", "-", "*"):
+        if is_float(left) and operator in ("+", "-", "*"):
             return self._pure("float", operator, values)
+        if is_float(left) and operator in ("<", "<=", ">", ">=", "==", "!="):
+            # The comparison, and the choice that follows it.
+            return self._pure("float", operator, values, 2)
         # A multiple of a loop's counter is kept as a counter of its own.
         return self._pure("integer", operator, values, not (operator == "*" and _is_linear(operator, values)))
 
@@ -213,18 +225,25 @@ class Blocks:
         self._open[-1].operations[kind] += 1
 
 
-def _has_address_space(pointer: Node) -> bool:
+def opens_vector_scope(statement: Node) -> bool:
+    """For the body of a vector function, or a `__VEC_SCOPE__`: the vector unit runs what is inside."""
+    first = statement.children[0] if statement.kind in (Kind.BLOCK, Kind.IF) and statement.children else None
+    declared = first.children if first and first.kind == Kind.DECLARATIONS else []
+    return any(each.name.startswith("tilewright_vector_") for each in declared)
+
+
+def has_address_space(pointer: Node) -> bool:
     return any(mark in unwrapped(pointer).type.spelling for mark in ("__gm__", "__ubuf__"))
 
 
 def _is_in_ub(access: Node) -> bool:
     if access.kind == Kind.CALL:
         callee = access.referenced
-        return bool(callee and callee.name in _READS and callee.scope.name == "LocalTensor")
+        return bool(callee and callee.name in READS and callee.scope.name == "LocalTensor")
     return bool(access.children) and "__ubuf__" in unwrapped(access.children[0]).type.spelling
 
 
-def _is_float(node: Node) -> bool:
+def is_float(node: Node) -> bool:
     return node.type.canonical.kind in _FLOATS
 
 
@@ -235,10 +254,10 @@ def _is_linear(operator: str, values: Sequence[_Value]) -> bool:
     return (is_scaled or operator in ("+", "-")) and all(each.is_linear for each in changing)
 
 
-def _is_assignment(statement: Node) -> bool:
-    """Such a branch becomes a selection."""
+def is_selection(statement: Node) -> bool:
+    """Whether it only assigns, so that a branch around it becomes a selection."""
     if statement.kind == Kind.BLOCK:
-        return all(map(_is_assignment, statement.children))
+        return all(map(is_selection, statement.children))
     return is_change(statement) and not any(
         each.kind in (Kind.CALL, Kind.SUBSCRIPT) for each in emitted([statement])
     )

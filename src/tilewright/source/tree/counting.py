@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tilewright.core.operations import OPERATION_PARTS, OPERATIONS
 from tilewright.source.model import Probe, ProbeKind
-from tilewright.source.tree.blocks import Blocks
-from tilewright.source.tree.code import Function, is_ours
+from tilewright.source.tree.blocks import Blocks, opens_vector_scope
+from tilewright.source.tree.code import Function, Functions, emitted, is_ours
 from tilewright.source.tree.libclang import Kind, Node
 from tilewright.source.tree.loops import LOOPS, Loop
 
@@ -17,6 +17,29 @@ _COMMENT = re.compile(rb"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _MAX_COUNT = 2**16 - 1
 _MAX_UNSAMPLED_TURNS = 8
 _WITH_SEVERAL_STATEMENTS = (Kind.BLOCK, Kind.CASE, Kind.DEFAULT, Kind.LABEL)
+
+
+def scalar_functions(on_device: Sequence[Function], known: Functions, *, has_threads: bool) -> list[Function]:
+    """Without those that SIMT threads or the vector unit run, and all that they call."""
+    elsewhere: dict[int, Function] = {}
+    for function in on_device:
+        if has_threads and (
+            "simt" in function.marks or function.marks == ["global"] or _names_thread(function)
+        ):
+            elsewhere[id(function)] = function
+        inside = emitted(filter(opens_vector_scope, function.nodes))
+        called = (known.of(each.referenced) for each in inside if each.kind == Kind.CALL and each.referenced)
+        elsewhere |= {id(each): each for each in called if each}
+    reached = list(elsewhere.values())
+    for function in reached:  # Grows by each one's callees.
+        callees = {id(each): each for _, each in known.called_by(function) if id(each) not in elsewhere}
+        elsewhere |= callees
+        reached += callees.values()
+    return [each for each in on_device if id(each) not in elsewhere]
+
+
+def _names_thread(function: Function) -> bool:
+    return any(each.kind == Kind.NAME and each.name == "threadIdx" for each in function.nodes)
 
 
 def counting_probes(functions: Sequence[Function], copies: Mapping[Path, str]) -> Iterator[Probe]:

@@ -22,6 +22,10 @@ class Judge:
         self._language, self._functions = language, functions
         self._judged: dict[tuple[int, str], list[Fault]] = {}
 
+    @property
+    def has_threads(self) -> bool:
+        return _THREAD_SPACE in self._language.rules
+
     def is_for_device(self, function: Function) -> bool:
         return any(mark == "global" or mark in self._language.rules for mark in function.marks)
 
@@ -49,7 +53,7 @@ class Judge:
                     visit(callee, space, (*callers, id(function)))
 
         # A kernel that names no kind of core is run by threads, where there are any.
-        is_threaded = kernel.marks == ["global"] and _THREAD_SPACE in own_spaces
+        is_threaded = kernel.marks == ["global"] and self.has_threads
         visit(kernel, _THREAD_SPACE if is_threaded else _USUAL_SPACE, ())
         return list(reached.values()), faults
 

@@ -7,11 +7,12 @@ from functools import cache
 from pathlib import Path
 
 from tilewright.source.model import Probe, ProbeKind
-from tilewright.source.tree.code import Function, Functions, is_ours
+from tilewright.source.tree.code import Function, Functions, emitted, is_ours
 from tilewright.source.tree.host_loops import has_nested_loops
 from tilewright.source.tree.libclang import Kind, Node, TranslationUnit, TypeKind
 from tilewright.source.tree.pointers import Dereference, local_dereferences
 from tilewright.source.tree.sizes import NARROW_TYPES, narrowed_sizes
+from tilewright.source.tree.steering import is_read, steering_reads
 from tilewright.source.tree.variables import doubtful_variables
 from tilewright.source.tree.waits import waiting_loops
 
@@ -41,6 +42,10 @@ class Prober:
         if on_device and has_nested_loops(on_host):
             symbols = ((Path(each.node.site.file), each.node.symbol) for each in on_host)
             yield from (Probe("host", path, 1, 1, b"", symbol) for path, symbol in symbols if symbol)
+
+    def steering_probes(self, functions: Sequence[Function]) -> Iterator[Probe]:
+        for read in steering_reads(functions, self._known):
+            yield from self._around("steering", read, str(sum(map(is_read, emitted([read])))))
 
     def _lambdas_of(self, functions: Sequence[Function]) -> Iterator[Function]:
         for function in functions:

@@ -10,7 +10,7 @@ from tilewright.source.model import Entry, Kernel, Language, Parameter, Probe, R
 from tilewright.source.structs import Struct
 from tilewright.source.tree.code import OUR_HEADERS, Function, Functions, is_users
 from tilewright.source.tree.cores import Evidence
-from tilewright.source.tree.counting import counting_probes
+from tilewright.source.tree.counting import counting_probes, scalar_functions
 from tilewright.source.tree.language import Judge
 from tilewright.source.tree.libclang import FUNCTIONS, Kind, Node, TranslationUnit, TypeKind
 from tilewright.source.tree.probing import Prober
@@ -96,10 +96,13 @@ class Reader:
             self._host_faults += judge.host_call(function)
             lines = self._host_lines.setdefault(Path(function.node.site.file), [])
             lines.append(unit.lines_of(function.node))
-        self._probes.update(Prober(unit, functions, self._copies).probes(list(on_device.values()), on_host))
-        for probe in counting_probes(list(on_device.values()), self._copies) if self._profiled else ():
-            # The instances of a template share their source, and so the probes of the first.
-            self._counting.setdefault((probe.kind == "loop", probe.file, probe.line, probe.column), probe)
+        prober = Prober(unit, functions, self._copies)
+        self._probes.update(prober.probes(list(on_device.values()), on_host))
+        if self._profiled:
+            scalar = scalar_functions(list(on_device.values()), functions, has_threads=judge.has_threads)
+            for probe in (*counting_probes(scalar, self._copies), *prober.steering_probes(scalar)):
+                # The instances of a template share their source, and so the probes of the first.
+                self._counting.setdefault(replace(probe, detail=""), probe)
         for found in self._kernels.values():
             found.evidence.declared = found.evidence.declared or outside.declared
         self._add_skipped_lines(unit)

@@ -9,7 +9,7 @@
 namespace tilewright {
 
 // As OPERATIONS and OPERATION_PARTS in core/operations.py.
-inline constexpr int kOperationKinds = 6, kOperationParts = 8;
+inline constexpr int kOperationKinds = 7, kTurn = 6, kOperationParts = 8;
 
 void count_block(const uint16_t* operations, const char* file, const char* function, int line);
 // False if this run leaves no turns out. Only then is there no need to call the other two.
@@ -18,6 +18,8 @@ bool begin_loop(const char* file, const char* function, int line);
 // result is their number, or 0 if that is not known. Otherwise it is negative.
 int64_t begin_turn(int64_t* values, int count);
 void end_loop();
+// A branch, an address or a size may depend on what the next `count` scalar accesses read.
+void note_steering_reads(int count);
 
 template <uint16_t... kCounts>
 inline constexpr uint16_t kOperations[kOperationKinds] = {kCounts...};
@@ -26,6 +28,10 @@ template <uint16_t... kCounts>
 [[gnu::always_inline]] constexpr bool counted(const char* file, const char* function, int line) {
     if (!std::is_constant_evaluated()) count_block(kOperations<kCounts...>, file, function, line);
     return false;
+}
+
+[[gnu::always_inline]] constexpr void steering(int count) {
+    if (!std::is_constant_evaluated()) note_steering_reads(count);
 }
 
 class SampledLoop {
@@ -67,6 +73,7 @@ private:
 }  // namespace tilewright
 
 #define TILEWRIGHT_COUNT_BLOCK(...) ::tilewright::counted<__VA_ARGS__>(__FILE__, __func__, __LINE__)
+#define TILEWRIGHT_COUNT_STEERING(count, ...) (::tilewright::steering(count), __VA_ARGS__)
 #define TILEWRIGHT_COUNT_LOOP                                                                   \
     if (const ::tilewright::SampledLoop tilewright_loop{__FILE__, __func__, __LINE__}; false) { \
     } else

@@ -154,13 +154,13 @@ bool is_in_a_buffer(const Core& core, int64_t offset) {
 
 // Vector kernels with no sync of their own pass tests on the chip that they could not pass if their copies
 // and vector calls really raced (docs/coverage.md has the count), so auto-sync seems to order them.
-// Only a block's end shows that it has no sync, so such races are held until then.
+// Only a block's end shows that it has no sync, so such races are held until then. They are timed as ordered.
 class UnsyncedRaces {
 public:
     void note_own_sync() { has_own_sync_ = true; }
 
     // False if this is not that kind of race.
-    bool hold(const Core& core, SiteId site, const Hazard& hazard, int64_t offset) {
+    bool hold(Core& core, SiteId site, const Hazard& hazard, int64_t offset) {
         const bool is_vector_kernel = core.kind == CoreKind::vector && core.block->core_count == 1;
         if (has_own_sync_ || !settings().auto_sync || !is_vector_kernel || !is_in_a_buffer(core, offset))
             return false;
@@ -171,6 +171,7 @@ public:
         } else {
             awaited_[earlier] = core.order.after(hazard.earlier_pipe)[earlier];
             has_vector_race_ |= hazard.earlier_pipe == Pipe::V || hazard.pipe == Pipe::V;
+            if (core.trace.is_profiled) core.order.presume_wait(hazard.pipe, hazard.earlier, site);
         }
         const auto repeated = std::ranges::find_if(held_, [&](const Race& race) {
             return race.site == site && site_of(race.hazard.earlier) == site_of(hazard.earlier);

@@ -121,7 +121,7 @@ template <Use use>
     }
     const Stamp stamp = core.order.issue_scalar(writes ? Trace::global_write : Trace::global_read, site);
     if (core.trace.is_profiled) [[unlikely]] {
-        core.trace.count_global_access(address, allocation.id);
+        core.trace.count_global_access(address, allocation.id, begin, writes);
         if (use == Use::read_past_cache || use == Use::write_past_cache)
             core.trace.held_lines.forget(address);
     }

@@ -238,6 +238,12 @@ void count_block(const uint16_t* operations, const char* file, const char* funct
     }
 }
 
+void note_steering_reads(int count) {
+    if (!running_core) return;
+    Trace& trace = running_core->trace;
+    trace.steers_until = std::max(trace.steers_until, trace.scalar_accesses() + count);
+}
+
 bool begin_loop(const char* file, const char* function, int line) {
     Core* core = running_core;
     if (!core || !core->launch->samples_loops) return false;

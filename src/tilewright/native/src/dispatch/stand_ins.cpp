@@ -32,6 +32,8 @@ bool put_stand_in(const ScalarValue& read) {
     Core& core = read.core;
     if (!read.address || !core.trace.is_profiled) return false;
     core.trace.note_guess(core.trace.stand_in_at, read.site);
+    if (core.trace.scalar_accesses() <= core.trace.steers_until)
+        core.trace.note_guess(core.trace.steered_at, read.site);
     auto* address = const_cast<uint8_t*>(static_cast<const uint8_t*>(read.address));
     const uint64_t bits = stand_in_bits(read.type, address);
     if (bits == 1) {

@@ -77,6 +77,7 @@ JsonObject summary_of(const Core& core) {
     summary.with("block", core.block->index).with("sub_block", core.sub_block_index);
     summary.with("is_cut", core.trace.issued() > core.launch->trace_room(core.index));
     summary.with("sampled_at", core.trace.sampled_at).with("stand_in_at", core.trace.stand_in_at);
+    summary.with("steered_at", core.trace.steered_at);
     summary.with("missed_allocations", static_cast<int64_t>(core.trace.missed_allocations));
     return summary.with("issued", std::llround(core.trace.weighted_count())).with("buffers", buffers);
 }

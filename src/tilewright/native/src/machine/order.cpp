@@ -40,6 +40,11 @@ void Order::wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site) {
     wait(pipe, token, site, Reason::library);
 }
 
+void Order::presume_wait(Pipe pipe, Stamp earlier, SiteId site) {
+    const Work cause{trace_.position_of(number_of(earlier)), static_cast<uint32_t>(Reason::auto_sync)};
+    trace_.append("wait", pipe, site, cause);
+}
+
 void Order::barrier(Pipe pipe, SiteId site, Reason reason) {
     issue("barrier", pipe, site, {0, static_cast<uint32_t>(reason)});
     learn(pipe, after(pipe));

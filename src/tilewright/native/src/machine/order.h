@@ -72,6 +72,8 @@ public:
     }
     // Waits for one earlier instruction, and not for all that its pipe has been given since.
     void wait_for(Pipe pipe, Pipe earlier_pipe, Stamp earlier, SiteId site);
+    // The same for the predicted time alone: it orders nothing for the checks.
+    void presume_wait(Pipe pipe, Stamp earlier, SiteId site);
     void barrier(Pipe pipe, SiteId site, Reason reason);
     void barrier_all(SiteId site);
     // The scalar pipe has waited for this, and so it holds for all that is issued from now on.

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "tilewright/scalar_probes.h"
@@ -46,9 +47,30 @@ private:
     std::vector<Set> sets_;
 };
 
+// The elements of GM that straight code has loaded, and whose values the compiler would therefore still have.
+class KeptLoads {
+public:
+    // At each turn of a loop, and at each store or instruction, which may change any of them.
+    void forget_all() { ++age_; }
+
+    // False the first time.
+    bool load(uint32_t allocation, int64_t offset) {
+        if (entries_.empty()) entries_.resize(size_t{1} << kSlotBits);
+        // Not by address, so that which elements share a slot does not depend on the system.
+        const Entry entry{uint64_t{allocation} << 40 ^ offset, age_};
+        return std::exchange(entries_[entry.first * 0x9E3779B97F4A7C15 >> (64 - kSlotBits)], entry) == entry;
+    }
+
+private:
+    static constexpr int kSlotBits = 12;
+    using Entry = std::pair<uint64_t, int64_t>;
+    std::vector<Entry> entries_;
+    int64_t age_ = 1;
+};
+
 // There is one for each record that has any, or whose weight differs from the one before: see core/trace.py.
 struct ScalarWork {
-    enum Count { misses = kOperationKinds, miss_waits, kCounts };
+    enum Count { misses = kOperationKinds, miss_waits, kept_loads, kCounts };
 
     uint32_t record;
     float weight;

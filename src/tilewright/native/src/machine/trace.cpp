@@ -21,7 +21,7 @@ struct StoredRecord {
     uint8_t operand_count;
     Work work;
 };
-static_assert(sizeof(StoredRecord) == 24 && sizeof(TraceOperand) == 48 && sizeof(ScalarWork) == 40,
+static_assert(sizeof(StoredRecord) == 24 && sizeof(TraceOperand) == 48 && sizeof(ScalarWork) == 48,
               "core/trace.py has these layouts");
 
 class OpcodeTable {
@@ -53,10 +53,29 @@ void Trace::start_scalar_work() {
     missed_allocations = 0;
     pending_ = {};
     has_pending_ = is_awaiting_miss_ = false;
-    pending_blocks_ = blocks_ = sampled_at = stand_in_at = 0;
+    pending_blocks_ = blocks_ = steers_until = sampled_at = stand_in_at = steered_at = 0;
     weight_ = 1;
     weighted_ = 0;
     weighed_ = next_;
+}
+
+// Only the misses of loads that follow each other directly, in one block, share a wait.
+void Trace::count_global_access(const uint8_t* address, uint32_t allocation, int64_t offset, bool writes) {
+    const std::pair now{next_, int64_t{(*scalar_counts_)[local_write]} + (*scalar_counts_)[global_write]};
+    if (std::exchange(kept_since_, now) != now) kept_loads_.forget_all();
+    // With no probes, turns of loops cannot be told apart.
+    const bool has_probes = blocks_ > 0;
+    if (!writes && has_probes && kept_loads_.load(allocation, offset)) {
+        ++pending_[ScalarWork::kept_loads];
+    } else if (held_lines.load(address)) {
+        ++pending_[ScalarWork::misses];
+        pending_[ScalarWork::miss_waits] += !std::exchange(is_awaiting_miss_, has_probes);
+        missed_allocations |= uint64_t{1} << allocation % 63;
+    } else {
+        is_awaiting_miss_ = false;
+        return;
+    }
+    has_pending_ = true;
 }
 
 void Trace::settle_pending() {

@@ -115,16 +115,11 @@ public:
         has_pending_ = true;
         ++blocks_;
         is_awaiting_miss_ = false;
+        if (operations[kTurn]) kept_loads_.forget_all();
         return !scalar_counts_ && ++pending_blocks_ > kMaxBlocksBetweenRecords;
     }
-    // The loads of one block are all issued before the first is waited for.
-    void count_global_access(const uint8_t* address, uint32_t allocation) {
-        if (!held_lines.load(address)) return;
-        ++pending_[ScalarWork::misses];
-        pending_[ScalarWork::miss_waits] += !std::exchange(is_awaiting_miss_, blocks_ > 0);
-        has_pending_ = true;
-        missed_allocations |= uint64_t{1} << allocation % 63;
-    }
+    // After count_scalar(), in a profiled run.
+    void count_global_access(const uint8_t* address, uint32_t allocation, int64_t offset, bool writes);
 
     // How many records of the whole run each of the next ones stands for.
     double weight() const { return weight_; }
@@ -140,8 +135,10 @@ public:
     // From its first guess on, a timing-only run may do what the kernel never would.
     void note_guess(SiteId& first, SiteId site) { first = first ? first : site % kMaxSites; }
     SiteId guessed_at() const { return stand_in_at ? stand_in_at : sampled_at; }
-    SiteId sampled_at = 0;   // the first loop of which it left turns out
-    SiteId stand_in_at = 0;  // the first read of a value that was not computed
+    SiteId sampled_at = 0;     // the first loop of which it left turns out
+    SiteId stand_in_at = 0;    // the first read of a value that was not computed
+    SiteId steered_at = 0;     // the first such read that may steer the kernel
+    int64_t steers_until = 0;  // the count of scalar accesses up to which a read may
 
     bool is_profiled = false;  // Settings::profiled, where a call to settings() would cost too much
     HeldLines held_lines;
@@ -160,6 +157,8 @@ private:
     int64_t pending_blocks_ = 0;
     int64_t blocks_ = 0;
     bool is_awaiting_miss_ = false;
+    KeptLoads kept_loads_;
+    std::pair<int64_t, int64_t> kept_since_;  // the record, and its stores so far
     double weight_ = 1;
     double weighted_ = 0;  // the sum of the weights of the records before number `weighed_`
     int64_t weighed_ = 1;
