@@ -57,6 +57,8 @@ def test_clear_words(table, verdict, is_verifier):
         ("Success", "silent", "passed"),
         ("[INFO] Run op success", "silent", "silent"),
         ("[ERROR] Failed to read y.bin", "unclear", "failed"),
+        ("wrong rows=0", "passed", "passed"),
+        ("wrong axis: 0", "mismatch", "mismatch"),
         ("error ratio: 0.0000\nerror ratio: 0.2500", "unclear", "unclear"),
         ("max error: 5", "unclear", "silent"),
         ("min diff: 0\nmax_abs_diff = nan", "unclear", "silent"),

@@ -92,6 +92,7 @@ _REWRITES = [
         ),
         (rf"{_BAD}{_AMOUNT}{_IS}(?:{_ZERO}|{_NO}|none\b)(?! ?/ ?\d+ [a-z])", _AGREES),
         (rf"{_BAD}{_AMOUNT} ?0(?=$|[,;)]| ?个| (?:of|out of|tests)\b)", _AGREES),
+        (rf"\b(?:wrong|incorrect|mismatched) [a-z]+[^isu ]s{_IS}{_ZERO}", _AGREES),
         # Some are wrong.
         (rf"{_FAIL} (?:elements?|values?|points?)|\b[1-9]\d* errors?\b|\berrors{_IS}[1-9]", f"{_DIFFERS} 0"),
         (rf"\berr(?:ors?)? (?:count|cnt|num){_IS}[1-9]|(?<!max )\berror at\b", f"{_DIFFERS} 0"),
