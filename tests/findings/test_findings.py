@@ -111,3 +111,9 @@ def test_every_code_is_explained(cli):
     assert cli("explain", "misaligned", "--json").json["code"] == known_code("misaligned")
     unknown = cli("explain", "pipe-rase")
     assert (unknown.exit_code, "did you mean 'pipe-race'" in unknown.err) == (2, True)
+
+
+@pytest.mark.parametrize("rejected", [False, True])
+def test_hf32_is_named_where_the_users_own_test_failed(rejected):
+    found = grade([Fault("cube.hf32", ADD)], Circumstances(ROOT, rejected=rejected))
+    assert [(each.severity, each.code) for each in found] == [("warning", "wrong-result")] * rejected

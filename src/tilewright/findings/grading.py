@@ -18,13 +18,17 @@ _IS_PADDING = "is_padding"
 
 @dataclass(frozen=True)
 class Circumstances:
-    """`verified`: a reference or verifier passed. Files below `root` are named relative to it."""
+    """`verified`: a reference or verifier passed. `rejected`: the user's own test or command failed.
+
+    Files below `root` are named relative to it.
+    """
 
     root: Path
     verified: bool = False
     rules_apply: bool = True
     auto_sync: bool = True
     has_copy_pad: bool = True
+    rejected: bool = False
 
 
 def grade(faults: Iterable[Fault], circumstances: Circumstances) -> list[Finding]:
@@ -38,10 +42,12 @@ def grade(faults: Iterable[Fault], circumstances: Circumstances) -> list[Finding
         if finding.code == "error":
             raise InputError(_sentence_of(finding))
     failing = {finding.code for _, finding in findings if finding.severity == "error"}
+    # What costs precision may be why a test failed, though only that test knows.
+    suspected = failing | {"wrong-result"} if circumstances.rejected else failing
     settled = [
         replace(finding, severity="error") if failing.intersection(kind.harmful_with) else finding
         for kind, finding in findings
-        if not kind.only_with or failing.intersection(kind.only_with)
+        if not kind.only_with or (suspected if kind.code == "wrong-result" else failing) & set(kind.only_with)
         if not (kind.may_be_meant and circumstances.verified and not failing.intersection(kind.harmful_with))
     ]
     # An error says all that a milder finding of its code would say of the same line.

@@ -116,8 +116,8 @@ class Runner(ABC):
         """The chips that they register bear on how a fault is graded."""
         return [self.prototype] if self.prototype else []
 
-    def graded(self, outcome: Outcome, *, verified: bool) -> Result:
-        """`verified` says that a reference or verifier passed."""
+    def graded(self, outcome: Outcome, *, verified: bool, rejected: bool = False) -> Result:
+        """`verified` says that a reference or verifier passed, and `rejected` that a test failed."""
         prototypes = self.called_operators()
         applies = rules_apply(self.setup.chip, [name for each in prototypes for name in each.chips])
         faults = [
@@ -130,7 +130,9 @@ class Runner(ABC):
             ),
         ]
         has_copy_pad = self.setup.chip.architecture.has_call("DataCopyPad")
-        circumstances = Circumstances(self.setup.root, verified, applies, self.setup.auto_sync, has_copy_pad)
+        circumstances = Circumstances(
+            self.setup.root, verified, applies, self.setup.auto_sync, has_copy_pad, rejected
+        )
         kept = (finding for finding in grade(faults, circumstances) if finding.code not in self._ignored)
         findings = tuple(
             replace(finding, severity="error")

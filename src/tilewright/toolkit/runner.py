@@ -112,7 +112,7 @@ class CommandRunner(Runner):
                 faults.append(fault)
             except TilewrightError as error:  # The other processes' findings still hold.
                 log.add_obstacle(error)
-        result = self.graded(replace(outcome, faults=tuple(faults)), verified=verified)
+        result = self.graded(replace(outcome, faults=tuple(faults)), verified=verified, rejected=not verified)
         return replace(result, notes=tuple(log.notes))
 
     def called_operators(self) -> Sequence[Prototype]:
