@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from support.trees import write_tree
 
 LINES = [
@@ -75,3 +76,12 @@ def test_a_documented_member_that_is_missing_is_unsupported(cli, tmp_path):
     ended = cli("run", write_tree(tmp_path, {"k.cpp": MEMBERS % code}), "--build-only", "--json")
     assert ended.json["status"] == "unsupported"
     assert set(re.findall(r"\w+::\w+", ended.json["message"])) == set(uses)
+
+
+@pytest.mark.parametrize(("second", "status"), [("__ubuf__", "unsupported"), ("__gm__", "error")])
+def test_overloads_by_address_space_are_not_the_users_slip(cli, tmp_path, second, status):
+    lines = [f"__aicore__ void f({space} int*) {{}}" for space in ("__gm__", second)]
+    source = "\n".join([*lines, "__global__ __aicore__ void k(int* x) {}"])
+    assert (
+        cli("run", write_tree(tmp_path, {"k.cpp": source}), "--build-only", "--json").json["status"] == status
+    )

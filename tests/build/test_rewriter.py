@@ -46,3 +46,12 @@ def test_rewritten(source, rewritten):
 )
 def test_left_alone(source):
     assert rewrite(source) == source
+
+
+def test_specialisations_that_differ_only_in_an_address_space_become_one():
+    first, twin, other = (
+        f"template <class T>\nstruct Of<{space} T*> {{ using type = {space} {result}*; }};"
+        for space, result in [("__gm__", "T"), ("__ubuf__", "T"), ("__ca__", "int")]
+    )
+    kept = rewrite(f"{first}\n{twin}\n{other}\n#else\n{first}".encode()).decode()
+    assert [line.strip() for line in kept.split("\n")] == f"{first}\n\n\n{other}\n#else\n{first}".split("\n")

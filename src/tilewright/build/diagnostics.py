@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from tilewright.build.rewriter import rewrite
+from tilewright.build.rewriter import ADDRESS_SPACE, rewrite
 from tilewright.build.suggestions import nearest_names, signatures
 from tilewright.build.vendor import is_missing_header, is_missing_name, missing_member
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
@@ -49,6 +49,7 @@ _SYNTAX = re.compile(
     r"expected |.* requires a type specifier|a type specifier is required|variable or field "
 )
 _VENDOR_WORD = re.compile(r"\b(?:AscendC::(\w+)|([A-Z][A-Z0-9]*_\w+)\s*\()")
+_REDEFINITION = re.compile(r"redefinition of |cannot be (?:overloaded|redeclared)")
 _UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([^'\n]+)")
 _DEFINED_TWICE = re.compile(r"(?:multiple definition of [`']|duplicate symbol: )([^'\n]+)")
 
@@ -126,6 +127,8 @@ def _missing(error: _Error, files: Mapping[Path, bytes], extension: str) -> list
         return [Message("build.header", name=name)] if is_missing_header(name) else []
     if declined := re.search(r"static.assert.*?unsupported: ([^\"]*)", error.text):
         return [phrase("native", declined[1])]
+    if _differs_in_address_space(error, files):
+        return [Message("build.address_space_overloads")]
     for pattern in _MISSING_NAME:
         if match := pattern.search(error.text):
             name, scope = match["name"], match.groupdict().get("scope") or ""
@@ -139,6 +142,15 @@ def _missing(error: _Error, files: Mapping[Path, bytes], extension: str) -> list
         for name in map("".join, words)
         if is_missing_name(name, "", extension) and not re.search(rb"define\s+%s\b" % name.encode(), own)
     ]
+
+
+def _differs_in_address_space(error: _Error, files: Mapping[Path, bytes]) -> bool:
+    """Whether two definitions clash only because the host's types have no address spaces."""
+    if not (_REDEFINITION.search(error.text) and error.notes):
+        return False
+    earlier = replace(error, file=_file_of(error.notes[0]), line=int(error.notes[0]["line"]))
+    own, other = (ADDRESS_SPACE.findall(_source_line(each, files).encode()) for each in (error, earlier))
+    return bool(own and other) and own != other
 
 
 def _plain_text(error: _Error) -> str:

@@ -15,7 +15,7 @@ _CORE_ATTRIBUTE = re.compile(rb"\[[ \t]*(?:host[ \t]*,[ \t]*)?aicore(?:[ \t]*,[ 
 _ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
 _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
-_CORE_TYPE = re.compile(rb"\bASCEND_IS_(?:NOT_)?AI[CV]\b")
+_CORE_TYPE = re.compile(rb"\bASC(?:END)?_IS_(?:NOT_)?AI[CV]\b")
 _SPACES = {
     b"ubuf": b"UB",
     b"cbuf": b"L1",
@@ -25,6 +25,10 @@ _SPACES = {
     b"fbuf": b"fixpipe_buffer",
 }
 LOCAL_QUALIFIER = re.compile(rb"__(%s)__" % b"|".join(_SPACES))
+ADDRESS_SPACE = re.compile(rb"__(?:gm|%s)__" % b"|".join(_SPACES))
+_SPECIALISATION = re.compile(
+    rb"\btemplate\s*<[^;{}]{0,200}>\s*struct\s+\w+\s*<[^;{}]{0,200}\{[^{}]{0,400}\}\s*;"
+)
 _ALIGNMENT = rb"(?:(?:__align__|alignas)[ \t]*\(\w+\)[ \t]*)?"
 _LOCAL_ARRAY = re.compile(
     rb"\b(?:(?:static|extern)[ \t]+)?%s%s[ \t]+%s([\w:<>, \t]{0,200}?[\w>])[ \t]+(\w+)[ \t]*"
@@ -72,6 +76,7 @@ def rewrite(source: bytes, *, has_threads: bool = False) -> bytes:
         _core_tests,
         _local_arrays,
         _local_casts,
+        _twin_specialisations,
         _kernel_names,
         _host_launchers,
         _host_sections,
@@ -163,6 +168,17 @@ def _local_casts(code: bytes) -> Iterator[_Edit]:
         if not _NAME_BEFORE.search(code, max(match.start() - 64, 0), match.start()):
             cast = b"(tilewright::LocalAddress<tilewright::Space::%s>)" % _SPACES[match[1]]
             yield _Edit(match.end(), match.end(), cast)
+
+
+def _twin_specialisations(code: bytes) -> Iterator[_Edit]:
+    """Address spaces are no part of types here, so specialisations that differ only in them become one."""
+    earlier: dict[bytes, set[bytes]] = {}
+    for match in _SPECIALISATION.finditer(code) if LOCAL_QUALIFIER.search(code) else ():
+        if space := ADDRESS_SPACE.search(match[0]):
+            spaces = earlier.setdefault(b"".join(ADDRESS_SPACE.sub(b"", match[0]).split()), set())
+            if spaces and space[0] not in spaces:
+                yield _Edit(match.start(), match.end(), re.sub(rb"[^\n\\]", b" ", match[0]))
+            spaces.add(space[0])
 
 
 def _kernel_names(code: bytes) -> Iterator[_Edit]:

@@ -17,8 +17,8 @@ _NAME_FAMILY = re.compile(
     r"|ASCRT_\w+|__cvta_\w+|__asc_\w+|__\w*hif8\w+|__e[45]m[23]x2\w+"
 )
 _HEADER_FAMILY = re.compile(
-    r"""(?:acl|aclnn|aclnnop|adv_api|ascendc|basic_api|c_api|simt_api|tensor_api|catlass|exe_graph|graph|hccl|impl|lib|opdev
-        |op_common|platform|register|tiling|kernel_tiling|toolchain|experiment|pto|torch|torch_npu|ATen|c10)/.*
+    r"""(?:acl|aclnn|aclnnop|adv_api|ascendc|basic_api|c_api|simt_api|tensor_api|catlass|cmct|exe_graph|graph|hccl|impl|lib
+        |opdev|op_common|platform|register|tiling|kernel_tiling|toolchain|experiment|pto|torch|torch_npu|ATen|c10)/.*
       | aclnn_\w+\.h | kernel_operator_\w+\.h""",
     re.VERBOSE,
 )
