@@ -3,6 +3,7 @@
 
 #include_next <kernel_operator.h>
 
+#include "ascend950/built_in_copies.h"
 #include "ascend950/copies.h"
 #include "ascend950/cube.h"
 #include "ascend950/registers.h"

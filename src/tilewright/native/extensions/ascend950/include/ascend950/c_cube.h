@@ -1,36 +1,40 @@
 // The cube's C API on this architecture. Calls with the enumerations below are newer than the reference,
-// and follow TileLang's output.
+// and follow public code.
 #pragma once
 
+#include "ascend950/built_in_copies.h"
 #include "ascend950/cube.h"
 #include "ascendc/cube/c_api.h"
+#include "tilewright/local_address.h"
 
-enum class asc_load_l2_cache_mode : uint8_t {
-    NORMAL_FIRST_VICTIM,
-    NORMAL_LAST_VICTIM,
-    NORMAL_PERSISTENT,
-    NOTALLOC_KEEP = 4,
-    NOTALLOC_CLEAN,
-    NOTALLOC_DROP
+enum class asc_dual_dst_mode : uint8_t { DUAL_DST_DISABLE, DUAL_DST_SPLIT_M, DUAL_DST_SPLIT_N };
+enum class asc_unit_flag_mode : uint8_t { DISABLE, ENABLE_KEEP = 2, ENABLE_UPDATE };
+enum class asc_relu_pre_mode : uint8_t { NONE, NORMAL };
+// Public code gives the first three as numbers too. The chip's other numbers are not known.
+#define TILEWRIGHT_QUANT_MODES(name) name = 64 + ::name, V##name = 64 + ::V##name
+enum class asc_quant_mode : uint8_t {
+    NoQuant,
+    F322F16,
+    F322BF16 = 16,
+    QF322S4_PRE = 32,
+    VQF322S4_PRE,
+    REQ4,
+    VREQ4,
+    TILEWRIGHT_QUANT_MODES(DEQF16),
+    TILEWRIGHT_QUANT_MODES(REQ8),
+    TILEWRIGHT_QUANT_MODES(QF322B8_PRE),
+    TILEWRIGHT_QUANT_MODES(QF322FP8_PRE),
+    TILEWRIGHT_QUANT_MODES(QF322HIF8_PRE)
 };
-enum class asc_store_l2_cache_mode : uint8_t {
-    NORMAL_FIRST_VICTIM,
-    NORMAL_LAST_VICTIM,
-    NORMAL_PERSISTENT,
-    NOTALLOC_CLEAN = 4
-};
-enum class asc_dual_dst_mode : uint8_t {};
-enum class asc_unit_flag_mode : uint8_t {};
-enum class asc_relu_pre_mode : uint8_t {};
-enum class asc_quant_mode : uint8_t { NoQuant, F322F16, F322BF16 = 16 };
+#undef TILEWRIGHT_QUANT_MODES
 enum class asc_hf32_round_mode : uint8_t { NEAREST_EVEN, NEAREST_AWAY };
 
 namespace tilewright {
 
-Operand in_l2_mode(const auto* pointer, auto mode) {
-    Operand global = operand(pointer);
-    global.ref.bypasses_l2 = uint8_t(mode) >= uint8_t(asc_load_l2_cache_mode::NOTALLOC_KEEP);
-    return global;
+// A pointer that reached a call as a number, by a cast that the build could not see, is an offset in `space`.
+template <Space space, typename T>
+T* placed(T* pointer) {
+    return LocalAddress<space>(pointer);
 }
 
 inline void copy_to_nz_by_registers(const Call& call, const Operand& dst, const Operand& src,
@@ -47,6 +51,7 @@ inline void copy_to_nz_by_registers(const Call& call, const Operand& dst, const 
 
 inline QuantMode_t conversion_of(const Call& call, asc_quant_mode mode) {
     if (mode == asc_quant_mode::F322BF16) return F322BF16;
+    if (mode >= asc_quant_mode::DEQF16) return QuantMode_t(uint8_t(mode) - 64);
     if (mode > asc_quant_mode::F322F16) unsupported(call, "this asc_quant_mode");
     return QuantMode_t(mode);
 }
@@ -65,7 +70,7 @@ inline void place_by_registers(const Call& call, const Operand& dst, const Opera
         unsupported(call, "leaky or clipped ReLU, or a step after the first conversion");
     using enum ResultPlace::Layout;
     const DrainRegisters& set = drain_registers();
-    place_result(call, dst, src, &set.scales,
+    place_result(call, dst, in_memory(Space::L0C, src), &set.scales,
                  {r.m, r.n, r.src_stride, r.dst_stride, true, set.batch, r.quantisation, set.scale,
                   r.relu != 0, r.splits_channels, r.unit_flag},
                  {r.to_rows      ? rows
@@ -84,30 +89,32 @@ inline void asc_set_gm2l1_nz_para(uint64_t fields) {
     asc_set_gm2l1_nz_para(fields & 0xFFFF, fields >> 16 & 0xFFFF, fields >> 32 & 0xFFFF, fields >> 48);
 }
 
-#define TILEWRIGHT_C_TO_NZ(name, by_columns)                                                                 \
-    TILEWRIGHT_WITH_SYNC(name,                                                                               \
-                         (auto* dst, const auto* src, int64_t row_pitch, auto l2_mode, int64_t n, int64_t d, \
-                          int64_t matrix_pitch, bool is_small),                                              \
-                         copy_to_nz_by_registers(call, operand(dst), in_l2_mode(src, l2_mode), row_pitch, n, \
-                                                 d, matrix_pitch, is_small, by_columns))
+#define TILEWRIGHT_C_TO_NZ(name, by_columns)                                                                \
+    TILEWRIGHT_WITH_SYNC(                                                                                   \
+        name,                                                                                               \
+        (auto* dst, const auto* src, int64_t row_pitch, auto l2_mode, int64_t n, int64_t d,                 \
+         int64_t matrix_pitch, bool is_small),                                                              \
+        copy_to_nz_by_registers(call, operand(placed<Space::L1>(dst)), in_l2_mode(src, l2_mode), row_pitch, \
+                                n, d, matrix_pitch, is_small, by_columns))
 TILEWRIGHT_C_TO_NZ(asc_copy_gm2l1_nd2nz, false)
 TILEWRIGHT_C_TO_NZ(asc_copy_gm2l1_dn2nz, true)
 
 #define TILEWRIGHT_C_TILE                                                                       \
     int64_t first_row, int64_t first_column, int64_t rows, int64_t columns, int64_t src_stride, \
         int64_t dst_stride
-#define TILEWRIGHT_C_TILE_LOAD(name, transposes)               \
-    TILEWRIGHT_WITH_SYNC(                                      \
-        name, (auto* dst, const auto* src, TILEWRIGHT_C_TILE), \
-        load_tile(call, operand(dst), operand(src),            \
+#define TILEWRIGHT_C_TILE_LOAD(name, space, transposes)                                      \
+    TILEWRIGHT_WITH_SYNC(                                                                    \
+        name, (auto* dst, const auto* src, TILEWRIGHT_C_TILE),                               \
+        load_tile(call, operand(placed<Space::space>(dst)), operand(placed<Space::L1>(src)), \
                   {first_row, first_column, rows, columns, src_stride, dst_stride}, transposes))
 #define TILEWRIGHT_C_FACTOR_LOADS(name, space)                                                    \
-    TILEWRIGHT_C_TILE_LOAD(name, false)                                                           \
-    TILEWRIGHT_C_TILE_LOAD(name##_transpose, true)                                                \
+    TILEWRIGHT_C_TILE_LOAD(name, space, false)                                                    \
+    TILEWRIGHT_C_TILE_LOAD(name##_transpose, space, true)                                         \
     TILEWRIGHT_WITH_SYNC(                                                                         \
         name##_mx, (uint64_t dst, const fp8_e8m0_t* src, TILEWRIGHT_C_TILE),                      \
         load_scales(call, untyped(reinterpret_cast<void*>(host_address(Space::space, dst * 16))), \
-                    operand(src), {first_row, first_column, rows, columns, src_stride, dst_stride}))
+                    operand(placed<Space::L1>(src)),                                              \
+                    {first_row, first_column, rows, columns, src_stride, dst_stride}))
 TILEWRIGHT_C_FACTOR_LOADS(asc_copy_l12l0a, L0A)
 TILEWRIGHT_C_FACTOR_LOADS(asc_copy_l12l0b, L0B)
 
@@ -117,7 +124,7 @@ TILEWRIGHT_C_FACTOR_LOADS(asc_copy_l12l0b, L0B)
         name,                                                                                    \
         (Sum * c, const auto* a, const auto* b, int64_t m, int64_t k, int64_t n, auto unit_flag, \
          bool disable_gemv, bool from_bias_table, bool from_zero),                               \
-        multiply_raw(call, c, a, b,                                                              \
+        multiply_raw(call, placed<Space::L0C>(c), placed<Space::L0A>(a), placed<Space::L0B>(b),  \
                      {m, k, n, {}, int64_t(unit_flag), false, false, disable_gemv, is_scaled},   \
                      from_bias_table, from_zero))
 TILEWRIGHT_C_TYPED_PRODUCT(asc_mmad, float, false)
@@ -128,6 +135,11 @@ inline void asc_set_hf32_round_mode(asc_hf32_round_mode mode) {
     using tilewright::Ties;
     tilewright::set_hf32_ties(mode == asc_hf32_round_mode::NEAREST_AWAY ? Ties::away_from_zero
                                                                         : Ties::to_even);
+}
+
+// Only loads of windows read this register. Public kernels set it to one repeat, which it is anyway.
+inline void asc_set_l3d_rpt_b(uint64_t fields, TILEWRIGHT_SITE) {
+    if (fields != 1 << 16) tilewright::unsupported({"asc_set_l3d_rpt_b", site}, "more than one repeat");
 }
 
 inline void asc_set_l0c2gm_nz2nd(int64_t count, int64_t src_stride, int64_t dst_stride) {

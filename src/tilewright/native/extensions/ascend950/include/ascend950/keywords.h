@@ -6,6 +6,9 @@
 
 #define __simd_vf__ __aicore__
 #define __simd_callee__ __aicore__
+#define __ssbuf__
+#define ASC_IS_AIC ASCEND_IS_AIC
+#define ASC_IS_AIV ASCEND_IS_AIV
 #define __VEC_SCOPE__ if (const ::tilewright::reg::FunctionScope tilewright_vector_scope; true)
 
 // The build puts this first in each __simd_vf__ function.

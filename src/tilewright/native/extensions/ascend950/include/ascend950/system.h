@@ -3,6 +3,7 @@
 
 #include "ascendc/vector.h"
 #include "tilewright/registers.h"
+#include "tilewright/ssbuffer.h"
 #include "tilewright/vector_registers.h"
 
 namespace AscendC {
@@ -12,6 +13,7 @@ inline constexpr uint32_t VECTOR_REG_WIDTH_2XVL = 2 * VECTOR_REG_WIDTH;
 inline constexpr int32_t TWO = 2;  // public kernels use it with no definition
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 inline void Nop() {}
+inline void* GetSsbufBaseAddr() { return tilewright::ssbuffer(); }
 
 // In no reference page, but public code calls it. The empty pack makes it lose to a user's own.
 template <typename T, typename... None>

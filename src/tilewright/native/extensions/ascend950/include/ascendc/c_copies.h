@@ -41,24 +41,24 @@ TILEWRIGHT_WITH_SYNC(asc_copy_ub2gm,
 TILEWRIGHT_C_ALIGNING(asc_copy_gm2ub_align)
 TILEWRIGHT_C_ALIGNING(asc_copy_ub2gm_align)
 
-#define TILEWRIGHT_C_PADDING(name)                                                               \
+#define TILEWRIGHT_C_PADDING(name, space)                                                        \
     TILEWRIGHT_WITH_SYNC(                                                                        \
         name,                                                                                    \
         (auto* dst, const auto* src, int64_t bursts, int64_t bytes, int64_t left, int64_t right, \
          bool is_constant, auto l2_mode, int64_t src_stride, int64_t dst_stride),                \
-        copy_strided(call, operand(dst), in_l2_mode(src, l2_mode),                               \
+        copy_strided(call, operand(placed<Space::space>(dst)), in_l2_mode(src, l2_mode),         \
                      {bytes,                                                                     \
                       {bursts, src_stride, dst_stride},                                          \
                       {false, left, right},                                                      \
                       is_constant,                                                               \
                       dst_stride == bytes}))
-TILEWRIGHT_C_PADDING(asc_copy_gm2ub_align)
-TILEWRIGHT_C_PADDING(asc_copy_gm2l1_align)
+TILEWRIGHT_C_PADDING(asc_copy_gm2ub_align, UB)
+TILEWRIGHT_C_PADDING(asc_copy_gm2l1_align, L1)
 
 TILEWRIGHT_WITH_SYNC(asc_copy_ub2gm_align,
                      (auto* dst, const auto* src, int64_t bursts, int64_t bytes, auto l2_mode,
                       int64_t dst_stride, int64_t src_stride),
-                     copy_strided(call, in_l2_mode(dst, l2_mode), operand(src),
+                     copy_strided(call, in_l2_mode(dst, l2_mode), operand(placed<Space::UB>(src)),
                                   {bytes, {bursts, src_stride, dst_stride}, {}, false, src_stride == bytes}))
 
 #define TILEWRIGHT_C_LOOP(path, registers, number)                                                        \

@@ -144,7 +144,7 @@ void restore_after_function(uint32_t& count);
 
 // Which earlier accesses the later ones wait for.
 struct Barrier {
-    bool store_load = false, load_store = false, store_store = false;
+    bool store_load = false, load_store = false, store_store = false, store_scalar_load = false;
 };
 void order_accesses(const Call& call, Barrier barrier);
 

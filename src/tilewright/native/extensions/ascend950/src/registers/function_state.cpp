@@ -4,6 +4,7 @@
 
 #include "dispatch/begin_call.h"
 #include "registers/register_step.h"
+#include "registers/scalars.h"
 #include "tilewright/vector_function.h"
 
 namespace tilewright::reg {
@@ -19,7 +20,8 @@ void FunctionState::enter(Core& core, SiteId site) {
     had_data_ = !core.without_data;
     if (!core.open_waits.lets_work(Pipe::V, site)) core.without_data = true;
     order = &AccessOrder::of_thread();
-    order->pass({true, true, true});
+    order->pass({true, true, true, true});
+    thread_access = access_in_function;
     turns = loads = stores = 0;
     stored_begin = INT64_MAX, stored_end = 0;
     stamp_ = core.order.issue("vf", Pipe::V, site);
@@ -31,6 +33,7 @@ void FunctionState::enter(Core& core, SiteId site) {
 
 void FunctionState::leave(Core& core) {
     if (--depth_) return;
+    thread_access = nullptr;
     core.without_data = !had_data_;
     // In a cycle, two instructions compute, two load and one stores.
     const uint32_t cycles = std::max({(turns - loads - stores + 1) / 2, (loads + 1) / 2, stores, 1u});

@@ -30,12 +30,14 @@ public:
         if (barrier.store_load) stores_before_loads = latest;
         if (barrier.load_store) loads_before_stores = latest;
         if (barrier.store_store) stores_before_stores = latest;
+        if (barrier.store_scalar_load) stores_before_scalar_loads = latest;
     }
 
     std::vector<Block> blocks;  // of UB
     int64_t latest = 0;
     // The numbers up to which accesses have finished.
     int64_t stores_before_loads = 0, loads_before_stores = 0, stores_before_stores = 0;
+    int64_t stores_before_scalar_loads = 0;
 };
 
 class FunctionState {

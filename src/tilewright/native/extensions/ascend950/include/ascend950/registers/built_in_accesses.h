@@ -78,3 +78,16 @@ void vstas(vector_align& carry, auto*& dst, int32_t offset, decltype(POST_UPDATE
     vstas(carry, dst, offset, site);
     dst += offset;
 }
+
+enum { SPR_AR };
+
+inline void sprclr(decltype(SPR_AR)) { tilewright::reg::squeezed_bytes() = 0; }
+
+inline void sprsts(decltype(SPR_AR), uint32_t* dst, int32_t offset, TILEWRIGHT_SITE) {
+    TILEWRIGHT_REGISTER_CALL("sprsts");
+    if (offset) tilewright::unsupported(call, "an offset other than 0");
+    vector_u32 count;
+    reg::compute(call, reg::Op::copy, count.kType, count, reg::scalar_for(count, reg::squeezed_bytes()), {},
+                 {});
+    reg::store(call, reg::StoreMode::first, count.kWidth, reg::pointer(dst), count, nullptr, nullptr);
+}

@@ -88,10 +88,10 @@ TILEWRIGHT_PATTERN(VL64) TILEWRIGHT_PATTERN(VL128) TILEWRIGHT_PATTERN(M3) TILEWR
 TILEWRIGHT_PATTERN(H) TILEWRIGHT_PATTERN(Q) TILEWRIGHT_PATTERN(ALLF)
 TILEWRIGHT_BARRIER(VV_ALL, VEC_ALL, VEC_ALL) TILEWRIGHT_BARRIER(VST_VLD, VEC_STORE, VEC_LOAD)
 TILEWRIGHT_BARRIER(VLD_VST, VEC_LOAD, VEC_STORE) TILEWRIGHT_BARRIER(VST_VST, VEC_STORE, VEC_STORE)
-    // clang-format on
-    // Those that involve scalar code order no vector accesses among themselves.
-    inline constexpr tilewright::reg::Barrier VS_ALL,
-    VST_LD, VLD_ST, VST_ST, SV_ALL, ST_VLD, LD_VST, ST_VST, SS_ALL, ST_LD, LD_ST, ST_ST;
+TILEWRIGHT_BARRIER(VS_ALL, VEC_ALL, SCALAR_ALL) TILEWRIGHT_BARRIER(VST_LD, VEC_STORE, SCALAR_LOAD)
+// Nothing checks the accesses that these order.
+inline constexpr tilewright::reg::Barrier VLD_ST, VST_ST, SV_ALL, ST_VLD, LD_VST, ST_VST, SS_ALL, ST_LD, LD_ST, ST_ST;
+// clang-format on
 using MEM_TYPE = tilewright::reg::Barrier;
 
 #define TILEWRIGHT_LOAD(name) TILEWRIGHT_CHOICE(name, AscendC::Reg::LoadDist::DIST_##name)

@@ -3,11 +3,20 @@
 
 #include "ascend950/registers/c_arithmetic.h"
 
-#define TILEWRIGHT_C_REG_CAST(name, slot, saturating, rounding) \
-    TILEWRIGHT_C_REG(                                           \
-        name, TILEWRIGHT_MASKED_UNARY,                          \
-        reg::convert(call, dst.kType, dst, src.kType, src,      \
-                     {slot, reg::Saturating::saturating, tilewright::Rounding::rounding}, {&mask}))
+// Newer than the reference, the slot may also be an argument.
+inline constexpr tilewright::reg::Slot ASC_POSITION_EVEN = PART_EVEN, ASC_POSITION_ODD = PART_ODD,
+                                       ASC_DISPERSE_FIRST_QUARTER = PART_P0,
+                                       ASC_DISPERSE_SECOND_QUARTER = PART_P1,
+                                       ASC_DISPERSE_THIRD_QUARTER = PART_P2,
+                                       ASC_DISPERSE_FOURTH_QUARTER = PART_P3;
+
+#define TILEWRIGHT_C_REG_CAST(name, slot, saturating, rounding)          \
+    TILEWRIGHT_C_REG(                                                    \
+        name,                                                            \
+        (TILEWRIGHT_OUT dst, TILEWRIGHT_IN src, const vector_bool& mask, \
+         tilewright::reg::Slot at = tilewright::reg::Slot{slot}),        \
+        reg::convert(call, dst.kType, dst, src.kType, src,               \
+                     {int(at), reg::Saturating::saturating, tilewright::Rounding::rounding}, {&mask}))
 
 // `slots` is how many places the narrower type has in a lane of the wider.
 #define TILEWRIGHT_SLOTS_1(name, ...) TILEWRIGHT_C_REG_CAST(name, 0, __VA_ARGS__)
@@ -67,6 +76,7 @@ TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2int4x2, 4)
 TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2int8, 2)
 TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2uint8, 2)
 TILEWRIGHT_ROUNDED(TILEWRIGHT_SATURABLE, asc_half2int16, 1)
+TILEWRIGHT_C_REG_CAST(asc_float2bfloat16_rn_v2_impl, 1, no, even)  // as a public kernel calls it
 
 #define TILEWRIGHT_SCALAR_CAST(name, mode)                                                 \
     inline int32_t name(float value, TILEWRIGHT_SITE) {                                    \

@@ -112,3 +112,20 @@ TILEWRIGHT_C_REG(asc_storeunalign_post, (auto*, TILEWRIGHT_CARRY, int32_t = 0),
 TILEWRIGHT_C_REG(asc_storeunalign_post_postupdate, (auto*& dst, TILEWRIGHT_CARRY, int32_t offset),
                  reg::finish_store(call, carry);
                  dst += offset)
+
+inline void asc_squeeze_and_storeunalign_init() { asc_clear_ar_spr(); }
+TILEWRIGHT_C_REG(asc_squeeze_and_storeunalign,
+                 (auto* dst, TILEWRIGHT_OUT kept, TILEWRIGHT_CARRY, TILEWRIGHT_IN src,
+                  const vector_bool& mask),
+                 reg::squeeze(call, kept.kWidth, kept, src, mask, true);
+                 reg::store_squeezed(call, reg::pointer(dst), kept, carry))
+TILEWRIGHT_C_REG(asc_squeeze_and_storeunalign_finalize, (auto*, TILEWRIGHT_CARRY),
+                 reg::finish_store(call, carry))
+
+// The strides of vsstb.
+union asc_store_align_config_post {
+    int32_t config = 0;
+    struct {
+        uint16_t repeat_stride, block_stride;
+    };
+};

@@ -41,7 +41,8 @@ constexpr Barrier barrier_between(AscendC::Reg::MemType earlier, AscendC::Reg::M
     const bool all = earlier == VEC_ALL && later == VEC_ALL;
     return {all || (earlier == VEC_STORE && later == VEC_LOAD),
             all || (earlier == VEC_LOAD && later == VEC_STORE),
-            all || (earlier == VEC_STORE && later == VEC_STORE)};
+            all || (earlier == VEC_STORE && later == VEC_STORE),
+            (earlier == VEC_ALL && later == SCALAR_ALL) || (earlier == VEC_STORE && later == SCALAR_LOAD)};
 }
 
 }  // namespace tilewright::reg
