@@ -101,3 +101,33 @@ __global__ __cube__ void product(__gm__ float* a, __gm__ float* b, __gm__ float*
     asc_copy_l0c2gm(c, c0, 16, 16, 16, 16, asc_store_l2_cache_mode::NORMAL_FIRST_VICTIM, asc_unit_flag_mode::ENABLE_UPDATE,
                     asc_quant_mode::NoQuant, asc_relu_pre_mode::NORMAL, false, true, false, false);
 }
+
+// The load of `half_row` runs on into `row`, which has just been stored.
+struct Arrays {
+    float half_row[32], row[64], result[64];
+};
+
+__simd_vf__ void double_half_row(__ubuf__ Arrays& ub) {
+    const vector_bool all = asc_create_mask_b32(PAT_ALL);
+    vector_float zeros, values;
+    asc_duplicate_scalar(zeros, 0);
+    asc_storealign(ub.row, zeros, all);
+    asc_loadalign(values, ub.half_row);
+    asc_add(values, values, values, all);
+    asc_storealign(ub.result, values, all);
+}
+
+__global__ __vector__ void overrun(__gm__ float* x, __gm__ float* y, int count) {
+    __ubuf__ Arrays& ub = *(__ubuf__ Arrays*)0;
+    asc_copy_gm2ub_sync(ub.half_row, x, 128);
+    double_half_row(ub);
+    pipe_barrier(PIPE_ALL);
+    asc_copy_ub2gm(y, ub.result, 4 * count);
+}
+
+__global__ __mix__(1, 2) void signal_cube(int first_id, int second_id, int waits) {
+    if ASC_IS_AIV asc_sync_intra_arrive(PIPE_S, get_subblockid() ? second_id : first_id);
+    for (int i = 0; i < waits; ++i) {
+        if ASC_IS_AIC asc_sync_intra_wait(PIPE_S, 3 + 16 * i);
+    }
+}

@@ -5,7 +5,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from support.kernels import Kernels
+from support.kernels import Kernels, unwritten
 
 RNG = np.random.default_rng(8)
 
@@ -57,3 +57,17 @@ def test_pointers_that_a_trait_makes_from_numbers_reach_their_memories(launch):
     c = np.zeros((16, 16), np.float32)
     assert not launch("product", a, b, c, 0)
     np.testing.assert_array_equal(c, np.maximum(a @ b.T, 0))
+
+
+def test_lanes_that_run_on_into_a_fresh_store_matter_only_in_an_output(launch):
+    x, y = RNG.normal(size=32).astype(np.float32), np.zeros(64, np.float32)
+    assert not launch("overrun", x, y[:32], 32)
+    np.testing.assert_array_equal(y[:32], 2 * x)
+    whole = unwritten("float32", 64)
+    assert [kind.partition(".")[0] for kind in launch("overrun", x, whole, 64)] == ["undefined"]
+
+
+def test_only_the_second_vector_core_may_add_16_to_its_flag(launch):
+    assert not launch("signal_cube", 3, 3, 2)
+    assert not launch("signal_cube", 3, 19, 2)
+    assert "deadlock.cross-core" in launch("signal_cube", 19, 3, 2)

@@ -34,9 +34,9 @@ struct Runs {
 };
 
 void describe(JsonObject& facts, Origin origin) {
-    static constexpr const char* kCauses[] = {"never_written", "stale",        "padding",
-                                              "scratch",       "gm_unwritten", "gm_outside",
-                                              "skipped",       "repeated",     "unset_register"};
+    static constexpr const char* kCauses[] = {"never_written",  "stale",      "padding", "scratch",
+                                              "gm_unwritten",   "gm_outside", "skipped", "repeated",
+                                              "unset_register", "raced"};
     const Provenance provenance = provenance_of(origin);
     facts.with("cause", kCauses[static_cast<int>(provenance.cause)]).with("computed", provenance.computed);
 }

@@ -39,8 +39,10 @@ bool require_pair_id(const Call& call, const Core& core, int64_t id) {
 }
 
 void set_pair_flag(const Call& call, Core& core, SiteId site, Pipe pipe, int64_t id) {
-    if (!require_pair_id(call, core, id)) return;
     const bool is_cube = core.kind == CoreKind::cube;
+    // In a public kernel, the second vector core gives the id that the cube core waits for.
+    if (!is_cube && id / kFlagCount == core.sub_block_index) id %= kFlagCount;
+    if (!require_pair_id(call, core, id)) return;
     const int64_t place = is_cube ? 1 + id / kFlagCount : 0;
     if (core.block->core_count <= std::max<int64_t>(place, 1))
         return void(core.fault("flag.no-partner", site));

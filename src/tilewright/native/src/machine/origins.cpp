@@ -8,7 +8,7 @@
 namespace tilewright {
 namespace {
 
-constexpr int kCauseCount = static_cast<int>(Cause::unset_register) + 1;
+constexpr int kCauseCount = static_cast<int>(Cause::raced) + 1;
 constexpr Origin kUnknownSite = 1;  // plus the cause
 
 struct OriginTable {

@@ -22,6 +22,7 @@ enum class Cause : uint8_t {
     skipped,         // the result of arithmetic that a timing-only run left out
     repeated,        // padding that holds the first element of its row, which few kernels mean to use
     unset_register,  // a vector register that nothing had set
+    raced,           // the later lanes of a register's load, which a store may still have been writing
 };
 
 struct Provenance {

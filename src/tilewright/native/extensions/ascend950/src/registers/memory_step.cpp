@@ -148,11 +148,20 @@ void MemoryStep::follow_stores(Register& to, int at, int64_t begin, int bytes) {
     const bool is_this_functions = before.number > order_.stores_before_loads;
     if (is_this_functions && before.site == site && before.number < first.store.number && is_c_api(site))
         return;
+    // Where nothing bounds the load, its later lanes may lie in another array, and never matter.
+    const bool may_overrun = !tensor_.end;
+    bool starts_in_race = false;
     for_each_block(begin, begin + bytes, [&](int64_t block, uint32_t bits) {
         const AccessOrder::Access& store = order_.blocks[block].store;
         if (store.number <= order_.stores_before_loads || store.through == &through_) return;
         for (bits &= store.bytes; bits; bits &= bits - 1) {
             const int64_t offset = block * kBlockBytes + std::countr_zero(bits);
+            starts_in_race |= offset == begin;
+            if (may_overrun && !starts_in_race) {
+                to.flaws[at + offset - begin] |= kUndefined;
+                note_flaws(origin_of(Cause::raced, site), {});
+                continue;
+            }
             to.flaws[at + offset - begin] |= kRaced;
             if (!race_.load_site) race_ = {site, store.site, offset};
         }
