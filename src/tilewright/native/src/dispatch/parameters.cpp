@@ -59,8 +59,7 @@ bool Step::require_type(Type type, const char* form) {
     if (allowed.has(type)) return true;
     const auto lacking = architecture().opcodes.find(std::string(form) + ".unsupported");
     if (lacking != architecture().opcodes.end() && lacking->second.types.has(type)) {
-        if (JsonObject* facts = fault("unsupported"))
-            facts->with("what", std::string("this call on ") + name_of(type));
+        if (JsonObject* facts = fault("unsupported.type")) facts->with("type", name_of(type));
         core.stop();
     }
     return require_type(type, allowed);

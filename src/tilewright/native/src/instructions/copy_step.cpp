@@ -7,7 +7,6 @@ namespace tilewright {
 
 CopyStep::CopyStep(const Call& call, const char* opcode, const Operand& dst, const Operand& src)
     : Step(call, architecture().route(src.ref.space, dst.ref.space).pipe.value_or(Pipe::S), opcode),
-      call_(call),
       dst_(dst),
       src_(src) {}
 
@@ -21,9 +20,11 @@ bool CopyStep::runs_here() {
     // L0C and the cube's tables have copies of their own, which convert; so have the routes between cores.
     const bool in_one_core = from == Space::GM || to == Space::GM || from == to;
     const bool is_plain = from != Space::L0C && to <= Space::L1 && in_one_core;
-    if (pipe == Pipe::S || !is_plain)
-        unsupported(call_,
-                    (std::string(call_.name) + " from " + name_of(from) + " to " + name_of(to)).c_str());
+    if (pipe == Pipe::S || !is_plain) {
+        if (JsonObject* facts = fault("unsupported.pair"))
+            facts->with("source", name_of(from)).with("target", name_of(to));
+        core.stop();
+    }
     if (core.block->core_count > 1 && !core.memory.has(to == Space::GM ? from : to)) return false;
     require_type(src_.type, "copy");
     return true;

@@ -17,7 +17,6 @@ public:
     void move(int64_t dst_offset, int64_t src_offset, int64_t bytes);
 
 private:
-    const Call call_;
     const Operand& dst_;
     const Operand& src_;
 };

@@ -221,8 +221,7 @@ void apply(VectorStep& step, const OperationRow& row, const Extent& extent, cons
     } else if (row.integers && is_integer(from) && is_integer(to) && fits) {
         run(IntegerArithmetic(row, from, to, src1, modes));
     } else if (from == to && step.opcode().types.has(from)) {
-        if (auto* facts = step.fault("unsupported"))
-            facts->with("what", std::string(row.opcode) + " on " + name_of(from));
+        if (auto* facts = step.fault("unsupported.type")) facts->with("type", name_of(from));
         step.core.stop();
     } else {
         step.leave_undefined(result, lanes);

@@ -81,9 +81,11 @@ void cast(const Call& call, Rounding rounding, const Extent& extent, const Strid
     if (lanes.empty()) return;
     check_cast(step, rounding, from, to);
     if (from == u64 || !(is_real(from) || is_integer(from)) || !(is_real(to) || is_integer(to))) {
-        if (architecture().cast_modes[index_of(from)][index_of(to)])
-            unsupported(call,
-                        (std::string("this Cast from ") + name_of(from) + " to " + name_of(to)).c_str());
+        if (architecture().cast_modes[index_of(from)][index_of(to)]) {
+            if (JsonObject* facts = step.fault("unsupported.pair"))
+                facts->with("source", name_of(from)).with("target", name_of(to));
+            step.core.stop();
+        }
         return step.leave_undefined(step.stream(dst, kUnaryDst, lanes), lanes);
     }
     if (from == i4 || to == i4) check_whole_bytes(step, lanes);

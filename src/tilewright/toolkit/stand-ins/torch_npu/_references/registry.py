@@ -39,4 +39,4 @@ def provided(function: Function) -> Function:
 def require(is_provided: bool, function: str, **arguments: object) -> None:
     if not is_provided:
         shown = ", ".join(f"{name}={value!r}" for name, value in arguments.items())
-        unsupported(f"torch_npu.{function} with {shown}")
+        unsupported(f"torch_npu.{function}({shown})")
