@@ -18,6 +18,7 @@ template <typename T> struct Sorter {
     static constexpr SortConfig down = {.isDescend = true};
     void run(const auto&... arguments) { Sort<T, false, down>(arguments...); }
 };
+#define TWICE for (int turn = 0; turn < 2; ++turn)
 MaskReg all() { return CreateMask<uint8_t>(); }
 template <typename T, typename U> void put(const LocalTensor<T>& tensor, const RegTensor<U>& lanes) {
     StoreAlign((U*)at(tensor), lanes, all());

@@ -16,7 +16,7 @@ from tilewright.core.errors import UnsupportedError
         ("'RegTensor' was not declared in this scope", CompileError),  # It lacks its namespace.
         ("'Addd' is not a member of 'AscendC::Reg'", CompileError),
         ("'Lgamma' is not a member of 'AscendC::Simt'", UnsupportedError),
-        ("'PhiloxKey' was not declared in this scope", UnsupportedError),
+        ("'asc_update_addr_reg_b32' was not declared in this scope", UnsupportedError),
         ("'vag_b32' was not declared in this scope", UnsupportedError),
     ],
 )

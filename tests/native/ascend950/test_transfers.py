@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.ascend950.numbers import converted, decoded
 from support.kernels import Kernels
 
 from tilewright.chips import load_chip
@@ -68,10 +69,10 @@ def test_rows_are_loaded_inside_their_loops(
 
 
 @settings(max_examples=40)
-@given(up_to(6, 4), st.permutations(range(3)), st.lists(up_to(2, 0), min_size=6, max_size=6))
+@given(up_to(7, 4), st.permutations(range(3)), st.lists(up_to(2, 0), min_size=6, max_size=6))
 def test_a_copy_along_axes_transposes_and_pads(launch, form, order, pads):
     source = X[:60].reshape(3, 4, 5).transpose(order)
-    how = {"mode": "edge"} if form == 5 else {"constant_values": -1}
+    how = {"mode": "edge"} if form in (5, 7) else {"constant_values": -1}
     expected = np.ascontiguousarray(np.pad(source, list(zip(pads[:3], pads[3:], strict=True)), **how))
     fields = [
         source.shape,
@@ -83,6 +84,20 @@ def test_a_copy_along_axes_transposes_and_pads(launch, form, order, pads):
     y = np.zeros_like(X)
     assert not launch("load", X, y, form, numbers(*np.array(fields)[:, ::-1].ravel()))
     assert (y[: expected.size] == expected.ravel()).all() and not y[expected.size :].any()
+
+
+def test_a_copy_along_axes_may_get_old_values_unless_its_cache_is_cleared(kernels):
+    def found(refreshes):
+        return [(x.severity, x.code) for x in kernels.findings("read_again", X, 0 * X, refreshes, blocks=2)]
+
+    assert (found(False), found(True)) == ([("warning", "cache-line-shared")], [])
+
+
+@pytest.mark.parametrize("defect", range(3))
+def test_a_vector_function_is_ordered_against_both_copies(launch, defect):
+    x, y = np.arange(64, dtype=np.float32), np.zeros(64, np.float32)
+    assert launch("beside_copies", x, y, defect) == ({"pipe.race"} if defect else set())
+    assert (y == 2 * x).all()
 
 
 @pytest.mark.parametrize(("form", "pitch"), list(product((0, 1), (5, 32))))
@@ -180,7 +195,7 @@ def test_a_result_goes_to_one_ub_or_half_to_each(launch, layout, halves):
 
 
 @pytest.mark.parametrize(
-    ("defect", "kind"), [(1, "core.local-race"), (2, "deadlock.cross-core"), (3, "core.local-race")]
+    ("defect", "kind"), [(2, "deadlock.cross-core"), *product((1, 3, 4), ["core.local-race"])]
 )
 def test_each_vector_core_needs_its_own_flags_on_the_right_pipe(launch, defect, kind):
     assert kind in launch("to_ub", A, B, np.ones((2, 2048), np.float32), defect, numbers(1, 64, 1))
@@ -231,6 +246,42 @@ def test_the_c_api_gives_the_product(launch):
     assert not launch("product_in_c", A.T.copy(), B.T.copy(), y) and (y == C).all()
 
 
+def test_the_c_api_turns_a_factor_and_the_result(launch):
+    y = np.zeros((64, 32), np.float16)
+    assert not launch("turned_in_c", A.T.copy(), B, y, False) and (y == C.T).all()
+    assert not launch("turned_in_c", A.T.copy(), B, y, True)
+    assert (y.reshape(4, 32, 16) == np.maximum(C, 0).reshape(32, 4, 16).swapaxes(0, 1)).all()
+
+
+def test_the_c_api_copies_to_l1_from_gm_and_ub(launch):
+    y = np.zeros_like(X)
+    assert not launch("copies_in_c", X, y)
+    assert (y[:112] == X.reshape(-1, 16)[[0, 2, 16, 18, 1, 3, 5]].ravel()).all() and y[256] == X[5]
+
+
+@pytest.mark.parametrize("defect", range(3))
+def test_scales_are_ordered_against_products_as_factors_are(launch, defect):
+    matrices, c = np.array(factors([ml_dtypes.float8_e4m3fn] * 2, 16, 64, 16)), np.zeros((16, 16), np.float32)
+    fractals, powers = matrices.reshape(2, 16, 2, 32).swapaxes(1, 2).copy(), RNG.integers(-2, 3, (2, 16, 2))
+    found = launch("scales_in_c", fractals.view(np.uint8), np.uint8(powers + 127), c, defect)
+    a, b = matrices.astype(float) * 2.0 ** powers.repeat(32, 2)
+    assert found == ({"pipe.race"} if defect else set()) and (c == a @ b.T).all()
+
+
+@pytest.mark.parametrize(("is_hif8", "has_scales", "saturates"), list(product((False, True), repeat=3)))
+def test_a_result_is_scaled_and_rounded_to_8_bits(launch, is_hif8, has_scales, saturates):
+    scales, c = np.float32(1.5 * 2.0 ** np.arange(-16, 16).repeat(2)), np.zeros((32, 64), np.uint8)
+    given_scales = scales.view(np.uint32).astype(np.uint64) if has_scales else None
+    assert not launch("to_small_floats", A, B, given_scales, c, is_hif8, saturates)
+    exact = C * (scales if has_scales else 10)
+    if is_hif8:
+        actual, expected = decoded(c, "hifloat8_t"), converted(exact, "hifloat8_t", "rna", saturates)
+    else:
+        actual = c.view(ml_dtypes.float8_e4m3fn)
+        expected = (exact.clip(-448, 448) if saturates else exact).astype(actual.dtype)
+    np.testing.assert_array_equal(actual.astype(float), expected.astype(float))
+
+
 def test_data_passes_between_ub_and_l1(launch):
     x, y = X[:1024].astype(np.float16).reshape(2, 512), np.zeros((2, 512), np.float16)
     assert not launch("through_l1", x, y, 0)
@@ -241,7 +292,7 @@ def test_data_passes_between_ub_and_l1(launch):
 def test_a_wait_on_another_pipe_does_not_order_gm(launch):
     c = np.zeros((32, 64), ml_dtypes.bfloat16)
     assert not launch("through_gm", A, B, c, 0) and (c == C.astype(c.dtype)).all()
-    assert launch("through_gm", A, B, c, 1) == {"core.race"}
+    assert launch("through_gm", A, B, c, 1) == launch("through_gm", A, B, c, 2) == {"core.race"}
 
 
 @settings(max_examples=60)

@@ -33,7 +33,12 @@ __global__ __vector__ void load(GM_ADDR x, GM_ADDR y, int form, Numbers p) {
     auto* from = (__gm__ int16_t*)x;
     asc_copy_gm2ub_sync(to, y, kBytes);
     const DataCopyExtParams rows{p[0], p[1], p[2], p[3], 0};
-    if (form < 4) SetLoopModePara({p[6], p[7], p[8], p[9], p[10], p[11]}, DataCopyMVType::OUT_TO_UB);
+    if (form == 0) {
+        asc_set_gm2ub_loop_size(p[6], p[7]);
+        asc_set_gm2ub_loop1_stride(p[8], p[9]);
+        asc_set_gm2ub_loop2_stride(p[10], p[11]);
+    }
+    if (form > 0 && form < 4) SetLoopModePara({p[6], p[7], p[8], p[9], p[10], p[11]}, DataCopyMVType::OUT_TO_UB);
     asc_set_copy_pad_val(int16_t(-1));
     if (form == 0) asc_copy_gm2ub_align(to, from, p[0], p[1], p[4], p[5], true, asc_load_l2_cache_mode::NOTALLOC_KEEP, p[2], p[3]);
     if (form == 1) DataCopyPad(ub, Global<int16_t>(x), rows, {true, p[4], p[5], -1});
@@ -61,15 +66,55 @@ __global__ __vector__ void load(GM_ADDR x, GM_ADDR y, int form, Numbers p) {
         asc_set_ndim_pad_value(int16_t(-1));
         asc_ndim_copy_gm2ub(to, from, p[0], p[1], p[2], 1, 1, p[9], p[12], true, 0);
     }
+    if (form == 7) {
+        asc_set_ndim_loop0_stride(p[6], p[3]);
+        asc_set_ndim_loop3_stride(p[7], p[4]);
+        asc_set_ndim_loop4_stride(p[8], p[5]);
+        asc_ndim_pad_count_config counts;
+        counts.loop3_lp_count = p[10], counts.loop4_lp_count = p[11];
+        counts.loop3_rp_count = p[13], counts.loop4_rp_count = p[14];
+        asc_set_ndim_pad_count(counts);
+        asc_ndim_copy_gm2ub(to, from, p[0], 1, 1, p[1], p[2], p[9], p[12], false, 0);
+    }
     asc_sync();
     asc_copy_ub2gm(y, to, kBytes);
+}
+
+// Block 0 reads y along axes before and after block 1 has changed it.
+__global__ __aicore__ void read_again(GM_ADDR x, GM_ADDR y, bool refreshes) {
+    const auto ub = Local<int16_t>(TPosition::VECIN);
+    for (int step = 0; step < 3; ++step) {
+        if (refreshes) NdDmaDci();
+        if (GetBlockIdx() == 0 && step != 1) DataCopy(ub, Global<int16_t>(y), NdDmaParams<int16_t, 1>{{{2}, {1}, {16}}, 0});
+        if (GetBlockIdx() == 1 && step == 0) DataCopy(ub, Global<int16_t>(x), 32);
+        if (GetBlockIdx() == 1 && step == 1) DataCopy(Global<int16_t>(y), ub, 32);
+        SyncAll();
+    }
+}
+
+__simd_vf__ inline void Double(__ubuf__ float* values) {
+    vector_f32 lanes;
+    asc_loadalign(lanes, values);
+    asc_add(lanes, lanes, lanes, pset_b32(PAT_ALL));
+    asc_storealign(values, lanes, pset_b32(PAT_ALL));
+}
+
+__global__ __vector__ void beside_copies(GM_ADDR x, GM_ADDR y, int defect) {
+    const auto ub = Local<float>(TPosition::VECIN);
+    DataCopy(ub, Global<float>(x), 64);
+    if (defect != 1) SetFlag<HardEvent::MTE2_V>(0), WaitFlag<HardEvent::MTE2_V>(0);
+    if (defect == 1) SetFlag<HardEvent::MTE2_MTE3>(0), WaitFlag<HardEvent::MTE2_MTE3>(0);
+    asc_vf_call<Double>((__ubuf__ float*)ub.GetPhyAddr());
+    if (defect != 2) SetFlag<HardEvent::V_MTE3>(0), WaitFlag<HardEvent::V_MTE3>(0);
+    if (defect == 2) SetFlag<HardEvent::MTE2_MTE3>(0), WaitFlag<HardEvent::MTE2_MTE3>(0);
+    DataCopy(Global<float>(y), ub, 64);
 }
 
 __global__ __vector__ void store(GM_ADDR x, GM_ADDR y, int form, Numbers p) {
     auto* ub = (__ubuf__ int16_t*)0;
     asc_copy_gm2ub_sync(ub, x, kBytes);
-    asc_set_ub2gm_loop_size(p[4], 1);
-    asc_set_ub2gm_loop1_stride(p[5], p[6]);
+    form == 0 ? asc_set_ub2gm_loop_size(p[4], 1) : asc_set_ub2gm_loop_size(1, p[4]);
+    form == 0 ? asc_set_ub2gm_loop1_stride(p[5], p[6]) : asc_set_ub2gm_loop2_stride(p[5], p[6]);
     if (form == 0) asc_copy_ub2gm(y, ub, p[0], p[1], p[3], p[2]);
     if (form == 1) asc_copy_ub2gm_align((__gm__ int16_t*)y, ub, p[0], p[1], 0, p[3], p[2]);
     asc_set_ub2gm_loop_size(1, 1);
@@ -78,12 +123,14 @@ __global__ __vector__ void store(GM_ADDR x, GM_ADDR y, int form, Numbers p) {
 __global__ __vector__ void locks(GM_ADDR x, GM_ADDR y, int defect) {
     const auto ub = Local<float>(TPosition::VECIN);
     const MutexID id = AllocMutexID(), other = AllocMutexID();
+    ReleaseMutexID(other);
+    if (AllocMutexID() != other) return;
     for (int i = 0; i < 2; ++i) {
-        Mutex::Lock<PIPE_MTE2>(id);
+        i ? get_buf(PIPE_MTE2, id, 0) : Mutex::Lock<PIPE_MTE2>(id);
         if (defect == 1) Mutex::Lock<PIPE_MTE2>(id);
         DataCopy(ub, Global<float>(x)[64 * i], 64);
         if (defect == 2) Mutex::Unlock<PIPE_V>(id);
-        if (defect != 2) Mutex::Unlock<PIPE_MTE2>(id);
+        if (defect != 2) i ? rls_buf(PIPE_MTE2, id, 0) : Mutex::Unlock<PIPE_MTE2>(id);
         asc_lock(PIPE_MTE3, defect == 3 ? other : id, defect == 4 ? ASC_LOCK_NON_BLOCK : ASC_LOCK_BLOCK);
         DataCopy(Global<float>(y)[64 * i], ub, 64);
         if (defect != 5 || i == 0) asc_unlock(PIPE_MTE3, defect == 3 ? other : id);
@@ -180,6 +227,9 @@ __global__ __mix__(1, 2) void to_ub(GM_ADDR a, GM_ADDR b, GM_ADDR y, int defect,
         asc_sync_intra_arrive(PIPE_V, 0);
         asc_sync_intra_wait(defect == 3 ? PIPE_MTE2 : PIPE_MTE3, 1);
         DataCopy(Global<float>(y)[GetBlockIdx() * kBytes / 4], ub, kBytes / 4);
+        // Another pipe reads it too, with or without following the one that has waited.
+        if (defect != 4) SetFlag<HardEvent::MTE3_V>(0), WaitFlag<HardEvent::MTE3_V>(0);
+        Abs(Local<float>(TPosition::VECIN, kBytes), ub, 64);
     }
 }
 
@@ -225,6 +275,93 @@ __global__ __mix__(1, 2) void product_in_c(GM_ADDR a, GM_ADDR b, GM_ADDR y) {
     }
 }
 
+// The other forms of each call: A is turned on its way to L0A, and the result on its way to GM; or it goes through L1.
+__global__ __mix__(1, 2) void turned_in_c(GM_ADDR a, GM_ADDR b, GM_ADDR y, bool through_l1) {
+    if ASCEND_IS_AIC {
+        asc_set_gm2l1_nz_para(1 | 1 << 16 | 16ull << 32);
+        asc_copy_gm2l1_nd2nz_sync((__cbuf__ half*)0, (__gm__ half*)a, 64, 0, 16, 32, 0, false);
+        asc_copy_gm2l1_align_sync((__cbuf__ half*)1024, (__gm__ half*)b, 1, 2048, 0, 0, false, 0, 0, 0);
+        asc_copy_l12l0a_transpose_sync((__ca__ half*)0, (__cbuf__ half*)0, 0, 0, 1, 2, 1, 2);
+        asc_copy_l12l0b_sync((__cb__ half*)0, (__cbuf__ half*)1024, 0, 0, 4, 1, 4, 4);
+        asc_mmad_sync((__cc__ float*)0, (__ca__ half*)0, (__cb__ half*)0, 32, 16, 64, 0, true, false, true);
+        asc_set_l0c2gm_nz2nd(1, 0, 0);
+        asc_set_l0c2gm_channel_para(1ull << 48);
+        if (!through_l1)
+            asc_copy_l0c2gm((__gm__ half*)y, (__cc__ float*)0, 64, 32, 32, 32, 0, 0, 0, F322F16, 0, false, false, 0, 0, 0, 0, 0, 0, 0, true);
+        asc_copy_l0c2l1_sync((__cbuf__ half*)4096, (__cc__ float*)0, 64, 32, 512, 32, 0, 0, F322F16, 1, false, false, 0, 0, 0, 0, 0, 0);
+        asc_copy_l12ub((__ubuf__ half*)0, (__cbuf__ half*)4096, 0, 1, 128, 0, 0);
+        asc_sync_block_arrive(PIPE_MTE1, 3);
+    } else {
+        wait_flag_dev(PIPE_MTE3, 3);
+        if (through_l1 && GetBlockIdx() == 0) asc_copy_ub2gm(y, (__ubuf__ uint8_t*)0, 4096);
+    }
+}
+
+// Blocks of x reach L1 inside two loops, and by way of UB. All of them end in y.
+__global__ __mix__(1, 2) void copies_in_c(GM_ADDR x, GM_ADDR y) {
+    if ASCEND_IS_AIC {
+        asc_set_gm2l1_loop_size(2, 2);
+        asc_set_gm2l1_loop1_stride(64, 32);
+        asc_set_gm2l1_loop2_stride(512, 64);
+        asc_copy_gm2l1_align_sync((__cbuf__ int16_t*)0, (__gm__ int16_t*)x, 1, 32, 0, 0, false, 0, 0, 0);
+        asc_set_gm2l1_loop_size(1, 1);
+        asc_sync_intra_wait(PIPE_MTE1, 0);
+        asc_copy_l12ub((__ubuf__ int16_t*)2048, (__cbuf__ int16_t*)0, 0, 1, 7, 0, 0);
+        asc_sync_intra_arrive(PIPE_MTE1, 1);
+    } else if (GetBlockIdx() == 0) {
+        asc_copy_gm2ub_sync((__ubuf__ uint8_t*)0, x, 512);
+        asc_copy_ub2ub_sync((__ubuf__ uint8_t*)512, (__ubuf__ uint8_t*)32, 32);
+        asc_copy_ub2ub_sync((__ubuf__ uint8_t*)544, (__ubuf__ uint8_t*)96, 2, 1, 1, 1);
+        asc_copy_ub2l1((__cbuf__ uint8_t*)128, (__ubuf__ uint8_t*)512, 32);
+        asc_copy_ub2l1((__cbuf__ uint8_t*)160, (__ubuf__ uint8_t*)544, 2, 1, 1, 0);
+        asc_sync_intra_arrive(PIPE_MTE3, 0);
+        asc_sync_intra_wait(PIPE_MTE3, 1);
+        asc_copy_ub2gm(y, (__ubuf__ uint8_t*)2048, 7 * 32);
+        asc_store_dev((__gm__ int16_t*)y + 256, asc_load_dev((__gm__ int16_t*)x + 5));
+    }
+}
+
+// 16 x 64 times 64 x 16 in fp8, with scales that come after their factors.
+__global__ __cube__ void scales_in_c(GM_ADDR factors, GM_ADDR scales, GM_ADDR c, int defect) {
+    using T = fp8_e4m3fn_t;
+    asc_copy_gm2l1_align((__cbuf__ uint8_t*)0, factors, 1, 2048, 0, 0, false, 0, 0, 0);
+    asc_copy_gm2l1_align_sync((__cbuf__ uint8_t*)2048, scales, 1, 64, 0, 0, false, 0, 0, 0);
+    asc_copy_l12l0a((__ca__ T*)1024, (__cbuf__ T*)0, 0, 0, 1, 2, 1, 1);
+    asc_copy_l12l0b_sync((__cb__ T*)0, (__cbuf__ T*)1024, 0, 0, 1, 2, 1, 1);
+    asc_copy_l12l0a_mx(1024 / 16, (__cbuf__ fp8_e8m0_t*)2048, 0, 0, 1, 1, 1, 1);
+    asc_copy_l12l0b_mx(0, (__cbuf__ fp8_e8m0_t*)2080, 0, 0, 1, 1, 1, 1);
+    if (defect != 1) SetFlag<HardEvent::MTE1_M>(0), WaitFlag<HardEvent::MTE1_M>(0);
+    asc_mmad_mx((__cc__ float*)0, (__ca__ T*)1024, (__cb__ T*)0, 16, 64, 16, 0, true, false, true);
+    if (defect != 2) SetFlag<HardEvent::M_MTE1>(0), WaitFlag<HardEvent::M_MTE1>(0);
+    asc_copy_l12l0b_mx_sync(0, (__cbuf__ fp8_e8m0_t*)2048, 0, 0, 1, 1, 1, 1);
+    Storer<float>().Store(c, 16, 16);
+}
+
+__global__ __cube__ void in_hf32(GM_ADDR a, GM_ADDR b, GM_ADDR c, bool away) {
+    asc_enable_hf32();
+    asc_set_hf32_round_mode(away ? asc_hf32_round_mode::NEAREST_AWAY : asc_hf32_round_mode::NEAREST_EVEN);
+    Multiply<float>(a, b, 16, 16, 16, 0);
+    SetHF32Mode(false);
+    Storer<float>().Store(c, 16, 16);
+}
+
+template <typename T>
+__aicore__ void StoreSmall(GM_ADDR c, QuantMode_t mode, bool has_scales) {
+    FixpipeParamsArch3510<> params(64, 32, 32, 64);
+    params.quantPre = QuantMode_t(mode + has_scales);
+    params.deqScalar = 0x41200000;  // 10
+    if (!has_scales) Fixpipe(Global<T>(c), Local<float>(TPosition::CO1), params);
+    if (has_scales) Fixpipe(Global<T>(c), Local<float>(TPosition::CO1), Local<uint64_t>(TPosition::A1, 131072), params);
+}
+
+__global__ __cube__ void to_small_floats(GM_ADDR a, GM_ADDR b, GM_ADDR scales, GM_ADDR c, bool is_hif8, bool saturates) {
+    if (scales) DataCopy(Local<uint64_t>(TPosition::A1, 131072), Global<uint64_t>(scales), 64);
+    Multiply<half>(a, b, 32, 16, 64, 0);
+    SetCtrlSpr<48, 48>(!saturates);
+    is_hif8 ? StoreSmall<hifloat8_t>(c, QF322HIF8_PRE, scales) : StoreSmall<fp8_e4m3fn_t>(c, QF322FP8_PRE, scales);
+    SetCtrlSpr<48, 48>(1);
+}
+
 // Each vector core hands 16 x 32 to L1 in fractals, and gets the other's.
 __global__ __mix__(1, 2) void through_l1(GM_ADDR x, GM_ADDR y, int defect) {
     const auto ub = Local<half>(TPosition::VECIN), l1 = Local<half>(TPosition::A1);
@@ -253,8 +390,10 @@ __global__ __mix__(1, 2) void through_gm(GM_ADDR a, GM_ADDR b, GM_ADDR c, int de
                         asc_quant_mode::F322BF16, asc_relu_pre_mode{}, false, true, false, false);
         asc_sync_block_arrive(PIPE_FIX, 3);
     } else {
-        asc_sync_block_wait(defect ? PIPE_V : PIPE_MTE2, 3);
+        asc_sync_block_wait(defect == 1 ? PIPE_V : PIPE_MTE2, 3);
         asc_copy_gm2ub((__ubuf__ uint8_t*)0, c, 4096);
+        if (defect != 2) SetFlag<HardEvent::MTE2_S>(0), WaitFlag<HardEvent::MTE2_S>(0);
+        asc_load_dev((__gm__ int16_t*)c);
     }
 }
 

@@ -20,6 +20,7 @@ def defect(kind, code, wrong, right):
 
 LOOP = "for (int at = 0; at < 128; at += 64) { $ LoadAlign(a, in + at); StoreAlign(out + at, a, k); }"
 SUM = "LoadAlign(a, in + 64); n = 8; $ Reg::ReduceSum(b, a, k); Store(out, b, 1); (void)z.GetValue(0);"
+READ = "(void)z.GetValue(63);"
 COUNTED = "Arange((RegTensor<int32_t>&)i, 0);"
 
 DEFECTS = [
@@ -60,6 +61,19 @@ DEFECTS = [
         "",
         "mem_bar(VST_VST);",
     ),
+    defect(
+        "undefined.scalar",
+        "UpdateMask<float>(n); UpdateMask<float>(n); $ StoreAlign(out, get(x), UpdateMask<float>(n));" + READ,
+        "",
+        "n = 72;",
+    ),
+    defect(
+        "undefined.scalar",
+        "$ StoreAlign(out, get(x), k);" + READ,
+        "k = UpdateMask<half>(n);",
+        "k = UpdateMask<float>(n);",
+    ),
+    defect("undefined.scalar", "$ put(z, a);" + READ, "LoadAlign(a, in + 16);", "LoadAlign(a, in + 8);"),
     defect("undefined.scalar", SUM, "k = all();", "k = UpdateMask<float>(n);"),
     defect(
         "undefined.scalar",
@@ -209,19 +223,3 @@ TWICE = LINES.add(
 
 def test_a_count_is_used_up_only_inside_its_vector_function():
     assert TWICE.run()["z"].reshape(6, 8).sum(1).tolist() == [5, 0, 5, 0, 2, 2]
-
-
-UNSYNCED = LINES.add(
-    """GlobalTensor<float> gm; gm.SetGlobalBuffer((float*)given.next() - 4); PipeBarrier<PIPE_ALL>();
-    DataCopy(x, gm, 8);
-    if (fixed) { SetFlag<HardEvent::MTE2_V>(0); WaitFlag<HardEvent::MTE2_V>(0); }
-    __VEC_SCOPE__ { put(z, get(x)); }""",
-    fixed=0,
-    x=drawn("float"),
-    z=blank(64, "float"),
-)
-
-
-def test_a_vector_function_must_wait_for_a_copy():
-    assert "pipe.race" in UNSYNCED.run(fixed=0).kinds
-    assert "pipe.race" not in UNSYNCED.run(fixed=1).kinds

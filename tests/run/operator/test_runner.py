@@ -88,7 +88,7 @@ def test_inputs_attributes_and_tiling_data_reach_the_kernel(probe, dtype, mode):
 
 def test_an_absent_input_keeps_its_index_and_the_platform_is_the_chip(probe):
     _, outcome = run_in_mode(probe, "describe")
-    assert "5 inputs, the third [2], bias absent, 48 cores, 196608 B" in outcome.printed
+    assert "5 inputs, the third [2], bias absent, 48 cores, 196608 B\nstrides 3 1" in outcome.printed
     assert "contract.index_past_absent" in [fault.kind for fault in outcome.faults]
 
 

@@ -5,7 +5,7 @@ namespace {
 
 Knowledge knowledge_to_send(Core& core, Pipe pipe) {
     core.global.catch_up(pipe, core.order);
-    Knowledge knowledge = core.global.knowledge;
+    Knowledge knowledge = core.global.known_to(pipe);
     Clock& own = knowledge.in_block[core.index - knowledge.first_core];
     join(own, core.order.after(pipe));
     own[index_of(Pipe::S)] = core.order.after(Pipe::S)[index_of(Pipe::S)];

@@ -72,11 +72,14 @@ void GlobalLogger::append(Open& open, Touch touch) {
     }
     if (std::ssize(log.touches) + std::ssize(log.epochs) * kTouchesPerEpoch >= max_touches_)
         return leave_out(touch.allocation, touch.rows, touch.pipe, touch.effect);
-    if (!epoch_kept_) log.epochs.push_back(knowledge);
-    epoch_kept_ = true;
+    uint32_t& epoch_end = epoch_ends_[held_.empty() ? 0 : index_of(touch.pipe)];
+    if (!epoch_end) {
+        log.epochs.push_back(known_to(touch.pipe));
+        epoch_end = log.epochs.size();
+    }
     open = {std::ssize(log.touches), 0};
     if (touch.is_cached_store()) unflushed_.push_back(open.index);
-    touch.epoch = static_cast<uint32_t>(log.epochs.size() - 1);
+    touch.epoch = epoch_end - 1;
     log.touches.push_back(touch);
 }
 
@@ -134,26 +137,49 @@ void GlobalLogger::begin_round(int64_t round, bool beside_polls) {
 
 void GlobalLogger::hold(Pipe pipe, Stamp awaited, const Knowledge& signalled) {
     constexpr size_t kMaxHeld = 32;
-    if (held_.size() == kMaxHeld) {
+    if (held_.empty()) {
         end_epoch();
-        knowledge.learn(held_.front().knowledge);
+        from_held_.assign(kPipeCount, {.first_core = knowledge.first_core, .in_launch = {}});
+    }
+    if (held_.size() == kMaxHeld) {
+        const Held& oldest = held_.front();
+        end_epoch();
+        knowledge.learn(oldest.knowledge);
+        for (int each = 0; each < kPipeCount; ++each) unreached_[each] -= !(oldest.reached_by >> each & 1);
         held_.erase(held_.begin());
     }
     held_.push_back({pipe, awaited, signalled});
+    for (int32_t& count : unreached_) ++count;
 }
 
 void GlobalLogger::catch_up(Pipe pipe, const Order& order) {
     const Clock known = order.after(pipe);
-    std::erase_if(held_, [&](const Held& held) {
-        if (known[index_of(held.pipe)] < held.awaited) return false;
+    const int own = index_of(pipe);
+    for (Held& held : held_) {
+        if (held.reached_by >> own & 1 || known[index_of(held.pipe)] < held.awaited) continue;
         end_epoch();
-        knowledge.learn(held.knowledge);
-        return true;
-    });
+        from_held_[own].learn(held.knowledge);
+        knowledge.time = std::max(knowledge.time, held.knowledge.time) + 1;
+        held.reached_by |= 1u << own;
+        --unreached_[own];
+    }
+}
+
+Knowledge GlobalLogger::known_to(Pipe pipe) const {
+    Knowledge known = knowledge;
+    if (!held_.empty()) known.learn(from_held_[index_of(pipe)]);
+    known.time = knowledge.time;
+    return known;
+}
+
+Clock GlobalLogger::known_to(Pipe pipe, int64_t core) const {
+    Clock clock = knowledge.of(core);
+    if (!held_.empty()) join(clock, from_held_[index_of(pipe)].of(core));
+    return clock;
 }
 
 void GlobalLogger::end_epoch() {
-    epoch_kept_ = false;
+    epoch_ends_ = {};
     first_foldable_ = std::ssize(log.touches);
 }
 

@@ -27,7 +27,7 @@ public:
     // Returns how many times in a row the access has only repeated bytes that its site had touched.
     int64_t add(uint32_t allocation, const Rows& rows, Pipe pipe, Effect effect, Stamp stamp,
                 const Order& order) {
-        if (!held_.empty()) [[unlikely]] {
+        if (unreached_[index_of(pipe)]) [[unlikely]] {
             catch_up(pipe, order);
         }
         if (pipe == Pipe::S && effect != Effect::read) last_store_ = stamp;
@@ -59,10 +59,12 @@ public:
     // For the store that was just added.
     void mark_past_cache(SiteId site);
 
-    // A signal for which only `pipe` has waited. It joins `knowledge` once a pipe that follows the wait uses
-    // it.
+    // A signal for which only `pipe` has waited. Each pipe knows of it once it follows that wait.
     void hold(Pipe pipe, Stamp awaited, const Knowledge& signalled);
     void catch_up(Pipe pipe, const Order& order);
+    // `knowledge` with the held signals that `pipe` has caught up with; and the part of that about one core.
+    Knowledge known_to(Pipe pipe) const;
+    Clock known_to(Pipe pipe, int64_t core) const;
 
     // Call before `knowledge` changes, and after a signal has been made from it.
     void end_epoch();
@@ -71,7 +73,7 @@ public:
     // The scalar stores that may still be in the core's cache, oldest first, as places in the log.
     const std::vector<int64_t>& unflushed() const { return unflushed_; }
 
-    Knowledge knowledge;
+    Knowledge knowledge;  // that every pipe has
     GlobalLog log;
     int waiting_loops = 0;  // that the core is inside
 
@@ -85,6 +87,7 @@ private:
         Pipe pipe;
         Stamp awaited;
         Knowledge knowledge;
+        unsigned reached_by = 0;  // a bit for each pipe
     };
 
     static bool fold(Open& open, Rows& last, const Rows& next) {
@@ -107,13 +110,16 @@ private:
     int64_t first_foldable_ = 0;
     int64_t round_ = 0;
     bool beside_polls_ = false;
-    bool epoch_kept_ = false;
     bool has_moved_on_ = false;
     Stamp last_store_ = 0;  // by the scalar pipe
     Stamp last_flush_ = 0;
     std::array<Open, 32> open_;
     std::vector<int64_t> unflushed_;
     std::vector<Held> held_;
+    // By pipe: what it has learnt from held signals; how many it has not; and 1 past its epoch's place, or 0.
+    std::vector<Knowledge> from_held_;
+    std::array<int32_t, kPipeCount> unreached_ = {};
+    std::array<uint32_t, kPipeCount> epoch_ends_ = {};
 };
 
 }  // namespace tilewright

@@ -30,6 +30,8 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
                   << Ops::Base::ToString(context->GetInputShape(2)->GetStorageShape()) << ", bias "
                   << (context->GetOptionalInputDesc(1) || context->GetInputTensor(1) ? "given" : "absent") << ", "
                   << platform.GetCoreNumAiv() << " cores, " << ub << " B" << std::endl;
+        const gert::Stride& strides = *context->GetInputStride(3);
+        std::cout << "strides " << strides.GetStride(0) << " " << strides.GetStride(1) << std::endl;
     }
 
     optiling::ProbeTiling tiling;

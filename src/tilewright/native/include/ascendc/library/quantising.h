@@ -1,16 +1,11 @@
 // Quantising, and the two ways back.
 #pragma once
 
+#include "ascendc/library/quant_config.h"
 #include "ascendc/library/request.h"
 
 namespace AscendC {
 
-struct AscendQuantConfig {
-    uint32_t calcCount = 0;
-    uint32_t offsetCount = 0;
-    uint32_t scaleCount = 0;
-    uint32_t workLocalSize = 0;
-};
 inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 
 enum class DeQuantMode { DEQUANT_WITH_SINGLE_ROW, DEQUANT_WITH_MULTI_ROW };

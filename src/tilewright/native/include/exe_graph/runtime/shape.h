@@ -57,6 +57,12 @@ private:
     int64_t dims_[kMaxDimNum] = {};
 };
 
+// In elements, for each dimension.
+class Stride : public Shape {
+public:
+    int64_t GetStride(size_t index) const { return GetDim(index); }
+};
+
 class StorageShape {
 public:
     StorageShape() = default;

@@ -54,6 +54,14 @@ public:
     Shape& MutableStorageShape() { return shape_.MutableStorageShape(); }
     int64_t GetShapeSize() const { return GetStorageShape().GetShapeSize(); }
     size_t GetSize() const { return ge::GetSizeInBytes(GetShapeSize(), GetDataType()); }
+    // Every tensor is contiguous here.
+    const Stride& GetStride() const {
+        const Shape& shape = GetStorageShape();
+        stride_.SetDimNum(shape.GetDimNum());
+        for (int64_t axis = shape.GetDimNum(), step = 1; axis--; step *= shape.GetDim(axis))
+            stride_.SetDim(axis, step);
+        return stride_;
+    }
 
     // Only an input that is declared value-dependent lies on the host.
     TensorPlacement GetPlacement() const { return placement_; }
@@ -67,6 +75,7 @@ private:
     friend struct tilewright::HostCall;
 
     StorageShape shape_;
+    mutable Stride stride_;
     TensorPlacement placement_ = kOnDeviceHbm;
     const void* data_ = nullptr;
     size_t parameter_ = 0;

@@ -48,6 +48,9 @@ public:
     const StorageShape* GetDynamicInputShape(size_t ir_index, size_t member) const {
         return shape_of(input(ir_index, member));
     }
+    const Stride* GetInputStride(size_t index) const {
+        return input(index) ? &input(index)->GetStride() : nullptr;
+    }
     const StorageShape* GetOutputShape(size_t index) const { return shape_of(output(index)); }
 
     fe::PlatFormInfos* GetPlatformInfo() const;

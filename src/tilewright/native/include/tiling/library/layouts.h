@@ -97,6 +97,18 @@ inline void GetAscendAntiQuantTmpBufferFactorSize(const ge::Shape& srcShape, con
     answer(TILEWRIGHT_RESTORING_RATE, sizeof(int8_t), maxLiveNodeCount, extraBuf);
 }
 
+// The newer calls ask for as much as the older ones.
+inline constexpr auto& GetQuantizeMaxMinTmpSize = GetAscendQuantMaxMinTmpSize;
+inline constexpr auto& GetDequantizeMaxMinTmpSize = GetAscendDequantMaxMinTmpSize;
+inline constexpr auto& GetAntiQuantizeMaxMinTmpSize = GetAscendAntiQuantMaxMinTmpSize;
+inline constexpr auto& GetQuantizeTmpBufferFactorSize = GetAscendQuantTmpBufferFactorSize;
+inline constexpr auto& GetDequantizeTmpBufferFactorSize = GetAscendDequantTmpBufferFactorSize;
+inline void GetAntiQuantizeTmpBufferFactorSize(const ge::Shape& src, const ge::Shape& scale,
+                                               ge::DataType from, ge::DataType to, uint32_t& maxLiveNodeCount,
+                                               uint32_t& extraBuf) {
+    GetAscendAntiQuantTmpBufferFactorSize(src, scale, false, from, to, maxLiveNodeCount, extraBuf);
+}
+
 // `srcShape` is that of the mask, since either source may be a scalar.
 #define TILEWRIGHT_SELECT_SIZES(Name)                                                                   \
     inline bool Get##Name##MaxMinTmpSize(const ge::Shape&, const ge::Shape&, uint32_t,                  \

@@ -71,6 +71,11 @@ inline bool GetTopKMaxMinTmpSize(const platform_ascendc::PlatformAscendC&, int32
     TILEWRIGHT_ANSWER(bytes_for_top_k(inner, outter, mode));
 }
 
+inline bool GetTopKMaxMinTmpSize(int32_t inner, int32_t outter, int32_t /*k*/, bool, bool, TopKMode mode,
+                                 bool, ge::DataType, const TopKConfig&, TILEWRIGHT_SIZES) {
+    TILEWRIGHT_ANSWER(bytes_for_top_k(inner, outter, mode));
+}
+
 inline bool TopKTilingFunc(const platform_ascendc::PlatformAscendC&, int32_t inner, int32_t outter, int32_t k,
                            uint32_t dataTypeSize, bool /*isInitIndex*/, TopKMode mode, bool /*isLargest*/,
                            TopkTiling& tiling) {

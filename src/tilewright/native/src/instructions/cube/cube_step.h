@@ -61,8 +61,11 @@ private:
     std::vector<uint8_t> bytes_[2];
 };
 
-// The value of each code of a float of 4 or 8 bits. The extension of a chip that has such types sets it.
+// The extension of a chip with floats of 4 and 8 bits sets these: the value of each code; the code that
+// Fixpipe gives a value; and the check of a product's reads of the `bytes` of scales beside a factor.
 inline const float* (*small_float_values)(Type) = nullptr;
+inline uint8_t (*small_float_code)(Type, float value, bool saturates) = nullptr;
+inline void (*check_scale_reads)(Step&, const Operand& factor, int64_t bytes) = nullptr;
 
 // Places the rows that drain() has converted, for layouts and memories that it does not know itself.
 class Outlet {

@@ -36,6 +36,10 @@ constexpr Conversion kConversions[] = {
     {"VQF322BF16_PRE", {Type::f32}, {Type::bf16}, true},
     {"QF322F32_PRE", {Type::f32}, {Type::f32}, false},
     {"VQF322F32_PRE", {Type::f32}, {Type::f32}, true},
+    {"QF322FP8_PRE", {Type::f32}, {Type::e4m3}, false},
+    {"VQF322FP8_PRE", {Type::f32}, {Type::e4m3}, true},
+    {"QF322HIF8_PRE", {Type::f32}, {Type::hif8}, false},
+    {"VQF322HIF8_PRE", {Type::f32}, {Type::hif8}, true},
 };
 
 // Columns that lie side by side in the destination: all of them in ND, and those of one fractal in NZ.
@@ -147,7 +151,9 @@ private:
             const float sum =
                 src_.type == Type::i32 ? scale.shifted(__builtin_bit_cast(int32_t, values[i])) : values[i];
             values[i] = sum * scale.factor();
-            if (element_ == 1) converted_[i] = scale.quantised(values[i]);
+            if (element_ > 1) continue;
+            converted_[i] = is_integer(dst_.type) ? scale.quantised(values[i])
+                                                  : small_float_code(dst_.type, values[i], saturates_);
         }
         if (element_ == 1) return;
         if (saturates_) saturate(dst_.type, values, part.columns);
@@ -265,7 +271,7 @@ void drain(const Call& call, const Operand& dst, const Operand& src, const Opera
     if (!outlet && dst.ref.space == Space::UB && !step.core.memory.has(Space::UB))
         unsupported(call, "a result that goes to UB with the parameters of another chip");
     if (!step.require_space(src, "src", Space::L0C) ||
-        !require_conversion(step, dst, src, how.quantisation, outlet ? VQF322F32_PRE : VREQ8) ||
+        !require_conversion(step, dst, src, how.quantisation, outlet ? VQF322HIF8_PRE : VREQ8) ||
         (!outlet && !require_valid(step, dst, how)))
         return;
     if (!how.m || !how.n || (how.to_rows && !how.batch.count)) return;

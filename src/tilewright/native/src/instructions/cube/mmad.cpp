@@ -129,6 +129,8 @@ void multiply(const Call& call, const Operand& c, const Operand& a, const Operan
 
     if (product.is_scaled) {
         if (left.lines == 1) unsupported(call, "a product with scales of one row, without disableGemv");
+        check_scale_reads(step, a, left.lines * left.depth / BlockScales::kDepth);
+        check_scale_reads(step, b, right.lines * right.depth / BlockScales::kDepth);
         left.scales = scales_of(core, a);
         right.scales = scales_of(core, b);
     }

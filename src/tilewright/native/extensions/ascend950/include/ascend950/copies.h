@@ -180,7 +180,6 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const NdDma
                           config.isNearestValueMode ? nullptr : &filler);
 }
 
-// These copies have no cache here.
-inline void NdDmaDci() {}
+inline void NdDmaDci() { tilewright::clear_axis_cache(); }
 
 }  // namespace AscendC

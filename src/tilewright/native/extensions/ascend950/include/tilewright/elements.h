@@ -4,6 +4,7 @@
 
 #include <initializer_list>
 
+#include "tilewright/library.h"
 #include "tilewright/vector.h"
 
 namespace tilewright {
@@ -38,6 +39,23 @@ void reduce_matrix(const Call& call, Reduction reduction, const Operand& dst, co
 // Stable. Either tensor of indices may be left out; the source's then count from 0.
 void sort_elements(const Call& call, const Operand& dst, const Operand& dst_indices, const Operand& src,
                    const Operand& src_indices, int64_t count, bool descends);
+
+// The first k of each row in the order of sort_elements(), but with NaN first in either direction.
+void select_top(const Call& call, const library::Ranking& ranking, const Operand& values,
+                const Operand& indices);
+
+// A matrix, each of whose tiles has one scale and one offset.
+struct Scaling {
+    enum class Kind : uint8_t { quantise, dequantise, antiquantise } kind;
+    int64_t rows, columns, tile_rows, tile_columns;
+    Rounding rounding = Rounding::none;
+};
+void scale_elements(const Call& call, const Scaling& how, const Operand& dst, const Operand& src,
+                    const ElementSource& scales, const ElementSource& offsets);
+
+// Philox4x32. Row i has the numbers of its stream from i * stride on.
+void fill_at_random(const Call& call, const Operand& dst, int rounds, const uint32_t* key,
+                    const uint32_t* counter, int64_t rows, int64_t columns, int64_t stride);
 
 void broadcast_elements(const Call& call, const Operand& dst, const Operand& src, int rank,
                         const uint32_t* dst_shape, const uint32_t* src_shape, bool has_padded_rows);

@@ -69,6 +69,8 @@ uint8_t* static_array(const void* key, int64_t bytes, TILEWRIGHT_SITE);
 uint8_t* dynamic_array(TILEWRIGHT_SITE);
 Space space_of(const volatile void* address);
 
+// Whether the control register makes results of 8 and 16 bits saturate. False in host code.
+bool saturates_floats();
 enum class Rounding : uint8_t { rn, rna, rd, ru, rz, ro };
 // A value that `type` holds exactly. A long double holds every integer of 64 bits.
 long double round_to(Type type, Rounding rounding, long double value);

@@ -54,6 +54,7 @@ void transfer_padded(const Call& call, const Operand& dst, const Operand& src, c
 // With no `filler`, padding repeats the nearest element.
 void copy_axes(const Call& call, const Operand& dst, const Operand& src, const CopyAxis* axes,
                const Scalar* filler);
+void clear_axis_cache();
 // As copy_nd_to_nz(), with wider fields and also from UB. With `by_columns` the source is transposed.
 void transfer_to_nz(const Call& call, const Operand& dst, const Operand& src, const NdToNz& shape,
                     bool by_columns);

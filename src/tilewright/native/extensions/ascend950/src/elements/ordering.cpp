@@ -1,6 +1,7 @@
 // Reductions and sorting, for every type of number.
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "elements/element_step.h"
@@ -15,10 +16,11 @@ bool is_less(const Scalar& a, const Scalar& b) {
     return std::isnan(real_of(b)) ? !std::isnan(real_of(a)) : real_of(a) < real_of(b);
 }
 
+bool is_nan(const Scalar& one) { return is_real(one.type) && std::isnan(real_of(one)); }
+
 // Of two equal extremes, the earlier one stays.
 struct Running {
     void add(const Scalar& next, int64_t next_index) {
-        const auto is_nan = [](const Scalar& one) { return is_real(one.type) && std::isnan(real_of(one)); };
         if (reduction == Reduction::sum) {
             value.bits += integer_of(next);
         } else if (index < 0 || (!is_nan(value) &&
@@ -121,6 +123,46 @@ void sort_elements(const Call& call, const Operand& dst, const Operand& dst_indi
         step.put(dst, i, entries[i].key.bits);
         step.origin = entries[i].index_origin;
         if (gives_indices) step.put(dst_indices, i, entries[i].index);
+    }
+}
+
+void select_top(const Call& call, const library::Ranking& ranking, const Operand& values,
+                const Operand& indices) {
+    ElementStep step(call);
+    const int64_t rows = ranking.shape.rows, pitch = ranking.shape.columns, count = ranking.shape.valid;
+    const bool is_small = ranking.is_small, takes_indices = ranking.indices.type != Type::opaque;
+    if (!step.runs_here() || !rows || !step.Step::require_type(values.type, "reg.max") ||
+        !step.require_range("outter", rows, 1, INT32_MAX) ||
+        !step.require(pitch % 32 == 0 && pitch <= (is_small ? 32 : 4096), "inner", pitch,
+                      is_small ? "32" : "a multiple of 32 up to 4,096") ||
+        !step.require_range("n", count, 1, pitch) || !step.require_range("k", ranking.k, 1, count))
+        return;
+    const auto declare = [&](const Operand& result, const char* role) {
+        const int64_t bytes = ranking.k * result.element_bytes,
+                      row = round_up(bytes, is_small ? 1 : kBlockBytes);
+        step.writes(result, role, {bytes, {rows, row}});
+        return row / result.element_bytes;
+    };
+    const int64_t value_pitch = declare(values, "dstValue"), index_pitch = declare(indices, "dstIndex");
+    step.reads(ranking.scores, "src", {count * values.element_bytes, {rows, pitch * values.element_bytes}});
+    if (takes_indices) step.reads(ranking.indices, "srcIndex", {count * 4, {is_small ? rows : 1, pitch * 4}});
+    if (!step.admit_elements(values, rows * pitch)) return;
+    std::vector<Scalar> keys(count);
+    std::vector<int64_t> order(count);
+    for (int64_t row = 0; row < rows; ++row) {
+        step.origin = 0;
+        for (int64_t i = 0; i < count; ++i) keys[i] = step.get(ranking.scores, row * pitch + i);
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, [&](int64_t a, int64_t b) {
+            if (is_nan(keys[a]) != is_nan(keys[b])) return is_nan(keys[a]);
+            return ranking.largest ? is_less(keys[b], keys[a]) : is_less(keys[a], keys[b]);
+        });
+        for (int64_t i = 0; i < ranking.k; ++i) step.put(values, row * value_pitch + i, keys[order[i]].bits);
+        for (int64_t i = 0; i < ranking.k; ++i) {
+            const uint64_t index =
+                takes_indices ? step.get(ranking.indices, is_small * row * pitch + order[i]).bits : order[i];
+            step.put(indices, row * index_pitch + i, index);
+        }
     }
 }
 

@@ -38,7 +38,9 @@ int64_t whole_number(float value, Type to, bool saturating) {
     if (std::fabs(value) < 0x1p63f) return static_cast<int64_t>(value);
     int64_t limit = value < 0 ? INT64_MIN : INT64_MAX;
     clamp_integers(to, &limit, 1);
-    return saturating || std::isinf(value) ? limit : 0;
+    if (saturating || std::isinf(value)) return limit;
+    const auto low_bits = static_cast<uint64_t>(std::fmod(std::fabs(value), 0x1p64f));
+    return value < 0 ? 0 - low_bits : low_bits;
 }
 
 // Values lie side by side, and those of 4 bits have a byte each.

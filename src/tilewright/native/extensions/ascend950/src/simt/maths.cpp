@@ -6,9 +6,12 @@
 
 #include "common/types.h"
 #include "formats/small_floats.h"
+#include "machine/core.h"
 #include "tilewright/simt.h"
 
 namespace tilewright::simt {
+
+bool saturates_floats() { return running_core && saturation(Saturation::floats); }
 
 long double round_to_integer(Rounding rounding, long double value) {
     switch (rounding) {
@@ -37,6 +40,7 @@ long double round_to(Type type, Rounding rounding, long double value) {
 
 uint16_t to_small_floats(Type type, bool saturates, float first, float second) {
     const auto rounding = type == Type::hif8 ? tilewright::Rounding::away : tilewright::Rounding::even;
+    saturates |= saturates_floats();
     return encode_small_float(type, first, rounding, saturates) |
            encode_small_float(type, second, rounding, saturates) << 8;
 }

@@ -10,9 +10,10 @@
 namespace tilewright {
 namespace {
 
-// What other cores have written to this one's memory, until it knows that they have finished.
+// What other cores have written to this one's memory, which each of its pipes must wait for.
 struct PartnerWrites {
-    static constexpr size_t kMaxKept = 256;
+    // Every access looks at each, so only the latest stay once some pipe knows of them.
+    static constexpr size_t kMaxKept = 256, kMaxPartlyKnown = 8;
 
     struct Write {
         int64_t core;
@@ -20,6 +21,7 @@ struct PartnerWrites {
         Stamp stamp;
         SiteId site;
         Footprint bytes;  // in core.memory
+        bool is_partly_known = false;
     };
     std::vector<Write> unknown;
 };
@@ -34,8 +36,8 @@ void report_race(Core& core, SiteId site, Pipe pipe, bool writes, const Core& ow
     facts->with("pipe", name_of(pipe)).with("writes", writes).with("other_pipe", name_of(other_pipe));
 }
 
-bool knows_of(const Core& core, const PartnerWrites::Write& write) {
-    return core.global.knowledge.of(write.core)[index_of(write.pipe)] >= write.stamp;
+bool knows_of(const Core& core, Pipe pipe, const PartnerWrites::Write& write) {
+    return core.global.known_to(pipe, write.core)[index_of(write.pipe)] >= write.stamp;
 }
 
 // For an access by `core` to the memory of `owner`, which may be itself.
@@ -43,8 +45,9 @@ void check_partner_writes(Core& core, SiteId site, Pipe pipe, bool writes, Core&
                           int64_t end) {
     for (const PartnerWrites::Write& write : owner.state<PartnerWrites>().unknown) {
         if (write.core == core.index || begin >= write.bytes.high() || end <= write.bytes.low()) continue;
+        if (knows_of(core, pipe, write)) continue;
         core.global.catch_up(pipe, core.order);
-        if (knows_of(core, write)) continue;
+        if (knows_of(core, pipe, write)) continue;
         write.bytes.for_each_span([&](int64_t offset, int64_t bytes) {
             if (offset < end && begin < offset + bytes)
                 report_race(core, site, pipe, writes, owner, std::max(begin, offset), write.site, write.pipe);
@@ -58,7 +61,14 @@ void check_own_access(const LocalAccess& access) {
     if (unknown.empty()) return;
     check_partner_writes(core, access.site, access.pipe, access.effect != Effect::read, core, access.begin,
                          access.end);
-    std::erase_if(unknown, [&](const PartnerWrites::Write& write) { return knows_of(core, write); });
+    size_t partly_known = 0;
+    for (PartnerWrites::Write& write : unknown) {
+        write.is_partly_known = write.is_partly_known || knows_of(core, access.pipe, write);
+        partly_known += write.is_partly_known;
+    }
+    std::erase_if(unknown, [&](const PartnerWrites::Write& write) {
+        return write.is_partly_known && partly_known-- > PartnerWrites::kMaxPartlyKnown;
+    });
 }
 
 Subscription own_access_check{check_own_access, Hint::none};
@@ -121,7 +131,7 @@ void Destination::admitted() {
     // The owner's history still holds earlier blocks.
     Clock finished;
     finished.fill(((owner_.trace.next_number() - owner_.trace.issued()) << kStampSiteBits) - 1);
-    join(finished, core.global.knowledge.of(owner_.index));
+    join(finished, core.global.known_to(pipe, owner_.index));
     std::vector<PartnerWrites::Write>& unknown = owner_.state<PartnerWrites>().unknown;
     for (const Footprint& written : in_partner_) {
         written.for_each_span([&](int64_t begin, int64_t bytes) {

@@ -1,6 +1,7 @@
 // Rectangles of fractals, and of their scales, on the way to the cube.
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "instructions/cube/cube_step.h"
 #include "transfers/destination.h"
@@ -43,6 +44,45 @@ void transpose_tile(Step& step, const Operand& dst, const Operand& src, const Fo
         }
     }
 }
+
+// For each block of scales beside L0A and L0B: the latest read, by a product, and write, by a load.
+struct ScaleHistory {
+    std::vector<std::array<Stamp, 2>> blocks[2];
+};
+
+int64_t scales_beside(const Core& core, const Operand& factor) {
+    return (factor.ref.address - core.memory.begin(factor.ref.space)) / BlockScales::kAddressDivisor;
+}
+
+// After admit(). The Matmul object orders its own accesses.
+void check_scale_order(Step& step, Space space, const Footprint& touched, bool writes) {
+    if (step.site & kInsideLibrary) return;
+    auto& blocks = step.core.state<ScaleHistory>().blocks[space == Space::L0B];
+    blocks.resize(capacity_of(space) / BlockScales::kAddressDivisor / kBlockBytes);
+    const Pipe other = writes ? Pipe::M : Pipe::MTE1;
+    const Stamp finished = step.core.order.before(step.pipe)[index_of(other)];
+    const Stamp own = step.core.order.latest(step.pipe).number << kStampSiteBits | step.site;
+    bool is_reported = false;
+    touched.for_each_span([&](int64_t offset, int64_t bytes) {
+        for (int64_t at = offset; at < offset + bytes; at += kBlockBytes) {
+            blocks[at / kBlockBytes][writes] = own;
+            const Stamp earlier = blocks[at / kBlockBytes][!writes];
+            if (earlier <= finished || std::exchange(is_reported, true)) continue;
+            if (JsonObject* facts = step.fault("pipe.race", site_of(earlier))) {
+                facts->with("space", space == Space::L0B ? "L0B_MX" : "L0A_MX").with("offset", at);
+                facts->with("pipe", name_of(step.pipe)).with("writes", writes);
+                facts->with("earlier_pipe", name_of(other)).with("earlier_wrote", !writes);
+                facts->with("auto_sync_would_order", false);
+            }
+        }
+    });
+}
+
+void check_scales_of_product(Step& step, const Operand& factor, int64_t bytes) {
+    check_scale_order(step, factor.ref.space, {bytes, {}, {}, scales_beside(step.core, factor)}, false);
+}
+
+[[maybe_unused]] const bool checks_scales = (check_scale_reads = check_scales_of_product);
 
 }  // namespace
 
@@ -87,14 +127,12 @@ void load_scales(const Call& call, const Operand& factor, const Operand& src, co
                          {},
                          (tile.first_row * std::abs(tile.source_stride) + tile.first_column) * kBlockBytes};
     const Footprint written{
-        read.bytes,
-        {tile.rows, tile.destination_stride * kBlockBytes},
-        {},
-        (factor.ref.address - step.core.memory.begin(factor.ref.space)) / BlockScales::kAddressDivisor};
+        read.bytes, {tile.rows, tile.destination_stride * kBlockBytes}, {}, scales_beside(step.core, factor)};
     std::vector<uint8_t>& scales = step.core.state<BlockScales>().beside(factor.ref.space);
     if (!step.require_range("the end of the scales", written.high(), 0, std::ssize(scales))) return;
     step.reads(src, "src", read);
     if (!step.admit()) return;
+    check_scale_order(step, factor.ref.space, written, true);
     for (int64_t row = 0; row < tile.rows; ++row) {
         const uint8_t* from = src.ref.address + read.offset + row * read.inner.bytes;
         uint8_t* to = &scales[written.offset + row * written.inner.bytes];

@@ -4,15 +4,58 @@
 
 #include "instructions/copy_step.h"
 #include "instructions/cube_service.h"
+#include "machine/allocation.h"
 #include "transfers/destination.h"
 
 namespace tilewright {
 namespace {
 
+// Copies along axes read GM through a cache that no write updates. This keeps only the bytes that they have
+// read, since other cores may be writing the rest of a line.
+class AxisCache {
+public:
+    void clear() { ++generation_; }
+
+    void check(Step& step, const Allocation& allocation, int64_t offset, const uint8_t* values,
+               int64_t bytes) {
+        bytes_.resize(kCacheBytes);
+        for (int64_t at = offset; at < offset + bytes; ++at) {
+            Byte& kept = bytes_[uint64_t(at) % kCacheBytes];
+            const Byte read{at, generation_, allocation.id, step.site, *values++};
+            const bool is_stale = kept.offset == at && kept.generation == generation_ &&
+                                  kept.allocation == allocation.id && kept.value != read.value;
+            const SiteId other = kept.site == step.site ? 0 : kept.site;
+            if (JsonObject* facts = is_stale ? step.fault("cache.axis-stale", other) : nullptr)
+                facts->with("allocation", allocation.describe())
+                    .with("low", offset)
+                    .with("high", offset + bytes);
+            kept = read;
+        }
+    }
+
+private:
+    static constexpr int64_t kCacheBytes = 32 << 10;
+    struct Byte {
+        int64_t offset;
+        uint32_t generation, allocation;
+        SiteId site;
+        uint8_t value;
+    };
+    std::vector<Byte> bytes_;
+    uint32_t generation_ = 1;
+};
+
 class AxisWalk {
 public:
-    AxisWalk(Destination& to, const Operand& src, const CopyAxis* axes, const Scalar* filler)
-        : to_(to), src_(src), axes_(axes), filler_(filler), element_(src.element_bytes) {}
+    AxisWalk(Step& step, Destination& to, const Operand& dst, const Operand& src, const CopyAxis* axes,
+             const Scalar* filler)
+        : step_(step),
+          to_(to),
+          dst_(dst),
+          src_(src),
+          axes_(axes),
+          filler_(filler),
+          element_(src.element_bytes) {}
 
     // The offsets count elements.
     void run(int level, int64_t dst_offset, int64_t src_offset, bool is_padding) {
@@ -34,10 +77,16 @@ public:
 private:
     void move(int64_t dst_offset, int64_t src_offset, int64_t count) {
         to_.copy(dst_offset * element_, src_, src_offset * element_, count * element_);
+        if (!allocation_ || !allocation_->may_conflict(Effect::read)) return;
+        step_.core.state<AxisCache>().check(step_, *allocation_,
+                                            src_.ref.address - allocation_->data() + src_offset * element_,
+                                            dst_.ref.address + dst_offset * element_, count * element_);
     }
 
+    Step& step_;
     Destination& to_;
-    const Operand& src_;
+    const Operand &dst_, &src_;
+    const Allocation* const allocation_ = allocation_of(src_.ref);
     const CopyAxis* const axes_;
     const Scalar* const filler_;
     const int64_t element_;
@@ -66,8 +115,10 @@ void copy_axes(const Call& call, const Operand& dst, const Operand& src, const C
     Destination to(step, dst);
     for (const Footprint& piece : footprints_of(call, element, written)) to.declare(piece);
     for (const Footprint& piece : footprints_of(call, element, read)) step.reads(src, "src", piece);
-    if (step.admit()) AxisWalk(to, src, axes, filler).run(kMaxCopyAxes - 1, 0, 0, false);
+    if (step.admit()) AxisWalk(step, to, dst, src, axes, filler).run(kMaxCopyAxes - 1, 0, 0, false);
 }
+
+void clear_axis_cache() { current_core().state<AxisCache>().clear(); }
 
 void transfer_to_nz(const Call& call, const Operand& dst, const Operand& src, const NdToNz& shape,
                     bool by_columns) {

@@ -98,7 +98,7 @@ void place_result(const Call& call, const Operand& dst, const Operand& src, cons
                   const ResultPlace& place) {
     if (place.layout == Layout::nz || how.batch.count == 1) how.batch = {};
     if (current_core().has(Pipe::FIX)) {
-        if (how.quantisation >= QF322FP8_PRE) unsupported(call, "Fixpipe to fp8 or hifloat8");
+        if (how.quantisation >= QF322HIF8_PRE_HYBRID) unsupported(call, "CAST_HYBRID");
         if (how.batch.source_stride % kFractalLines)
             unsupported(call, "Fixpipe of matrices that start inside a fractal");
         if (place.layout == Layout::columns && place.row_step != 1)

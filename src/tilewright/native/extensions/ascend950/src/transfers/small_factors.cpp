@@ -1,4 +1,4 @@
-// Gives Mmad the values of the small floats.
+// Gives Mmad the values of the small floats, and Fixpipe their codes.
 #include <array>
 
 #include "formats/small_floats.h"
@@ -19,7 +19,12 @@ const float* values_of_codes(Type type) {
     return tables[index_of(type)].data();
 }
 
-[[maybe_unused]] const bool is_given = (small_float_values = values_of_codes) != nullptr;
+uint8_t code_of_result(Type type, float value, bool saturates) {
+    return encode_small_float(type, value, type == Type::hif8 ? Rounding::away : Rounding::even, saturates);
+}
+
+[[maybe_unused]] const bool are_given =
+    (small_float_values = values_of_codes) && (small_float_code = code_of_result);
 
 }  // namespace
 }  // namespace tilewright

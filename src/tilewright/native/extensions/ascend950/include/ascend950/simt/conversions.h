@@ -11,14 +11,10 @@ To convert(Rounding rounding, From from) {
     using Exact = std::conditional_t<std::is_integral_v<From>, From, float>;
     using Wide = std::conditional_t<std::is_integral_v<To>, To, float>;
     const long double value = Exact(from);
-    return To(Wide(std::is_same_v<To, From> ? round_to_integer(rounding, value)
-                                            : round_to(kTypeOf<To>, rounding, value)));
-}
-
-template <typename To>
-To saturated(To value) {
-    const float largest = std::is_same_v<To, half> ? 65504.0f : 0x1.fep127f, wide = value;
-    return To(wide != wide ? 0 : fminf(fmaxf(wide, -largest), largest));
+    const Wide rounded =
+        std::is_same_v<To, From> ? round_to_integer(rounding, value) : round_to(kTypeOf<To>, rounding, value);
+    if constexpr (Narrow<To>) return narrowed<To>(rounded);
+    return To(rounded);
 }
 
 }  // namespace tilewright::simt
@@ -50,20 +46,20 @@ To saturated(To value) {
     TILEWRIGHT_BOTH_WAYS(name, T, uint, unsigned)             \
     TILEWRIGHT_BOTH_WAYS(name, T, ll, long long)              \
     TILEWRIGHT_BOTH_WAYS(name, T, ull, unsigned long long)
-#define TILEWRIGHT_NARROW(name, T, Pair)                                         \
-    TILEWRIGHT_REAL(name, T)                                                     \
-    TILEWRIGHT_MODES(TILEWRIGHT_FROM_FLOAT, name, T)                             \
-    inline T __float2##name(float x) { return T(x); }                            \
-    inline float __##name##2float(T x) { return x; }                             \
-    inline float2 __##name##22float2(Pair a) { return {a.x, a.y}; }              \
-    inline Pair __floats2##name##2_rn(float x, float y) { return {T(x), T(y)}; } \
-    inline Pair __halves2##name##2(T x, T y) { return {x, y}; }                  \
-    inline T __low2##name(Pair a) { return a.x; }                                \
-    inline T __high2##name(Pair a) { return a.y; }                               \
-    inline Pair __low2##name##2(Pair a) { return {a.x, a.x}; }                   \
-    inline Pair __high2##name##2(Pair a) { return {a.y, a.y}; }                  \
-    inline Pair __lows2##name##2(Pair a, Pair b) { return {a.x, b.x}; }          \
-    inline Pair __highs2##name##2(Pair a, Pair b) { return {a.y, b.y}; }         \
+#define TILEWRIGHT_NARROW(name, T, Pair)                                                                   \
+    TILEWRIGHT_REAL(name, T)                                                                               \
+    TILEWRIGHT_MODES(TILEWRIGHT_FROM_FLOAT, name, T)                                                       \
+    inline T __float2##name(float x) { return tilewright::simt::narrowed<T>(x); }                          \
+    inline float __##name##2float(T x) { return x; }                                                       \
+    inline float2 __##name##22float2(Pair a) { return {a.x, a.y}; }                                        \
+    inline Pair __floats2##name##2_rn(float x, float y) { return {__float2##name(x), __float2##name(y)}; } \
+    inline Pair __halves2##name##2(T x, T y) { return {x, y}; }                                            \
+    inline T __low2##name(Pair a) { return a.x; }                                                          \
+    inline T __high2##name(Pair a) { return a.y; }                                                         \
+    inline Pair __low2##name##2(Pair a) { return {a.x, a.x}; }                                             \
+    inline Pair __high2##name##2(Pair a) { return {a.y, a.y}; }                                            \
+    inline Pair __lows2##name##2(Pair a, Pair b) { return {a.x, b.x}; }                                    \
+    inline Pair __highs2##name##2(Pair a, Pair b) { return {a.y, b.y}; }                                   \
     inline T __ushort_as_##name(unsigned short x) { return __builtin_bit_cast(T, x); }
 
 TILEWRIGHT_REAL(float, float)
@@ -76,7 +72,7 @@ TILEWRIGHT_MODES(TILEWRIGHT_SATURATE, bfloat162half, bfloat16_t, half)
 TILEWRIGHT_MODES(TILEWRIGHT_SATURATE, int2half, int, half)
 TILEWRIGHT_MODES(TILEWRIGHT_SATURATE, uint2half, unsigned, half)
 inline bfloat16x2_t __bfloat162bfloat162(bfloat16_t x) { return {x, x}; }
-inline bfloat16x2_t __float2bfloat162_rn(float x) { return {x, x}; }
+inline bfloat16x2_t __float2bfloat162_rn(float x) { return __floats2bfloat162_rn(x, x); }
 
 #undef TILEWRIGHT_NARROW
 #undef TILEWRIGHT_REAL

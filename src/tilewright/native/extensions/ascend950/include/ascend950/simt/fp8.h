@@ -15,17 +15,16 @@ inline __asc_fp8x2_storage_t __asc_cvt_float2_to_fp8x2(float2 x, __asc_saturatio
     return simt::to_small_floats(type, saturate == __ASC_SATFINITE, x.x, x.y);
 }
 
-#define TILEWRIGHT_WIDEN(name, Pair, Wide)                              \
+#define TILEWRIGHT_WIDEN(name, Pair, Wide, Part)                        \
     inline Wide name(Pair a) {                                          \
         using tilewright::simt::from_small_float;                       \
-        using Part = decltype(Wide::x);                                 \
         return {Part(from_small_float(a.x.kTilewrightType, a.x.bits)),  \
                 Part(from_small_float(a.y.kTilewrightType, a.y.bits))}; \
     }
-TILEWRIGHT_WIDEN(__e4m3x22float2, float8_e4m3x2_t, float2)
-TILEWRIGHT_WIDEN(__e5m2x22float2, float8_e5m2x2_t, float2)
-TILEWRIGHT_WIDEN(__hif822float2, hifloat8x2_t, float2)
-TILEWRIGHT_WIDEN(__hif822half2, hifloat8x2_t, half2)
+TILEWRIGHT_WIDEN(__e4m3x22float2, float8_e4m3x2_t, float2, float)
+TILEWRIGHT_WIDEN(__e5m2x22float2, float8_e5m2x2_t, float2, float)
+TILEWRIGHT_WIDEN(__hif822float2, hifloat8x2_t, float2, float)
+TILEWRIGHT_WIDEN(__hif822half2, hifloat8x2_t, half2, __float2half)
 #undef TILEWRIGHT_WIDEN
 
 #define TILEWRIGHT_TO_HIF8(name, Pair, saturates)                                                     \

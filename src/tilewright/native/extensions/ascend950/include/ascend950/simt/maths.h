@@ -21,15 +21,28 @@ inline double sin_pi(double x) {
 }
 inline double cos_pi(double x) { return sin(M_PI * (0.5 - fabs(remainder(x, 2)))); }
 inline float flushed(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
+// The first part counts even if `count` is 0.
 inline double length_of(int count, const float* parts) {
-    double length = 0;
-    for (int i = 0; i < count; ++i) length = hypot(length, parts[i]);
+    double length = fabsf(parts[0]);
+    for (int i = 1; i < count; ++i) length = hypot(length, parts[i]);
     return length;
+}
+
+template <Narrow T>
+T saturated(T value) {
+    const float largest = std::is_same_v<T, half> ? 65504.0f : 0x1.fep127f, wide = value;
+    return T(wide != wide ? 0 : fminf(fmaxf(wide, -largest), largest));
+}
+
+template <Narrow T>
+T narrowed(auto wide) {
+    const T value(wide);
+    return isfinite(float(value)) || !saturates_floats() ? value : saturated(value);
 }
 
 }  // namespace tilewright::simt
 
-TILEWRIGHT_FUNCTION(float, rsqrtf, (float x), 1 / sqrt(double(x)))
+TILEWRIGHT_FUNCTION(float, rsqrtf, (float x), 1 / sqrt(double(tilewright::simt::flushed(x))))
 TILEWRIGHT_FUNCTION(float, rcbrtf, (float x), 1 / cbrt(double(x)))
 TILEWRIGHT_FUNCTION(float, sinpif, (float x), tilewright::simt::sin_pi(x))
 TILEWRIGHT_FUNCTION(float, cospif, (float x), tilewright::simt::cos_pi(x))
@@ -53,9 +66,9 @@ TILEWRIGHT_FUNCTION(float, rnorm4df, (float a, float b, float c, float d),
                     1 / hypot(hypot(double(a), b), hypot(double(c), d)))
 TILEWRIGHT_FUNCTION(float, normf, (int n, const float* a), tilewright::simt::length_of(n, a))
 TILEWRIGHT_FUNCTION(float, rnormf, (int n, const float* a), 1 / tilewright::simt::length_of(n, a))
-TILEWRIGHT_FUNCTION(float, fdividef, (float x, float y), x / y)
 TILEWRIGHT_FUNCTION(float, __fdividef, (float x, float y),
                     tilewright::simt::flushed(tilewright::simt::flushed(x) / tilewright::simt::flushed(y)))
+TILEWRIGHT_FUNCTION(float, fdividef, (float x, float y), __fdividef(x, y))
 TILEWRIGHT_FUNCTION(float, __saturatef, (float x), x > 1 ? 1 : x > 0 ? x : 0)
 
 TILEWRIGHT_FUNCTION(int, __float_as_int, (float x), __builtin_bit_cast(int, x))

@@ -5,6 +5,7 @@
 
 #define TILEWRIGHT_NARROW template <tilewright::simt::Narrow T>
 #define TILEWRIGHT_PAIR tilewright::simt::Vector2<T>
+#define TILEWRIGHT_RESULT tilewright::simt::narrowed<T>
 
 #define TILEWRIGHT_UNARY(name, paired, ...) \
     TILEWRIGHT_NARROW T name(T value) {     \
@@ -12,7 +13,7 @@
         return T(__VA_ARGS__);              \
     }                                       \
     TILEWRIGHT_NARROW TILEWRIGHT_PAIR paired(TILEWRIGHT_PAIR a) { return {name(a.x), name(a.y)}; }
-#define TILEWRIGHT_NAMED(name, ...) TILEWRIGHT_UNARY(h##name, h2##name, __VA_ARGS__)
+#define TILEWRIGHT_NAMED(name, ...) TILEWRIGHT_UNARY(h##name, h2##name, TILEWRIGHT_RESULT(__VA_ARGS__))
 TILEWRIGHT_NAMED(exp, exp(x))
 TILEWRIGHT_NAMED(exp2, exp2(x))
 TILEWRIGHT_NAMED(exp10, pow(10, x))
@@ -30,7 +31,7 @@ TILEWRIGHT_NAMED(ceil, ceil(x))
 TILEWRIGHT_NAMED(rint, rint(x))
 TILEWRIGHT_NAMED(trunc, trunc(x))
 TILEWRIGHT_UNARY(__habs, __habsx2, fabs(x))
-TILEWRIGHT_UNARY(__hneg, __hnegx2, -x)
+TILEWRIGHT_UNARY(__hneg, __hnegx2, TILEWRIGHT_RESULT(-x))
 #undef TILEWRIGHT_NAMED
 #undef TILEWRIGHT_UNARY
 
@@ -42,10 +43,10 @@ TILEWRIGHT_UNARY(__hneg, __hnegx2, -x)
     TILEWRIGHT_NARROW TILEWRIGHT_PAIR paired(TILEWRIGHT_PAIR a, TILEWRIGHT_PAIR b) { \
         return {name(a.x, b.x), name(a.y, b.y)};                                     \
     }
-TILEWRIGHT_BINARY(__hadd, __haddx2, x + y)
-TILEWRIGHT_BINARY(__hsub, __hsubx2, x - y)
-TILEWRIGHT_BINARY(__hmul, __hmulx2, x* y)
-TILEWRIGHT_BINARY(__hdiv, __hdivx2, x / y)
+TILEWRIGHT_BINARY(__hadd, __haddx2, TILEWRIGHT_RESULT(x + y))
+TILEWRIGHT_BINARY(__hsub, __hsubx2, TILEWRIGHT_RESULT(x - y))
+TILEWRIGHT_BINARY(__hmul, __hmulx2, TILEWRIGHT_RESULT(x* y))
+TILEWRIGHT_BINARY(__hdiv, __hdivx2, TILEWRIGHT_RESULT(x / y))
 TILEWRIGHT_BINARY(__hmax, __hmaxx2, x == y ? (signbit(x) ? y : x) : fmax(x, y))
 TILEWRIGHT_BINARY(__hmin, __hminx2, x == y ? (signbit(x) ? x : y) : fmin(x, y))
 TILEWRIGHT_BINARY(__hmax_nan, __hmaxx2_nan, x != x || y != y ? NAN : float(__hmax(a, b)))
@@ -60,8 +61,8 @@ TILEWRIGHT_BINARY(__hmin_nan, __hminx2_nan, x != x || y != y ? NAN : float(__hmi
     TILEWRIGHT_NARROW TILEWRIGHT_PAIR paired(TILEWRIGHT_PAIR a, TILEWRIGHT_PAIR b, TILEWRIGHT_PAIR c) { \
         return {name(a.x, b.x, c.x), name(a.y, b.y, c.y)};                                              \
     }
-TILEWRIGHT_FUSED(__hfma, __hfmax2, x)
-TILEWRIGHT_FUSED(__hfma_relu, __hfmax2_relu, x < 0 ? 0 : x)
+TILEWRIGHT_FUSED(__hfma, __hfmax2, TILEWRIGHT_RESULT(x))
+TILEWRIGHT_FUSED(__hfma_relu, __hfmax2_relu, TILEWRIGHT_RESULT(x < 0 ? 0 : x))
 #undef TILEWRIGHT_FUSED
 
 TILEWRIGHT_NARROW TILEWRIGHT_PAIR __hcmadd(TILEWRIGHT_PAIR x, TILEWRIGHT_PAIR y, TILEWRIGHT_PAIR z) {
@@ -102,6 +103,7 @@ TILEWRIGHT_NARROW TILEWRIGHT_PAIR __isnanx2(TILEWRIGHT_PAIR a) {
 TILEWRIGHT_NARROW float __low2float(TILEWRIGHT_PAIR a) { return a.x; }
 TILEWRIGHT_NARROW float __high2float(TILEWRIGHT_PAIR a) { return a.y; }
 TILEWRIGHT_NARROW TILEWRIGHT_PAIR __lowhigh2highlow(TILEWRIGHT_PAIR a) { return {a.y, a.x}; }
+#undef TILEWRIGHT_RESULT
 #undef TILEWRIGHT_PAIR
 #undef TILEWRIGHT_NARROW
 

@@ -1,4 +1,5 @@
-// Reductions of the types that A2 lacks, sorting by key, and Broadcast in more dimensions.
+// Reductions of the types that A2 lacks, sorting by key, TopK with a config, and Broadcast in more
+// dimensions.
 #pragma once
 
 #include "ascend950/tensors/mapping.h"
@@ -97,6 +98,31 @@ inline constexpr SortConfig DEFAULT_SORT_CONFIG;
 TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_SORTS)
 #undef TILEWRIGHT_SORTS
 #undef TILEWRIGHT_SORT
+
+inline constexpr TopKConfig defaultTopKConfig;
+
+#define TILEWRIGHT_CONFIGURED_TOP_K(TMP, area)                                                              \
+    template <typename T, bool isInitIndex, bool isHasfinish, bool isReuseSrc, TopKMode mode,               \
+              TopKConfig config>                                                                            \
+    void TopK(TILEWRIGHT_TENSOR(T) dstValue, TILEWRIGHT_TENSOR(int32_t) dstIndex, TILEWRIGHT_TENSOR(T) src, \
+              TILEWRIGHT_TENSOR(int32_t) srcIndex, TILEWRIGHT_TENSOR(bool) finish, TMP() int32_t k,         \
+              const TopkTiling&, const TopKInfo& info, bool isLargest = true, TILEWRIGHT_SITE) {            \
+        using namespace tilewright;                                                                         \
+        const Call call{"TopK", site};                                                                      \
+        const library::Ranking ranking{                                                                     \
+            {info.outter, info.inner, info.n},                                                              \
+            k,                                                                                              \
+            config.order == TopKOrder::UNSET ? isLargest : config.order == TopKOrder::LARGEST,              \
+            mode == TopKMode::TOPK_NSMALL,                                                                  \
+            operand(src),                                                                                   \
+            isInitIndex ? operand(srcIndex) : Operand(),                                                    \
+            isHasfinish ? operand(finish) : Operand()};                                                     \
+        if (config.algo == TopKAlgo::RADIX_SELECT)                                                          \
+            return select_top(call, ranking, operand(dstValue), operand(dstIndex));                         \
+        library::top_k({call, area}, ranking, operand(dstValue), operand(dstIndex));                        \
+    }
+TILEWRIGHT_WITH_AND_WITHOUT_TMP(TILEWRIGHT_CONFIGURED_TOP_K)
+#undef TILEWRIGHT_CONFIGURED_TOP_K
 
 struct BroadcastTiling {
     uint32_t rank = 0;
