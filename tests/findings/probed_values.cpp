@@ -6,6 +6,62 @@ using namespace AscendC;
 #define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 #define GIVE(to, from) to = from, (void)(to + 1)
 
+#define ADD_HIDDEN(to) to += hidden
+#define NARROW(name, from) const uint16_t name##_size = from; SMALLER(name##_size, 0u)
+#define STEP(count) NARROW(step, count); offset += step_size
+
+template <typename T>
+__aicore__ inline uint32_t Through(uint32_t wide) {
+    const T kept = wide;  // template
+    return kept;
+}
+
+__aicore__ inline void Halve(uint32_t wide, uint16_t* half, uint16_t& other) {
+    *half = wide / 2;  // pointer
+    other = wide % 2 * 65544;  // reference
+}
+
+__aicore__ inline void Pick(int mode, uint32_t& picked) {
+    if (mode != 23) picked = 0;
+}
+
+struct Range {
+    uint32_t first, count;
+    __aicore__ inline uint32_t End() const { return first + count; }  // method
+};
+
+struct Cursor {
+    __aicore__ inline Cursor() {}
+    __aicore__ inline explicit Cursor(uint32_t start) : begin(start) {}
+    uint32_t begin, step;
+};
+
+// Earlier calls have left zeros where these variables lie.
+__aicore__ __attribute__((noinline)) void UseStack() { volatile uint32_t zeros[512] = {}; }
+__aicore__ __attribute__((noinline)) uint32_t Parts(int mode, uint32_t wide) {
+    uint32_t offset = 0, starts[4], picked;
+    for (int i = 0; i < (mode == 20 ? 3 : 4); ++i) starts[i] = 0;
+    offset += starts[wide % 4];  // element
+    Range range;
+    range.first = 0;
+    if (mode != 21) range.count = 0;
+    const Range copy = range;
+    offset += copy.End();
+    Cursor cursor, cursors[2], other(0);
+    if (mode != 22) cursor.step = 0;
+    offset += cursor.step;  // object
+    Pick(mode, picked);
+    offset += picked;  // lent
+    if (mode != 24) other.step = 0;
+    offset += other.step;  // built
+    if (mode != 25) cursors[1].step = 0;
+    offset += cursors[1].step;  // objects
+    int8_t shift;
+    if (mode != 26) shift = mode - 8;  // In mode 6, the same byte as the paint.
+    offset += shift - int8_t(mode - 8);  // shift
+    return offset;
+}
+
 struct Copier {
     __aicore__ inline Copier(uint32_t blocks) : blocks_(blocks) {}  // member
     __aicore__ inline void Run(GM_ADDR x, GM_ADDR y, uint16_t offset) {
@@ -64,6 +120,15 @@ extern "C" __global__ __aicore__ void copying(GM_ADDR x, GM_ADDR y, int32_t mode
     GIVE(given, (mode == 13) * wide);                  // given
     if (mode == 14) for (uint16_t i = 65535; i != wide - 65536; i++) {}  // counter
     offset += sum + parts[1] + given;
+    uint32_t hidden;
+    uint16_t half, other;
+    if (mode != 15) hidden = 0;
+    ADD_HIDDEN(offset);                                // hidden
+    STEP((mode == 16) * wide);                         // step
+    offset += Through<uint16_t>((mode == 17) * wide) + Through<uint32_t>(wide) - wide;
+    Halve((mode == 18) * wide * 2 + (mode == 19), &half, other);
+    UseStack();
+    offset += half + other + Parts(mode, wide);
     Copier(blocks).Run(x, y, start + offset + table[hash] + table[bits] + table[none % 256]);  // argument
     if (mode == 7) *(__gm__ uint8_t*)y = element;
 }

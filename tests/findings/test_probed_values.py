@@ -14,16 +14,22 @@ HOST = """#include "register/op_def_registry.h"
 namespace optiling {
 BEGIN_TILING_DATA_DEF(Data) TILING_DATA_FIELD_DEF(uint16_t, last); END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Last, Data)
+struct Planner { int64_t spare[2], cut; const char* name = ""; void Fit(int64_t& end); };
 static ge::graphStatus Plan(gert::TilingContext* context) {
     uint32_t size, step; const int64_t length = context->GetInputTensor(0)->GetShapeSize();
     if (context->GetInputDesc(0)->GetDataType() == ge::DT_INT32) size = length ? 4 : 2;
     const uint32_t per_block = 32 / size;
     Data data; if (length > 8) step = 1;
-    data.set_last(length / per_block * per_block - step);
+    int64_t end = length / per_block * per_block - step, dims[2], rest; Planner planner;
+    if (length != 16) planner.cut = 0; if (length != 24) dims[1] = 0;
+    planner.Fit(end); [&](int64_t* to) { if (length != 32) *to = 0; }(&rest);
+    end -= std::max<int64_t>(dims[1], 0) + dims[1];
+    data.set_last(end - rest);
     data.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(data.GetDataSize());
     return context->SetBlockDim(1);
 }
+void Planner::Fit(int64_t& end) { end -= cut; }
 }
 struct Last : ops::OpDef {
     explicit Last(const char* name) : OpDef(name) {
@@ -68,12 +74,25 @@ def test_a_size_is_followed_through_a_member():
     assert copied(3, 65537, reference=None) == [("bad-parameter", "warning", LINES["member"])]
 
 
-@pytest.mark.parametrize(("mode", "line"), [(8, "macro"), (9, "lambda"), (10, "byte")])
+@pytest.mark.parametrize(("mode", "line"), [(8, "macro"), (9, "lambda"), (10, "byte"), (15, "hidden")])
 def test_an_unset_local_is_named_wherever_it_is_read(mode, line):
     assert copied(mode, 0) == [("undefined-value", "warning", LINES[line])]
 
 
-@pytest.mark.parametrize(("mode", "line"), [(11, "sum"), (12, "array"), (13, "given"), (14, "counter")])
+@pytest.mark.parametrize(
+    ("mode", "line"), [*enumerate(["element", "method", "object", "lent", "built", "objects", "shift"], 20)]
+)
+def test_an_unset_part_is_named_wherever_it_lies_on_the_stack(mode, line):
+    assert ("undefined-value", "error", LINES[line]) in copied(mode, 3)
+
+
+@pytest.mark.parametrize(
+    ("mode", "line"),
+    [
+        *enumerate(["sum", "array", "given", "counter"], 11),
+        *enumerate(["step", "template", "pointer", "reference"], 16),
+    ],
+)
 def test_a_size_is_named_however_it_is_narrowed(mode, line):
     assert copied(mode, 65544, reference=None) == [("bad-parameter", "warning", LINES[line])]
 
@@ -91,9 +110,12 @@ def test_watching_changes_no_member_in_an_array_of_padded_structs():
     ("dtype", "length", "expected"),
     [
         ("int32", 64, []),
-        ("int32", 8, [("undefined-value", "warning", 11)]),
-        ("int32", 65600, [("bad-parameter", "error", 11)]),
-        ("float32", 64, [("undefined-value", "error", 9)]),
+        ("int32", 8, [("undefined-value", "warning", 12)]),
+        ("int32", 16, [("bad-parameter", "error", 16), ("undefined-value", "error", 21)]),
+        ("int32", 24, [("bad-parameter", "error", 16), ("undefined-value", "error", 15)]),
+        ("int32", 32, [("bad-parameter", "error", 16), ("undefined-value", "error", 16)]),
+        ("int32", 65600, [("bad-parameter", "error", 16)]),
+        ("float32", 64, [("undefined-value", "error", 10)]),
     ],
 )
 def test_a_tiling_function_is_watched_too(tmp_path_factory, dtype, length, expected):

@@ -57,12 +57,15 @@ def test_a_count_that_wraps_is_an_error(cli, check, name, first_wrong):
     (finding,) = errors(check(name, VECTOR))
     assert finding["code"] == "output-unwritten"
     assert first_wrong <= elements(finding) < 4 * first_wrong
+    cuts = [line_marked(REACHING / "op_host/reaching.cpp", "cuts")] * (first_wrong == 2**32)
+    assert [each["line"] for each in finding["related"]] == cuts
     assert_repeats(cli, finding)
 
 
 def test_an_offset_that_wraps_inside_its_tensor_is_an_error(cli, check):
     (finding,) = errors(check("READS_THE_END_IN_32_BITS", VECTOR, LAST_32))
     assert finding["line"] == line_marked(REACHING / "op_kernel/reaching.cpp", "reads")
+    assert finding["related"][-1]["line"] == line_marked(REACHING / "op_kernel/reaching.cpp", "cuts")
     assert f"byte {elements(finding) % 2**32 * 2:,} of {elements(finding) * 2:,}" in finding["message"]
     assert_repeats(cli, finding)
 

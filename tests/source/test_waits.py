@@ -13,7 +13,32 @@ WAITS = [
     "for (int tries = 0; tries < 100; ++tries) if (gm.GetValue(0)) break;",
     "while (gm.GetValue(0) == 0 && ++n < 100) {}",
 ]
+# Each with the reads that it waits on.
+WORKING = {
+    "while (gm.GetValue(0) != 1) Adds(ub, ub, other.GetValue(n++), 8);": ["gm.GetValue(0)"],
+    "for (int pause = 1; !*flag; pause *= 2) other.SetValue(0, pause);": ["*flag"],
+    "do { n = Read(gm); ub.SetValue(0, Read(other)); } while (n != 1);": ["Read(gm)"],
+    "while (!TryOnce(gm, other, ub)) {}": ["flags.GetValue(0)"],
+    "for (;;) { Load(ub, gm); if (ub.GetValue(0)) break; Load(more, other); Adds(more, more, 1, 8); }": [
+        "Load(ub, gm)"
+    ],
+    "for (int tries = 0; tries < 9; ++tries) { if (flag[1]) { n = flag[2]; break; } Adds(ub, ub, 1, 8); }": [
+        "flag[1]"
+    ],
+    "while (n < 4) if (gm.GetValue(16 * n)) { gm.SetValue(16 * n, 0); n += other.GetValue(n); }": [
+        "gm.GetValue(16 * n)"
+    ],
+    "for (int at = 0; at < 4;) { if (!flag[at]) continue; Load(ub, other); ++at; }": ["flag[at]"],
+}
 OTHERS = [
+    "for (int i = 0; i < 8; ++i) { if (gm.GetValue(0)) break; DataCopy(other, ub, 8); }",
+    "for (;;) { if (gm.GetValue(0)) break; if (++n == 8) break; DataCopy(other, ub, 8); }",
+    "while (gm.GetValue(0)) { DataCopy(other, ub, 8); SyncAll(); }",
+    "do gm.SetValue(0, ub.GetValue(n++)); while (gm.GetValue(0));",
+    "for (int i = 0, j = 0; i < 8 && j < 8;) if (flag[i] < flag[j]) ++i; else ++j;",
+    "for (int low = 0; low < n;) { int at = (low + n) / 2; if (flag[at]) n = at; else low = at + 1; }",
+    "while (ub.GetValue(0) > 0) { Load(more, gm); Sub(ub, ub, more, 8); }",
+    "do { n = 0; for (int i = 0; i < 8; ++i) if (flag[i] > 4) flag[i] = flag[i] / 2, n = 1; } while (n);",
     "while (n != 0) n = gm.GetValue(n);",
     "while (gm.GetValue(n) != 0) ++n;",
     "while (*flag++) {}",
@@ -29,11 +54,21 @@ OPENING = """#include "kernel_operator.h"
 using namespace AscendC;
 __aicore__ inline int Read(GlobalTensor<int> gm) { return gm.GetValue(0); }
 __aicore__ inline int Next(GlobalTensor<int> gm, int& at) { return gm.GetValue(at++); }
-__global__ __aicore__ void loops(__gm__ int* flag, int n) { GlobalTensor<int> gm; LocalTensor<int> ub;"""
+__aicore__ inline void Load(LocalTensor<int> to, GlobalTensor<int> from) { DataCopy(to, from, 8); }
+__aicore__ inline bool TryOnce(GlobalTensor<int> flags, GlobalTensor<int> data, LocalTensor<int> ub) {
+    if (flags.GetValue(0) == 0) return false;
+    DataCopy(ub, data, 8);
+    return true;
+}
+__global__ __aicore__ void loops(__gm__ int* flag, int n) {
+    GlobalTensor<int> gm, other;
+    LocalTensor<int> ub, more;"""
 
 
-def test_a_wait_is_a_loop_whose_passes_all_read_the_same(tmp_path):
-    lines = [*OPENING.splitlines(), *WAITS, *OTHERS, "}"]
+def test_a_wait_is_a_loop_that_only_another_core_can_end(tmp_path):
+    lines = [*OPENING.splitlines(), *WAITS, *WORKING, *OTHERS, "}"]
     (source := tmp_path / "loops.cpp").write_text("\n".join(lines))
     probes = read_device_code(source, BuildOptions(load_chip("Ascend910B1"))).probes
-    assert [lines[each.line - 1] for each in probes if each.kind == "wait"] == WAITS
+    assert [lines[each.line - 1] for each in probes if each.kind == "wait"] == [*WAITS, *WORKING]
+    polls = sorted(each.text.decode() for each in probes if each.kind == "flag")
+    assert polls == sorted(each for reads in WORKING.values() for each in reads)

@@ -47,8 +47,8 @@ _HOST_MACROS = {"TILEWRIGHT_HOST_CODE": 1}
 # Without one of these, host code has nothing to probe, and its functions need not be read.
 _NARROW_TYPE = re.compile(rb"\b(?:u?int(?:8|16)_t|short)\b(?!\s*\*)")
 _NO_INITIALISER = re.compile(
-    rb"[;{}]\s*(?!(?:return|using|else|break|continue|goto)\b)[\w:]+(?<!TilingData)[\s*]+"
-    rb"(?:[^;{}()]*,\s*)?\w+\s*[;,]"
+    rb"[;{}]\s*(?!(?:return|using|else|break|continue|goto)\b)[\w:]+(?:<[^;{}()]*>)?(?<!TilingData)[\s*]+"
+    rb"(?:[^;{}()]*,\s*)?\w+\s*(?:\[[^][;]*]\s*)*[;,]"
 )
 _PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
 _DECLARES_TEMPLATE_KEYS = re.compile(rb"\bASCENDC_TPL_ARGS_DECL\b")
@@ -64,11 +64,12 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
     if not sources.search(_REGISTERS_TILING) and (function := find_tiling_function(sources)):
         units = [_registering(function) if unit == function.file else unit for unit in units]
     headers, forced = _host_headers(sources)
+    wide = options.watches_32_bits
 
     def read(meanwhile: Callable[[], None]) -> list[Reading]:
         return [
-            read_host_code(unit, _ALWAYS_INCLUDED, bodies=True, meanwhile=meanwhile)
-            for unit in (_host_units(sources, options) if _may_have_probes(sources) else ())
+            read_host_code(unit, _ALWAYS_INCLUDED, bodies=True, watches_32_bits=wide, meanwhile=meanwhile)
+            for unit in (_host_units(sources, options) if wide or _may_have_probes(sources) else ())
         ]
 
     build = partial(build_library, units, headers=headers, forced=forced)
@@ -101,8 +102,7 @@ def _host_units(sources: Sources, options: BuildOptions) -> Iterator[Unit]:
 
 
 def _may_have_probes(sources: Sources) -> bool:
-    with_functions = (code for code in sources.code.values() if b"return" in code)
-    return bool(sources.search(_NARROW_TYPE)) or any(map(_NO_INITIALISER.search, with_functions))
+    return bool(sources.search(_NARROW_TYPE) or sources.search(_NO_INITIALISER))
 
 
 def _host_headers(sources: Sources) -> tuple[list[Generated], list[str]]:

@@ -26,6 +26,7 @@ class BuildOptions:
     host_lines: Mapping[Path, Sequence[range]] = field(default_factory=dict)
     probes: tuple[Probe, ...] = ()
     profiled: bool = False  # With the probes that count scalar arithmetic and sample loops.
+    watches_32_bits: bool = False  # With probes on conversions to 32 bits too, which most code is full of.
     # Of installed libraries, such as torch. Their headers are read where they lie, and are not rewritten.
     system_dirs: tuple[Path, ...] = ()
 

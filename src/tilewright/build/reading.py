@@ -73,28 +73,40 @@ def read_device_code(
             *flags, file = _arguments(replace(marked, defines=macros | defines), first, macros, scratch)
             arguments.append([*flags, "-include", file, str(_TREE / "ending.h")])
         copies = {path: copy_of(path) for path in unit.files}
-        return Request(arguments, "reading", _language(chip), copies, profiled=options.profiled)
+        request = Request(arguments, "reading", _language(chip), copies, profiled=options.profiled)
+        return replace(request, watches_32_bits=options.watches_32_bits)
 
     return _cached_reading(
-        key_of("device", str(options.profiled), repr(chip.architecture.table["language"]), unit.key),
+        key_of(
+            "device",
+            str((options.profiled, options.watches_32_bits)),
+            repr(chip.architecture.table["language"]),
+            unit.key,
+        ),
         make,
         meanwhile,
     )
 
 
 def read_host_code(
-    unit: Unit, first: Sequence[str], *, bodies: bool, meanwhile: Callable[[], None] | None = None
+    unit: Unit,
+    first: Sequence[str],
+    *,
+    bodies: bool,
+    watches_32_bits: bool = False,
+    meanwhile: Callable[[], None] | None = None,
 ) -> Reading:
     """`first` are headers of ours that all such code includes. Without `bodies`, only its declarations."""
 
     def make(scratch: Path) -> Request:
         marked = replace(unit, forced=(*unit.forced, str(_TREE / "ending.h")))
         arguments = _arguments(marked, [*first, *_STANDARD_HEADERS], {}, scratch)
+        copies = {path: copy_of(path) for path in unit.files}
         return Request(
-            [arguments], "reading", Language({}, 0), {path: copy_of(path) for path in unit.files}, bodies
+            [arguments], "reading", Language({}, 0), copies, bodies, watches_32_bits=watches_32_bits
         )
 
-    return _cached_reading(key_of("host", str(bodies), unit.key), make, meanwhile)
+    return _cached_reading(key_of("host", str((bodies, watches_32_bits)), unit.key), make, meanwhile)
 
 
 def core_kind_names(chip: AscendChip) -> re.Pattern[bytes]:
@@ -192,5 +204,9 @@ def _ask(request: Request, scratch: Path) -> None:
 @cache
 def _recipe(compiler: Compiler) -> str:
     """Changes with all that a reading depends on, besides the source."""
-    files = [Path(__file__), _SOURCE / "model.py", _SOURCE / "structs.py", *sorted(_TREE.glob("*.*"))]
+    files = [
+        Path(__file__),
+        *(_SOURCE / f"{x}.py" for x in ("lexing", "model", "placing", "structs")),
+        *sorted(_TREE.glob("*.*")),
+    ]
     return key_of(compiler.identity, headers_key(), rewriting_key(), *(each.read_bytes() for each in files))

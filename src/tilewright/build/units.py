@@ -15,7 +15,7 @@ from tilewright.build.cpp_text import cpp_string
 from tilewright.build.forwarding import forwarding_headers
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.own_maths import own_maths_header
-from tilewright.build.probes import COUNTING_PROBE, PROBE, with_probes
+from tilewright.build.probes import probe_headers, with_probes
 from tilewright.build.rewriter import LAUNCH_OPENING, LOCAL_QUALIFIER, NARROW_FLOAT, rewrite
 from tilewright.build.runtime import headers_key
 from tilewright.build.toolchain import implicit_include_dirs
@@ -23,14 +23,17 @@ from tilewright.chips import AscendChip
 from tilewright.core.cache import key_of
 from tilewright.source.includes import plain_path, read_with_includes
 from tilewright.source.lexing import code_of, line_at
+from tilewright.source.model import Probe
 
 GENERATED_ALIAS = "/tilewright/generated"
 _REWRITING_MODULES = (
     "build/units.py",
     "build/cpp_text.py",
+    "build/probes.py",
     "build/rewriter.py",
     "build/threads.py",
     "source/lexing.py",
+    "source/placing.py",
 )
 _KERNEL = re.compile(rb"__global__")
 # Host code that only declares its kernels is not instrumented, and so stays fast.
@@ -47,8 +50,6 @@ _BUILT_IN_HEADERS = (
     (_KERNEL, "ascendc/types.h"),
     (NARROW_FLOAT, "ascendc/types.h"),
     (LAUNCH_OPENING, "tilewright/launcher.h"),
-    (PROBE, "tilewright/probes.h"),
-    (COUNTING_PROBE, "tilewright/scalar_probes.h"),
     (_TUPLES, "ascendc/layout.h"),
     (LOCAL_QUALIFIER, "tilewright/local_address.h"),
     (_CUBE_BUILT_INS, "ascendc/cube/built_ins.h"),
@@ -72,7 +73,12 @@ class Unit:
     extension: str
     outside: Mapping[Path, bytes]  # What the compiler finds by itself, and reads where it lies.
     system_dirs: tuple[Path, ...]
-    host_symbols: tuple[str, ...]  # Functions that need no checks, though they stand beside device code.
+    probes: tuple[Probe, ...]
+
+    @property
+    def host_symbols(self) -> list[str]:
+        """Functions that need no checks, though they stand beside device code."""
+        return [each.detail for each in self.probes if each.kind == "host"]
 
     @cached_property
     def key(self) -> str:
@@ -82,7 +88,7 @@ class Unit:
         installed = (f"{folder} {folder.stat().st_mtime_ns}" for folder in self.system_dirs)
         return key_of(
             repr(settings),
-            *self.host_symbols,
+            repr(self.probes),
             headers_key(self.extension),
             *installed,
             *(part for path, text in files for part in (str(path), text)),
@@ -101,12 +107,12 @@ def read_unit(
     texts += [os.fsencode(f'#include "{name}"') for name in forced]
     paths = [source] if isinstance(source, Path) else []
     files = read_with_includes(paths, include_dirs, texts=texts)
-    for path in files.keys() & {probe.file for probe in options.probes}:
-        files[path] = with_probes(files[path], (each for each in options.probes if each.file == path))
+    probes = tuple(each for each in options.probes if each.file in files)
     for path in files.keys() & options.host_lines.keys():
         files[path] = _for_host(files[path], options.host_lines[path], options.chip)
     everything = [*files.values(), *texts]
     built_in = [header for construct, header in _BUILT_IN_HEADERS if _uses(construct, everything)]
+    built_in += probe_headers(probes)
     is_kernel = _uses(_KERNEL, everything)
     extension = options.chip.architecture.extension if is_kernel else ""
     built_in += ["tilewright/extension.h"] if extension else []
@@ -123,7 +129,7 @@ def read_unit(
         extension=extension,
         outside=read_with_includes([], implicit_include_dirs(), texts=everything),
         system_dirs=options.system_dirs,
-        host_symbols=tuple(x.detail for x in options.probes if x.kind == "host" and x.file in files),
+        probes=probes,
     )
 
 
@@ -201,4 +207,5 @@ def _write(copy: Path, name: str, text: bytes, unit: Unit) -> None:
     text = _ABSOLUTE_INCLUDE.sub(lambda match: match[1] + _TREE.encode() + os.path.normpath(match[2]), text)
     copy.parent.mkdir(parents=True, exist_ok=True)
     text = rewrite(text, has_threads=bool(unit.extension))
+    text = with_probes(text, [each for each in unit.probes if str(each.file) == name])
     copy.write_bytes(b"#line 1 %s\n%s\n" % (cpp_string(Path(name)).encode(), text))

@@ -35,6 +35,13 @@ def open_runner(path: str | os.PathLike[str], options: Options, choice: CaseChoi
     return runner
 
 
+def watching_32_bits(runner: Runner) -> Runner:
+    """Another runner of its project, whose builds also report sizes that change as they become 32 bits."""
+    other = _runner_for(runner.project, runner.options)
+    other.build_options = replace(runner.build_options, watches_32_bits=True, notes=[])
+    return other
+
+
 def _registered_chips(runner: Runner) -> list[str]:
     """As the operators' host code says when it runs. What stops it is reported when the case is run."""
     registered: list[str] = []

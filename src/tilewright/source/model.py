@@ -12,15 +12,26 @@ from tilewright.source.structs import Struct
 # The names of tilewright::KernelKind in native/include/tilewright/launch.h.
 KernelKind = Literal["vector", "vector_only", "cube", "mixed_1_1", "mixed_1_2"]
 ProbeKind = Literal[
+    "expanded",
     "declared",
     "read",
+    "unset",
+    "object_name",
+    "object",
+    "built",
+    "part",
     "narrowed",
+    "converted",
     "updated",
     "pointer",
+    "address",
+    "range",
     "walking",
-    "walking_variable",
-    "walking_parameter",
+    "walking_address",
+    "walker",
+    "given",
     "wait",
+    "flag",
     "not_inline",
     "host",
     "block",
@@ -178,3 +189,4 @@ class Request:
     copies: Mapping[Path, str] = field(default_factory=dict)
     bodies: bool = True
     profiled: bool = False
+    watches_32_bits: bool = False

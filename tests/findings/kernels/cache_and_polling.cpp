@@ -204,6 +204,61 @@ __global__ __aicore__ void wait_finds_its_flag_set(GM_ADDR x, GM_ADDR y, bool fa
     DataCopy(r.b[64], r.y, 64);
 }
 
+// D33 blocks=2
+__global__ __aicore__ void wait_does_other_work(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    if (r.core == 0) {
+        DataCopy(r.y, r.a, 64);
+        PipeBarrier<PIPE_ALL>();
+        r.y.SetValue(2048, 1.0f);
+        return FlushLine(r.y[2048]);
+    }
+    float sum = 0;
+    do {
+        sum += (faulty ? r.y : r.x).GetValue(3);  // error[core-race]
+        FlushLine(r.y[2048]);
+    } while (r.y.GetValue(2048) != 1.0f);
+    DataCopy(r.b, r.y, 64);
+    r.a.SetValue(0, sum);
+}
+
+// D33 blocks=4
+__global__ __aicore__ void results_are_taken_as_they_come(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    auto* flags = (volatile __gm__ float*)y + 2048;
+    if (r.core != 1) {
+        DataCopy(r.y[64 * r.core], r.a, 64);
+        PipeBarrier<PIPE_ALL>();
+    }
+    flags[16 * r.core] = 1;
+    FlushLine(r.y[2048 + 16 * r.core]);
+    // The flag of core 0 is set already, and the others are waited for.
+    for (int done = 0, idle = 0; r.core == 1 && done < 4;) {
+        FlushLine(r.y[2048 + 16 * done]);
+        if (flags[16 * done] != 0) {
+            DataCopy(r.b[64 * done], r.y[64 * (faulty && !done ? 3 : done)], 64);  // error[core-race]
+            ++done;
+        } else {
+            r.y.SetValue(1024, ++idle);
+        }
+    }
+}
+
+// D32 blocks=2
+__global__ __aicore__ void a_loop_that_ends_by_itself_is_no_wait(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    r.Load();
+    if (r.core == 0) r.y.SetValue(2048, 1.0f);
+    FlushLine(r.y[2048]);
+    if (!faulty) SyncAll();
+    for (int i = 0; r.core == 1 && i < 4; ++i) {
+        if (r.y.GetValue(2048) == 0) break;  // error[core-race]
+        DataCopy(r.y[64 * i], r.a, 64);
+    }
+}
+
 // D32 blocks=2
 __global__ __aicore__ void following_links_is_no_wait(GM_ADDR x, GM_ADDR y, bool faulty) {
     Rig r(x, y);

@@ -151,3 +151,58 @@ __global__ __aicore__ void only_the_second_pass_races(GM_ADDR x, GM_ADDR y, bool
     }
     *(__gm__ float*)y = sum;
 }
+
+#define CLEAR(to, count) \
+    for (int at = 0; at < (count); ++at) to[at] = 0
+
+struct Pair {
+    float low, high[3];
+};
+
+struct Row {
+    __aicore__ explicit Row(__ubuf__ float* start) : first(start) {}
+    __aicore__ void Clear() { first[0] = 0; }
+    __ubuf__ float* first;
+};
+
+// D11
+__global__ __aicore__ void every_form_of_access_is_held_to_its_tensor(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Neighbours both(r);
+    auto* pairs = (__ubuf__ Pair*)both.first;
+    CLEAR(both.first, 256 + faulty);                                  // error[local-out-of-bounds]
+    (pairs + 63 + faulty)->low = 1;                                   // error[local-out-of-bounds]
+    pairs[63].high[2 + faulty] = 1;                                   // error[local-out-of-bounds]
+    ((__ubuf__ int16_t*)both.first)[511 + faulty] = 1;                // error[local-out-of-bounds]
+    ((__ubuf__ float*)r.a.GetPhyAddr())[255 + faulty] = 1;            // error[local-out-of-bounds]
+    memcpy(both.first + 252 + 4 * faulty, both.first, sizeof(Pair));  // error[local-out-of-bounds]
+}
+
+// D11
+__global__ __aicore__ void pointer_is_outside_when_it_is_stored(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Neighbours both(r);
+    for (int i = 0; i < 4 + faulty; ++i) {
+        float* row = &both.first[64 * i];
+        row[1] = 0;  // error[local-out-of-bounds]
+    }
+    // The end of one tensor is the start of the next.
+    Row next(both.second), end(both.first + 256);
+    next.Clear();
+    end.first[-1] = 0;
+    struct {
+        __ubuf__ float* last;
+    } kept{both.first + 255 + 2 * faulty};
+    *kept.last = 0;  // error[local-out-of-bounds]
+}
+
+// D11
+__global__ __aicore__ void pointer_is_outside_when_it_is_passed(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Neighbours both(r);
+    const auto set = [](__ubuf__ float* to, int count) {
+        while (count--) *to++ = 1;  // error[local-out-of-bounds]
+    };
+    set(both.first + 248 + 8 * faulty, 8);
+    set(both.second, 8);
+}

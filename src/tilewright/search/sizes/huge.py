@@ -4,15 +4,17 @@ The first and the last block run at each size. If they reach less of a tensor th
 all blocks run, and only what that shows counts.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tilewright.cases.formula import Dims
 from tilewright.core.faults import Fault
-from tilewright.core.findings import Severity
+from tilewright.core.findings import Related, Severity
 from tilewright.core.messages import Message
 from tilewright.run.child.outcome import Outcome, Reach
+from tilewright.run.loading import watching_32_bits
 from tilewright.search.log import Log
 from tilewright.search.sizes.bounds import nearest_sizes, sizes_of
 from tilewright.search.sizes.sweep import Sweep
@@ -50,7 +52,7 @@ class HugeSearch:
             is_meant = self._is_meant_for(failed, passed)
             graded = self._graded(failed, passed[-1], is_meant=is_meant)
             if is_meant or failed.elements < _WRAP:
-                self._log.add([graded])
+                self._log.add([self._with_conversions(graded)])
                 return
             self._log.limits.append(graded)
 
@@ -136,6 +138,23 @@ class HugeSearch:
         severity: Severity = "error" if is_meant or self._trials.runner.options.strict else "warning"
         findings = tuple(replace(explained(each, why), severity=severity) for each in failed.errors)
         return replace(failed, result=replace(failed.result, findings=findings, gaps=()))
+
+    def _with_conversions(self, failed: Trial) -> Trial:
+        """Names the lines that cut a size to 32 bits. That takes more builds, so only a failure gets it."""
+        assert failed.result
+        if self._bytes_of(failed) < _WRAP:
+            return failed
+        with watching_32_bits(self._trials.runner) as runner:
+            again = Trials(runner, math.inf).attempt(self._family, failed.sizes, failed.variation)
+        known = {(each.location, each.message) for each in failed.findings}
+        conversions = (
+            Related(each.location, each.message)
+            for each in (again.findings if again else ())
+            if each.code == "bad-parameter" and each.location and (each.location, each.message) not in known
+        )
+        first, *rest = failed.findings
+        first = replace(first, related=(*first.related, *conversions))
+        return replace(failed, result=replace(failed.result, findings=(first, *rest)))
 
     def _bytes_of(self, trial: Trial) -> int:
         """Of its largest tensor."""

@@ -41,7 +41,7 @@ class Kind(IntEnum):
     LAMBDA, BLOCK, IF, TRY, DECLARATIONS, ANNOTATION, STATIC_ASSERT = 144, 202, 205, 223, 231, 406, 602
     INITIALISED_MEMBER, LIST, THIS, ATTRIBUTED, LABEL, CASE, DEFAULT = 47, 119, 132, 200, 201, 203, 204
     SWITCH, WHILE, DO, FOR, GOTO, CONTINUE, BREAK, RETURN = 206, 207, 208, 209, 210, 212, 213, 214
-    RANGE_FOR = 225
+    RANGE_FOR, NULL, TEMPLATE_NAME, PACKED, MACRO_DEFINITION = 225, 131, 45, 408, 501
 
 
 class TypeKind(IntEnum):
@@ -50,6 +50,7 @@ class TypeKind(IntEnum):
     VOID, BOOL, CHAR, FLOAT, DOUBLE, LONG_DOUBLE, HALF = 2, 3, 13, 21, 22, 23, 32
     POINTER, RECORD, ENUM, TYPEDEF, ARRAY, UNSIZED_ARRAY, ELABORATED = 101, 105, 106, 107, 112, 114, 119
     TEMPLATE_ARGUMENT, UNSIGNED_CHAR, UNSIGNED_SHORT, SIGNED_CHAR, SHORT = 1, 5, 8, 14, 16
+    REFERENCE, TEMPORARY_REFERENCE, UNSIGNED_INT, INT = 103, 104, 9, 17
 
 
 FUNCTIONS = (Kind.FUNCTION, Kind.METHOD, Kind.CONSTRUCTOR, Kind.DESTRUCTOR, Kind.CONVERSION)
@@ -119,6 +120,11 @@ class Type(Structure):
     @property
     def is_const(self) -> bool:
         return bool(_c.isConstQualifiedType(self.canonical))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is plain old data, which no constructor sets."""
+        return bool(_c.isPODType(self))
 
     @property
     def declaration(self) -> "Node":
@@ -273,6 +279,23 @@ class Node(Structure):
         return bool(_c.Cursor_isBitField(self))
 
     @property
+    def is_packed(self) -> bool:
+        """For a member: whether an attribute lets it lie at any address."""
+        owners = filter(_c.Cursor_hasAttrs, (self, self.scope))
+        return any(each.kind == Kind.PACKED for owner in owners for each in owner.children)
+
+    @property
+    def is_bare(self) -> bool:
+        """For a variable: whether it is written with no initialiser, though a constructor may run."""
+        printed = self._printed()
+        return "=" not in printed and bool(re.search(rf"\b{re.escape(self.name)}(?:\[.*])?$", printed))
+
+    @property
+    def name_start(self) -> tuple[int, int, int]:
+        """As `start`, for the name that it declares."""
+        return _expansion_of(_c.getCursorLocation(self))
+
+    @property
     def is_static(self) -> bool:
         return bool(_c.Cursor_hasVarDeclGlobalStorage(self) == 1)
 
@@ -287,13 +310,16 @@ class Node(Structure):
         return "noinline" not in words and bool(_c.Cursor_isFunctionInlined(self) or "always_inline" in words)
 
     def _words(self) -> list[str]:
+        return re.findall(r"\w+", self._printed(_NO_INITIALISERS, _NO_BODIES))
+
+    def _printed(self, *settings: int) -> str:
         """libclang tells some things only by printing the declaration."""
         policy = _c.getCursorPrintingPolicy(self)
-        for wanted in (_NO_INITIALISERS, _NO_BODIES):
+        for wanted in settings:
             _c.PrintingPolicy_setProperty(policy, wanted, 1)
-        words = re.findall(r"\w+", _text(_c.getCursorPrettyPrinted(self, policy)))
+        text = _text(_c.getCursorPrettyPrinted(self, policy))
         _c.PrintingPolicy_dispose(policy)
-        return words
+        return text
 
     @property
     def has_template_arguments(self) -> bool:
@@ -476,7 +502,7 @@ _SIGNATURES: tuple[tuple[Any, tuple[Any, ...], str], ...] = (
     ),
     (Type, (Type, c_uint), "Type_getTemplateArgumentAsType"),
     (c_longlong, (Type,), "getArraySize Type_getSizeOf"),
-    (c_int, (Type,), "isConstQualifiedType"),
+    (c_int, (Type,), "isConstQualifiedType isPODType"),
     (Node, (Type,), "getTypeDeclaration"),
     (c_int, (Type, _P, py_object), "Type_visitFields"),
 )

@@ -6,36 +6,46 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from tilewright.source.lexing import code_of
 from tilewright.source.model import Probe, ProbeKind
-from tilewright.source.tree.code import Function, Functions, emitted, is_ours
+from tilewright.source.tree.code import Function, Functions, ancestors, emitted, is_ours
 from tilewright.source.tree.host_loops import has_nested_loops
 from tilewright.source.tree.libclang import Kind, Node, TranslationUnit, TypeKind
-from tilewright.source.tree.pointers import Dereference, local_dereferences
+from tilewright.source.tree.pointers import Access, Base, LocalPointers, takes_addresses
 from tilewright.source.tree.sizes import NARROW_TYPES, narrowed_sizes
 from tilewright.source.tree.steering import is_read, steering_reads
-from tilewright.source.tree.variables import doubtful_variables
+from tilewright.source.tree.unset_parts import Unset, constructors_of, reads_of, unset_locals
+from tilewright.source.tree.variables import can_be_set_after, doubtful_variables
 from tilewright.source.tree.waits import waiting_loops
 
 _FIRST_TOKEN = re.compile(rb"\w+|.")
-_PLAIN_NAME = re.compile(rb"\w+(?:(?:\.|->)\w+)*")
+_FIXED_TYPE = re.compile(r"(?:const |std::|unsigned |signed )*(?:u?int\d+_t|short|char|int)")
 _BRACKETED = re.compile(rb"\([^()]*\)|\[[^][]*\]")
+_READING = (Kind.IMPLICIT, Kind.PARENTHESES, Kind.COMPOUND_ASSIGNMENT)
 _WITH_OWN_ORDER = {"global", "simt"}
 
 
 class Prober:
-    """`copies` are the user's files, each with the path at which clang finds it."""
+    """`copies` are the user's files, each with the path at which clang finds it.
+
+    `macro_uses` gathers the file and first byte of each use of a macro that has such a place inside it.
+    """
 
     def __init__(self, unit: TranslationUnit, known: Functions, copies: Mapping[Path, str]) -> None:
         self._unit, self._known, self._copies = unit, known, copies
         self._read = cache(lambda name: Path(name).read_bytes())
+        self.macro_uses: set[tuple[Path, int]] = set()
 
-    def probes(self, on_device: Sequence[Function], on_host: Sequence[Function]) -> Iterator[Probe]:
+    def probes(
+        self, on_device: Sequence[Function], on_host: Sequence[Function], max_narrow_bytes: int
+    ) -> Iterator[Probe]:
         on_host = [*on_host, *self._lambdas_of(on_host)]
-        yield from self._of_values(on_device, on_host)
-        for function, dereference in local_dereferences(on_device):
-            yield from self._of_pointer(function, dereference)
-        for loop in waiting_loops(on_device, self._known):
-            yield from self._at_start("wait", loop)
+        yield from self._of_sizes(narrowed_sizes(on_device, on_host, max_narrow_bytes))
+        yield from self._of_variables(on_device, on_host)
+        yield from self._of_pointers(on_device) if takes_addresses(on_device) else ()
+        for loop, polls in waiting_loops(on_device, self._known):
+            yield from self._at_start("wait", loop, "note_working_wait" if polls else "note_waiting_loop")
+            yield from (each for poll in polls for each in self._around("flag", poll))
         for function in on_device:
             if self._lacks_auto_sync(function) and function.body:
                 yield from self._at_start("not_inline", function.body)
@@ -53,35 +63,117 @@ class Prober:
                 called = {id(x): x for _, x in self._known.called_by(function) if x.is_lambda}
                 yield from called.values()
 
-    def _of_values(self, on_device: Sequence[Function], on_host: Sequence[Function]) -> Iterator[Probe]:
-        for node in narrowed_sizes(on_device, on_host):
-            if node.kind == Kind.IMPLICIT:
+    def _of_sizes(self, narrowed: Sequence[Node]) -> Iterator[Probe]:
+        for node in narrowed:
+            if node.kind != Kind.IMPLICIT:
+                is_whole = node.parent and self._around(
+                    "updated", node.parent
+                )  # Not a macro's argument alone.
+                yield from self._around("updated", node) if is_whole else ()
+            elif node.type.kind == TypeKind.TEMPLATE_ARGUMENT or not _FIXED_TYPE.fullmatch(
+                node.type.spelling
+            ):
+                yield from self._around("converted", node)
+            else:
                 yield from self._around("narrowed", node, NARROW_TYPES[TypeKind(node.type.canonical.kind)])
-            elif node.parent and self._around("updated", node.parent):  # Not a macro's argument alone.
-                yield from self._around("updated", node)
-        for variable, reads, only_value in doubtful_variables(self._unit, on_device, on_host):
-            if variable.parent and (declared := self._around("declared", variable.parent, variable.name)):
-                yield from declared
-                yield from (each for read in reads for each in self._around("read", read, only_value))
 
-    def _of_pointer(self, function: Function, dereference: Dereference) -> list[Probe]:
-        named = self._around("pointer", dereference.pointer)
-        if not named or not _PLAIN_NAME.fullmatch(named[0].text):
+    def _of_variables(self, on_device: Sequence[Function], on_host: Sequence[Function]) -> Iterator[Probe]:
+        bytes_in_doubt = []
+        for doubt in doubtful_variables(self._unit, on_device, on_host):
+            variable = doubt.variable
+            if not doubt.paint_is_telling:
+                is_on_device = any(doubt.function is each for each in on_device)
+                bytes_in_doubt += [Unset(variable, "plain", in_memory=True)] * is_on_device
+            elif variable.parent and (declared := self._around("declared", variable.parent, variable.name)):
+                yield from declared
+                yield from (x for each in doubt.reads for x in self._of_read("read", each, doubt.only_value))
+        yield from (probe for each in bytes_in_doubt for probe in self._of_unset(each))
+        # On a core, the instrumentation tells a narrow number that was stored from the paint.
+        for functions, min_bytes in ((on_device, "4"), (on_host, "2")):
+            unset = (x for each in functions for x in unset_locals(each, is_on_host=functions is on_host))
+            painted = [(each, probes) for each in unset if (probes := self._of_unset(each))]
+            yield from (probe for _, probes in painted for probe in probes)
+            watched = [each for each, _ in painted if not each.in_memory]
+            for read in reads_of(
+                [*(each.variable for each in watched), *constructors_of(watched)], functions
+            ):
+                yield from self._of_read("part", read, min_bytes)
+
+    def _of_unset(self, unset: Unset) -> list[Probe]:
+        variable, name = unset.variable, unset.variable.name
+        if unset.form == "plain" and variable.parent:
+            return self._around("unset", variable.parent, f"{unset.in_memory:d}, {name}")
+        whole = self._around("object", variable, name)
+        line, column, start = variable.name_start
+        source = self._read(self._copies[whole[0].file]) if whole else b""
+        if not source.startswith(name.encode(), start):
             return []
-        name = named[0].text.decode()
-        if dereference.position != "walks":
-            # One byte further, it cannot be taken for the end of the tensor before.
-            return self._around("pointer", dereference.node, f"{name}, {dereference.position == 'start':d}")
-        variable = dereference.pointer.referenced
+        declarator = replace(whole[0], line=line - 1, column=column, text=source[start : variable.end])
+        rest = declarator.text[len(name) :]
+        if unset.form == "with_arguments":
+            # The type must not depend on the arguments, as in `Pair pair(1, 2)`.
+            is_deduced = b"<" not in whole[0].text and any(
+                x.kind == Kind.TEMPLATE_NAME for x in variable.children
+            )
+            is_direct = rest.lstrip().startswith((b"(", b"{")) and not is_deduced
+            return [replace(declarator, kind="built", column=column + len(name), text=rest)] * is_direct
+        # It becomes a reference, which only decltype can tell.
+        if re.search(rb"decltype\s*\(\s*%s\s*\)" % name.encode(), source):
+            return []
+        return [declarator, replace(declarator, kind="object_name", text=name.encode())]
+
+    def _of_read(self, kind: ProbeKind, read: Node, detail: str) -> list[Probe]:
+        """A macro may both read and set its argument."""
+        probes, span = self._around(kind, read, detail), self._unit.span_of(read)
+        if probes and self._unit.ends_in_argument(read):
+            expanded = [each for each in ancestors(read) if each.start == read.start][-1:]
+            same = (x for x in emitted(expanded) if x.kind == read.kind and self._unit.span_of(x) == span)
+            return probes * all(x.parent and x.parent.kind in _READING for x in same)
+        return probes
+
+    def _of_pointers(self, functions: Sequence[Function]) -> Iterator[Probe]:
+        pointers = LocalPointers(functions, can_probe=lambda value: bool(self._around("given", value)))
+        for origin in pointers.origins():
+            if held := self._held(origin.base):
+                yield from self._around(
+                    "given", origin.value, f"{origin.variable}, {origin.is_member:d}, {held}"
+                )
+        for function, access in pointers.accesses():
+            if access.base.position == "walks":
+                yield from self._of_walker(function, access)
+            elif held := self._held(access.base):
+                if not access.bytes:
+                    yield from self._around(
+                        "pointer" if access.form == "element" else "address", access.node, held
+                    )
+                elif size := self._text_of(access.bytes):
+                    yield from self._around("range", access.node, f"{held}, {size}")
+
+    def _held(self, base: Base) -> str:
+        text, is_at_start = self._text_of(base.node), base.position != "anywhere"
+        suffix = ".GetPhyAddr()" * (base.position == "tensor" and base.node.name != "GetPhyAddr")
+        return text and f"TILEWRIGHT_PROBE_HELD({base.variable}, {is_at_start:d}, ({text}){suffix})"
+
+    def _of_walker(self, function: Function, access: Access) -> list[Probe]:
+        name, variable = access.base.node.name, access.base.node.referenced
         declared = (x for x in function.nodes if x.kind == Kind.VARIABLE)
         place = next((x for x in declared if variable and x.identity == variable.identity), None)
+        detail = f"{access.base.variable}, {name}"
         if not place:
-            first = self._at_start("walking_parameter", function.body, name) if function.body else []
-        elif place.parent and place.parent.parent and place.parent.parent.kind == Kind.BLOCK:
-            first = self._at_start("walking_variable", place.parent, name)
+            first = self._at_start("walker", function.body, detail) if function.body else []
         else:
-            first = []
-        return first and [*first, *self._around("walking", dereference.node, name)]
+            first = (
+                self._around("walker", place.parent, detail)
+                if place.parent and can_be_set_after(place)
+                else []
+            )
+        kind: ProbeKind = "walking" if access.form == "element" else "walking_address"
+        return first and [*first, *self._around(kind, access.node, name)]
+
+    def _text_of(self, node: Node) -> str:
+        """On one line. Empty if it cannot be had."""
+        text = b"".join(each.text for each in self._around("pointer", node))
+        return " ".join(text.decode().split()) if text.isascii() and code_of(text) == text else ""
 
     def _lacks_auto_sync(self, function: Function) -> bool:
         """It is not inline, and uses a local tensor."""
@@ -93,13 +185,16 @@ class Prober:
         return any(_is_on_tensor(callee) for each in reached for _, callee in each.calls)
 
     def _around(self, kind: ProbeKind, node: Node, detail: str = "") -> list[Probe]:
-        path = Path(node.site.file)
-        if path not in self._copies or not (span := self._unit.span_of(node)):
+        if (path := Path(node.site.file)) not in self._copies:
             return []
-        line, column, start, end = span
         source = self._read(self._copies[path])
-        if start >= end or (self._unit.ends_in_argument(node) and not _is_one_argument(source, start, end)):
-            return []
+        line, column, start, end = self._unit.span_of(node) or (0, 0, 0, 0)
+        # A macro that makes a whole statement may make more after it.
+        is_placed = start < end and (node.kind != Kind.DECLARATIONS or source[end - 1 : end] == b";")
+        if not is_placed or self._unit.ends_in_argument(node):
+            self.macro_uses |= {(path, node.start[2]), (path, node.end)}
+            if not (is_placed and _is_one_argument(source, start, end)):
+                return []
         # The copy has a #line before the first.
         return [Probe(kind, path, line - 1, column, source[start:end], detail)]
 

@@ -14,11 +14,8 @@ def answer(request_file: str) -> None:
     if request.language is None:
         TranslationUnit(request.arguments[0], to_save=True).save(request.output)
     else:
-        from tilewright.source.tree.reader import Reader
+        from tilewright.source.tree.reader import read
 
         sys.setrecursionlimit(10_000)  # Templates may call each other 1,024 deep.
-        reader = Reader(request.language, request.copies, profiled=request.profiled)
-        for arguments in request.arguments:
-            reader.add(TranslationUnit(arguments, bodies=request.bodies))
-        Path(request.output).write_bytes(pickle.dumps(reader.reading()))
+        Path(request.output).write_bytes(pickle.dumps(read(request, request.language)))
     os._exit(0)  # Freeing the trees would take as long as walking them.

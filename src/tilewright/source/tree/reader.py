@@ -1,16 +1,28 @@
 """From the syntax trees of one source to a `Reading`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tilewright.core.faults import CallSite, Fault
-from tilewright.source.model import Entry, Kernel, Language, Parameter, Probe, RawRead, Reading, StructView
+from tilewright.source.model import (
+    Entry,
+    Kernel,
+    Language,
+    Parameter,
+    Probe,
+    RawRead,
+    Reading,
+    Request,
+    StructView,
+)
+from tilewright.source.placing import with_expansions
 from tilewright.source.structs import Struct
 from tilewright.source.tree.code import OUR_HEADERS, Function, Functions, is_users
 from tilewright.source.tree.cores import Evidence
 from tilewright.source.tree.counting import counting_probes, scalar_functions
+from tilewright.source.tree.expansions import Macros
 from tilewright.source.tree.language import Judge
 from tilewright.source.tree.libclang import FUNCTIONS, Kind, Node, TranslationUnit, TypeKind
 from tilewright.source.tree.probing import Prober
@@ -53,11 +65,36 @@ class _Found:
                     found += [*pointer.reads(), *pointer.views()]
 
 
-class Reader:
-    """`copies` are the user's files, each with the path at which clang finds it."""
+def read(request: Request, language: Language) -> Reading:
+    """Where a probe belongs inside a macro, the source is read again with that use of it written out."""
 
-    def __init__(self, language: Language, copies: Mapping[Path, str], *, profiled: bool) -> None:
-        self._language, self._copies, self._profiled = language, copies, profiled
+    def reader() -> Reader:
+        made = Reader(language, request)
+        for arguments in request.arguments:
+            made.add(TranslationUnit(arguments, bodies=request.bodies))
+        return made
+
+    first = reader()
+    reading = first.reading()
+    if not first.expansions:
+        return reading
+    outline = first.outline()
+    for path in {each.file for each in first.expansions}:
+        copy = Path(request.copies[path])
+        directive, _, text = copy.read_bytes().partition(b"\n")
+        expanded = with_expansions(text, (each for each in first.expansions if each.file == path))
+        copy.write_bytes(b"%s\n%s" % (directive, expanded))
+    if (second := reader()).outline() != outline:
+        return reading
+    again = second.reading()
+    probes = tuple(sorted({*first.expansions, *again.probes}))
+    return replace(reading, probes=probes, counting_probes=again.counting_probes)
+
+
+class Reader:
+    def __init__(self, language: Language, request: Request) -> None:
+        self._language, self._copies, self._profiled = language, request.copies, request.profiled
+        self._max_narrow_bytes = 4 if request.watches_32_bits else 2
         self._counting: dict[object, Probe] = {}
         self._kernels: dict[str, _Found] = {}
         self._structs: dict[str, Struct | None] = {}
@@ -67,6 +104,8 @@ class Reader:
         self._probes: set[Probe] = set()
         self._externals: set[str] = set()
         self._is_cube_only = False
+        self._functions: list[Function] = []
+        self.expansions: set[Probe] = set()
 
     def add(self, unit: TranslationUnit) -> None:
         """The source as it is compiled for one kind of core."""
@@ -97,7 +136,9 @@ class Reader:
             lines = self._host_lines.setdefault(Path(function.node.site.file), [])
             lines.append(unit.lines_of(function.node))
         prober = Prober(unit, functions, self._copies)
-        self._probes.update(prober.probes(list(on_device.values()), on_host))
+        self._probes.update(prober.probes(list(on_device.values()), on_host, self._max_narrow_bytes))
+        self._add_expansions(unit, prober.macro_uses)
+        self._functions += (*on_device.values(), *on_host)
         if self._profiled:
             scalar = scalar_functions(list(on_device.values()), functions, has_threads=judge.has_threads)
             for probe in (*counting_probes(scalar, self._copies), *prober.steering_probes(scalar)):
@@ -132,6 +173,18 @@ class Reader:
             tuple(sorted(self._externals)),
             tuple(self._counting.values()),
         )
+
+    def outline(self) -> list[tuple[int, str]]:
+        """The same for two sources that differ only in macros that are written out."""
+        nodes = (node for each in self._functions for node in (each.node, *each.nodes))
+        return [(x.kind, x.name if x.kind in (Kind.NAME, Kind.MEMBER, Kind.FUNCTION) else "") for x in nodes]
+
+    def _add_expansions(self, unit: TranslationUnit, uses: set[tuple[Path, int]]) -> None:
+        if uses:
+            sources = {path: Path(copy).read_bytes() for path, copy in self._copies.items()}
+            defined = (x for x in unit.root.children if x.kind == Kind.MACRO_DEFINITION)
+            active = {each.name.encode() for each in defined if Path(each.site.file) in sources}
+            self.expansions.update(Macros(sources.values(), active).probes(sources, uses))
 
     def _found(self, node: Node) -> _Found:
         entry = _entry_of(node)

@@ -2,15 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from tilewright.core.faults import CallSite, Fault
-from tilewright.source.tree.code import Function, changes_of, names_of
+from tilewright.source.tree.code import Function, changes_of, emitted, names_of
 from tilewright.source.tree.libclang import Kind, Node, TranslationUnit, TypeKind
 
 _UNSET = re.compile(r"(?:variable|field) '(\w+)' is uninitialized when used")
 _MAYBE_UNSET = re.compile(r"variable '(\w+)' (?:is used|may be) uninitialized")
 _PAINT = (0xFD, 0xFD - 256)  # As in native/src/checks/probed_values.cpp.
 _NARROWED = re.compile(r"implicit conversion .* changes value from (-?\d+) to (-?\d+)$")
+
+
+class Doubt(NamedTuple):
+    """`only_value` is the one constant that it is ever given, if any."""
+
+    function: Function
+    variable: Node
+    reads: list[Node]
+    only_value: str
+    paint_is_telling: bool
 
 
 def variable_faults(unit: TranslationUnit, functions: Sequence[Function]) -> Iterator[Fault]:
@@ -24,8 +35,8 @@ def variable_faults(unit: TranslationUnit, functions: Sequence[Function]) -> Ite
 
 def doubtful_variables(
     unit: TranslationUnit, functions: Sequence[Function], on_host: Sequence[Function]
-) -> Iterator[tuple[Node, list[Node], str]]:
-    """The locals that only a run can show to be set, each with its reads and its only value, if any."""
+) -> Iterator[Doubt]:
+    """The locals that only a run can show to be set."""
     # clang gives no such warning after an error, or with Zig's headers. Then every local is in doubt.
     is_analysed = any("tilewright_never_set" in text for _, text in unit.warnings())
     for patterns, group in (([_MAYBE_UNSET], functions), ([_MAYBE_UNSET, _UNSET], on_host)):
@@ -40,9 +51,10 @@ def doubtful_variables(
             for node in function.nodes if names else ():
                 if node.kind == Kind.VARIABLE and node.name in names:
                     values = _values_given(changes_of(node, nodes))
-                    if _can_be_painted(node, values):
+                    if _can_be_painted(node):
                         only_value = str(*values) if len(values) == 1 and None not in values else ""
-                        yield node, _reads(unit, names_of(node, nodes)), only_value
+                        reads = [*filter(_is_read, names_of(node, nodes))]
+                        yield Doubt(function, node, reads, only_value, _paint_is_telling(node, values))
 
 
 def _warnings_in(
@@ -54,27 +66,30 @@ def _warnings_in(
                 yield function, site, text
 
 
-def _can_be_painted(variable: Node, values: set[int | None]) -> bool:
-    """A statement can follow its declaration, and the paint is not a value that it may really have."""
+def _can_be_painted(variable: Node) -> bool:
     kind = variable.type.canonical.kind
-    if not (TypeKind.BOOL <= kind <= TypeKind.POINTER or kind == TypeKind.ENUM):
+    is_scalar = TypeKind.BOOL <= kind <= TypeKind.POINTER or kind == TypeKind.ENUM
+    return is_scalar and not (variable.initialiser or variable.is_static) and can_be_set_after(variable)
+
+
+def can_be_set_after(variable: Node) -> bool:
+    """A statement can follow its declaration, and no initialiser there can have set it."""
+    statement = variable.parent
+    if not statement or not statement.parent or statement.parent.kind != Kind.BLOCK:
         return False
-    block = variable.parent.parent if variable.parent else None
-    is_telling = variable.type.nbytes > 1 or kind == TypeKind.BOOL or values.isdisjoint((None, *_PAINT))
-    is_unset = not (variable.initialiser or variable.is_static)
-    return bool(block and block.kind == Kind.BLOCK and is_telling and is_unset)
+    return not names_of(variable, emitted([statement]))
+
+
+def _paint_is_telling(variable: Node, values: set[int | None]) -> bool:
+    """It is not a value that the variable may really have."""
+    is_flag = variable.type.canonical.kind == TypeKind.BOOL
+    return variable.type.nbytes > 1 or is_flag or values.isdisjoint((None, *_PAINT))
 
 
 def _values_given(changes: Sequence[Node]) -> set[int | None]:
     """None stands for all but integer constants."""
     values = (x.children[-1].value if x.kind == Kind.BINARY and x.operator == "=" else None for x in changes)
     return {each if isinstance(each, int) else None for each in values}
-
-
-def _reads(unit: TranslationUnit, uses: Sequence[Node]) -> list[Node]:
-    """A macro may both read and set its argument."""
-    others = {unit.span_of(each) for each in uses if not _is_read(each)}
-    return [each for each in uses if unit.span_of(each) not in others]
 
 
 def _is_read(node: Node) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tilewright.source.tree.code import Function, Functions, ancestors, emitted, is_change, is_ours, unwrapped
 from tilewright.source.tree.libclang import Kind, Node
+from tilewright.source.tree.working_waits import polls_in, writes_gm
 
 _MAKING = (Kind.CONSTRUCTOR, Kind.CONVERSION)
 _READING = re.compile(r"GetValue|operator\(\)|DataCopy(?:Pad)?|ReadGmByPassDCache|(?:asc_)?(?:ld|load)_dev")
@@ -15,11 +16,13 @@ _HARMLESS = re.compile(
 _PASSING_ON = (Kind.CALL, Kind.SUBSCRIPT, Kind.VARIABLE)
 
 
-def waiting_loops(functions: Sequence[Function], known: Functions) -> Iterator[Node]:
+def waiting_loops(functions: Sequence[Function], known: Functions) -> Iterator[tuple[Node, list[Node]]]:
+    """Each with its polls, if it also does other work. Else all its reads are polls."""
     for function in functions:
-        for loop in function.nodes:
-            if loop.kind in (Kind.WHILE, Kind.DO, Kind.FOR) and _is_wait(loop, known):
-                yield loop
+        for loop in (each for each in function.nodes if each.kind in (Kind.WHILE, Kind.DO, Kind.FOR)):
+            only_reads = _is_wait(loop, known)
+            if (polls := polls_in(loop, function, known, only_reads=only_reads)) or only_reads:
+                yield loop, polls
 
 
 def _is_wait(loop: Node, known: Functions) -> bool:
@@ -40,7 +43,7 @@ def _is_wait(loop: Node, known: Functions) -> bool:
             if function := known.of(callee):
                 nodes += function.nodes if id(function) not in entered else ()
                 entered.add(id(function))
-            elif not _READING.fullmatch(callee.name) and not _is_harmless(callee):
+            elif writes_gm(node) or not (_READING.fullmatch(callee.name) or _is_harmless(callee)):
                 return False
     return any(_may_read(x, None) for x in nodes) and not _carries_state(nodes, counters)
 

@@ -13,6 +13,9 @@ void paint_variable(volatile void* address, size_t bytes);
 // Reports it if not.
 bool is_variable_set(const volatile void* address, size_t bytes, const char* name, Site site);
 void report_narrowing(int64_t value, int64_t result, int bits, Site site);
+// Fills it as a fresh stack is filled. From then on it stays in memory, where a core's loads are watched.
+void paint_object(const volatile void* address, size_t bytes);
+[[gnu::cold]] void report_paint_read(Site site);
 
 template <typename T>
 constexpr void declared_unset(T& variable) {
@@ -29,10 +32,48 @@ constexpr T& read_variable(T& variable, const char* name, TILEWRIGHT_SITE) {
     return variable;
 }
 
+// As in src/machine/stack_paint.h.
+inline constexpr uint64_t kUnsetWord = 0xFEFE'FEFE'FEFE'FEFE;
+
+// After a declaration. In another instance of a template, a constructor may have set the variable.
+template <bool kInMemory, typename T>
+[[gnu::always_inline]] constexpr void paint_unset(T& variable) {
+    if (!std::is_trivially_default_constructible_v<T> || std::is_constant_evaluated()) return;
+    if (kInMemory) return paint_object(__builtin_addressof(variable), sizeof variable);
+    __builtin_memset((void*)__builtin_addressof(variable), uint8_t(kUnsetWord), sizeof variable);
+}
+
+// An object that is painted before its constructor runs.
+template <typename T>
+struct Painted {
+    struct First {
+        explicit First(void* all) { paint_object(all, sizeof(Painted)); }
+    };
+    Painted() : first(this) {}
+
+    First first;
+    T object;
+};
+
+// A number of fewer than `kMinBytes` may equal the paint by chance.
+template <size_t kMinBytes, typename T>
+[[gnu::always_inline]] constexpr T&& read_part(T&& part, TILEWRIGHT_SITE) {
+    using Plain = std::remove_reference_t<T>;
+    constexpr bool is_telling = sizeof part >= kMinBytes || std::is_same_v<const Plain, const bool>;
+    if constexpr (std::is_scalar_v<Plain> && !std::is_volatile_v<Plain> && is_telling && sizeof part <= 8) {
+        if (!std::is_constant_evaluated()) {
+            uint64_t bits = kUnsetWord;
+            __builtin_memcpy(&bits, __builtin_addressof(part), sizeof part);
+            if (bits == kUnsetWord) report_paint_read(site);
+        }
+    }
+    return static_cast<T&&>(part);
+}
+
 // In another instance of a template, `value` may be no integer. A small negative number keeps its bits.
 template <typename To, typename From>
 constexpr From narrowed(From value, TILEWRIGHT_SITE) {
-    if constexpr (std::is_integral_v<From> && sizeof(From) > sizeof(To)) {
+    if constexpr (std::is_integral_v<From> && std::is_integral_v<To> && sizeof(From) > sizeof(To)) {
         const int64_t whole = static_cast<std::make_signed_t<From>>(value);
         const int64_t result = static_cast<To>(value);
         const bool fits =
@@ -41,6 +82,23 @@ constexpr From narrowed(From value, TILEWRIGHT_SITE) {
     }
     return value;
 }
+
+// Stands for a value that each instance of a template converts to a type of its own.
+template <typename From>
+class Converted {
+public:
+    constexpr explicit Converted(From value, TILEWRIGHT_SITE) : value_(value), site_(site) {}
+    template <typename To>
+        requires std::is_convertible_v<From, To>
+    constexpr operator To() const {
+        if constexpr (!std::is_same_v<To, bool>) narrowed<To>(value_, site_);
+        return value_;
+    }
+
+private:
+    From value_;
+    Site site_;
+};
 
 // Stands for a narrow variable on the left of += or *=, or beside ++.
 template <typename T>
@@ -70,44 +128,77 @@ private:
 struct PointerBounds {
     uintptr_t begin = 0;
     uintptr_t bytes = 0;
+
+    bool operator==(const PointerBounds&) const = default;
 };
 
+// A pointer as a variable holds it. `variable` is 0, or the number under which its origins are noted.
+struct HeldPointer {
+    uintptr_t variable;
+    uintptr_t value;
+};
+
+// With an `offset` of 1, the start of a tensor cannot be taken for the end of the one before.
+[[gnu::always_inline]] inline HeldPointer held(uintptr_t variable, int offset, auto pointer) {
+    return {variable, (uintptr_t)pointer + offset};
+}
+
 // A pointer's tensor does not change while it is in use, so the compiler may ask once for a whole loop.
-[[gnu::const]] PointerBounds bounds_of_pointer(uintptr_t pointer);
-[[gnu::cold]] void report_pointer_outside(uintptr_t inside, uintptr_t address, size_t bytes, Site site);
+[[gnu::const]] PointerBounds bounds_of_pointer(uintptr_t variable, uintptr_t value) noexcept;
+[[gnu::cold]] void report_pointer_outside(HeldPointer pointer, uintptr_t address, size_t bytes, Site site);
+// Gives the value back, so that the compiler cannot ask for its bounds any earlier.
+uintptr_t note_pointer_origin(HeldPointer pointer, HeldPointer origin, bool is_member);
+// An address in the tensor that it came from, if it lies outside that. Else 0.
+uintptr_t origin_of_stray(HeldPointer pointer);
 
 template <typename T>
-[[gnu::always_inline]] inline T* kept_near(const volatile void* pointer, int offset, T* address,
-                                           TILEWRIGHT_SITE) {
-    const uintptr_t inside = reinterpret_cast<uintptr_t>(pointer) + offset;
-    const PointerBounds bounds = bounds_of_pointer(inside);
+[[gnu::always_inline]] inline T* kept_near(HeldPointer pointer, T* address, TILEWRIGHT_SITE) {
+    const PointerBounds bounds = bounds_of_pointer(pointer.variable, pointer.value);
     if (reinterpret_cast<uintptr_t>(address) - bounds.begin >= bounds.bytes) [[unlikely]] {
-        report_pointer_outside(inside, reinterpret_cast<uintptr_t>(address), sizeof(T), site);
+        report_pointer_outside(pointer, reinterpret_cast<uintptr_t>(address), sizeof(T), site);
     }
     return address;
 }
 
-// A pointer that moves belongs to the tensor of its first access.
+// For an argument of memcpy and its like.
+template <typename T>
+T* range_kept_near(HeldPointer pointer, size_t bytes, T* address, TILEWRIGHT_SITE) {
+    if (bytes) kept_near(pointer, (const char*)address, site);
+    if (bytes) kept_near(pointer, (const char*)address + bytes - 1, site);
+    return address;
+}
+
+template <typename T>
+T* given_to(uintptr_t variable, bool is_member, HeldPointer origin, T* value) {
+    return (T*)note_pointer_origin(held(variable, 0, value), origin, is_member);
+}
+
+// A pointer that moves belongs to the tensor that it came from, or else to that of its first access.
 class Walker {
 public:
+    explicit Walker(HeldPointer start) : first_(start.variable ? origin_of_stray(start) : 0) {
+        if (first_) bounds_ = bounds_of_pointer(0, first_);
+    }
     template <typename T>
     [[gnu::always_inline]] T* kept(T* address, TILEWRIGHT_SITE) {
         const auto number = reinterpret_cast<uintptr_t>(address);
         if (number - bounds_.begin < bounds_.bytes) [[likely]] {
             return address;
         }
-        if (first_) report_pointer_outside(first_, number, sizeof(T), site);
-        if (!first_) bounds_ = bounds_of_pointer(first_ = number + 1);
+        if (first_) report_pointer_outside({0, first_}, number, sizeof(T), site);
+        if (!first_) bounds_ = bounds_of_pointer(0, first_ = number + 1);
         return address;
     }
 
 private:
-    uintptr_t first_ = 0;
+    uintptr_t first_;
     PointerBounds bounds_;
 };
 
 // Each is called with 1 on the way in, and with -1 on the way out.
 void note_waiting_loop(int step);
+void note_working_wait(int step);
+void note_read_of_flag(int step);
 void note_function_not_inline(int step);
 
 template <void (*note)(int)>
@@ -120,15 +211,29 @@ struct Inside {
 
 #define TILEWRIGHT_PROBE_DECLARED(name) ::tilewright::declared_unset(name);
 #define TILEWRIGHT_PROBE_READ(name, ...) ::tilewright::read_variable<__VA_ARGS__>(name, #name)
+#define TILEWRIGHT_PROBE_UNSET(in_memory, name) ::tilewright::paint_unset<in_memory>(name);
+#define TILEWRIGHT_PROBE_OBJECT(name) ::tilewright::Painted<std::remove_reference_t<decltype(name)>>().object
+#define TILEWRIGHT_PROBE_BUILT(name) \
+    ::tilewright::paint_object(__builtin_addressof(name), sizeof name), decltype(name)
+#define TILEWRIGHT_PROBE_PART ::tilewright::read_part
 #define TILEWRIGHT_PROBE_NARROWED ::tilewright::narrowed
+#define TILEWRIGHT_PROBE_CONVERTED(...) (::tilewright::Converted{__VA_ARGS__})
 #define TILEWRIGHT_PROBE_UPDATED(...) (::tilewright::Updated{__VA_ARGS__})
-#define TILEWRIGHT_PROBE_POINTER(pointer, offset, ...) \
-    (*::tilewright::kept_near(pointer, offset, __builtin_addressof(__VA_ARGS__)))
-#define TILEWRIGHT_PROBE_WALKER(name) ::tilewright::Walker name##_walker_;
+#define TILEWRIGHT_PROBE_HELD ::tilewright::held
+#define TILEWRIGHT_PROBE_POINTER(pointer, ...) \
+    (*::tilewright::kept_near(pointer, __builtin_addressof(__VA_ARGS__)))
+#define TILEWRIGHT_PROBE_ARROW(...) (::tilewright::kept_near(__VA_ARGS__))
+#define TILEWRIGHT_PROBE_RANGE(...) (::tilewright::range_kept_near(__VA_ARGS__))
+#define TILEWRIGHT_PROBE_GIVEN(...) (::tilewright::given_to(__VA_ARGS__))
+#define TILEWRIGHT_PROBE_WALKER(variable, name) \
+    ::tilewright::Walker name##_walker_(::tilewright::held(variable, 0, name));
 #define TILEWRIGHT_PROBE_WALKING(name, ...) (*name##_walker_.kept(__builtin_addressof(__VA_ARGS__)))
+#define TILEWRIGHT_PROBE_WALKING_ARROW(name, ...) (name##_walker_.kept(__VA_ARGS__))
 // Not `if`, which would take the `else` that may follow the loop.
-#define TILEWRIGHT_PROBE_WAIT                                                            \
-    switch (::tilewright::Inside<::tilewright::note_waiting_loop> tilewright_waiting; 0) \
+#define TILEWRIGHT_PROBE_WAIT(note)                                         \
+    switch (::tilewright::Inside<::tilewright::note> tilewright_waiting; 0) \
     default:
+#define TILEWRIGHT_PROBE_FLAG(...) \
+    ((void)::tilewright::Inside<::tilewright::note_read_of_flag>(), __VA_ARGS__)
 #define TILEWRIGHT_PROBE_NOT_INLINE \
     ::tilewright::Inside<::tilewright::note_function_not_inline> tilewright_not_inline;

@@ -1,5 +1,7 @@
 // A pointer into local memory stays in the tensor that it came from. A plain access alone shows only that it
 // is in some tensor, so a probe (tilewright/probes.h) tells which pointer it was made from.
+#include <map>
+
 #include "dispatch/raw_access.h"
 #include "tilewright/probes.h"
 
@@ -19,12 +21,23 @@ void name_exposed_limit(const CoreEnds& event) {
 
 Subscription exposed_limit{name_exposed_limit};
 
-}  // namespace
+// For members, and for variables that were given a pointer outside its tensor: an address inside, by the
+// variable and its value. It is 0 if two objects have that value in one member, for different tensors.
+struct PointerOrigins {
+    std::map<std::pair<uintptr_t, uintptr_t>, uintptr_t> inside;
+};
 
-PointerBounds bounds_of_pointer(uintptr_t pointer) {
+// The address that says which tensor the pointer belongs to.
+uintptr_t anchor_of(Core& core, HeldPointer pointer) {
+    if (!pointer.variable) return pointer.value;
+    const auto& inside = core.state<PointerOrigins>().inside;
+    const auto found = inside.find({pointer.variable, pointer.value});
+    return found == inside.end() ? pointer.value : found->second;
+}
+
+PointerBounds bounds_around(const Core& core, uintptr_t pointer) {
     uintptr_t begin = UINTPTR_MAX, end = 0;
-    if (!running_core) return {0, UINTPTR_MAX};
-    for (const Ref& tensor : running_core->raw.exposed.tensors()) {
+    for (const Ref& tensor : core.raw.exposed.tensors()) {
         if (!holds_pointer(tensor, pointer)) continue;
         begin = std::min(begin, reinterpret_cast<uintptr_t>(tensor.begin));
         end = std::max(end, reinterpret_cast<uintptr_t>(tensor.end));
@@ -32,9 +45,41 @@ PointerBounds bounds_of_pointer(uintptr_t pointer) {
     return end ? PointerBounds{begin, end - begin} : PointerBounds{0, UINTPTR_MAX};
 }
 
-void report_pointer_outside(uintptr_t inside, uintptr_t address, size_t bytes, Site where) {
+}  // namespace
+
+PointerBounds bounds_of_pointer(uintptr_t variable, uintptr_t value) noexcept {
+    if (!running_core) return {0, UINTPTR_MAX};
+    return bounds_around(*running_core, anchor_of(*running_core, {variable, value}));
+}
+
+uintptr_t note_pointer_origin(HeldPointer pointer, HeldPointer origin, bool is_member) {
+    if (!running_core || running_core->raw.exposed.tensors().empty()) return pointer.value;
+    Core& core = *running_core;
+    auto& inside = core.state<PointerOrigins>().inside;
+    const std::pair key{pointer.variable, pointer.value};
+    const uintptr_t anchor = anchor_of(core, origin);
+    const PointerBounds bounds = bounds_around(core, anchor);
+    if (is_member) {
+        // Other objects may still hold the earlier values.
+        uintptr_t& known = inside.try_emplace(key, anchor).first->second;
+        if (known != anchor && bounds_around(core, known) != bounds) known = 0;
+    } else if (bounds.begin && pointer.value - bounds.begin < bounds.bytes) {
+        inside.erase(key);
+    } else {
+        inside[key] = anchor;
+    }
+    return pointer.value;
+}
+
+uintptr_t origin_of_stray(HeldPointer pointer) {
+    const uintptr_t anchor = running_core ? anchor_of(*running_core, pointer) : 0;
+    return anchor == pointer.value ? 0 : anchor;
+}
+
+void report_pointer_outside(HeldPointer pointer, uintptr_t address, size_t bytes, Site where) {
     Core& core = current_core();
-    const PointerBounds bounds = bounds_of_pointer(inside);
+    const uintptr_t inside = anchor_of(core, pointer);
+    const PointerBounds bounds = bounds_around(core, inside);
     if (address - bounds.begin < bounds.bytes) return;
     const auto* reached = reinterpret_cast<const uint8_t*>(address);
     const std::vector<Ref>& tensors = core.raw.exposed.tensors();

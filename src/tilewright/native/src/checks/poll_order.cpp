@@ -6,12 +6,12 @@ PollOrder::PollOrder(const LaunchState& launch) : launch_(launch) {
     link([](const PollOrder&, const Touch& touch) { return touch.polled; });
     if (edges_.empty()) return;
     for (const Edge& edge : edges_) {
-        sites_.insert(site_of(edge.poll->stamp));
+        polls_.emplace(site_of(edge.poll->stamp), edge.poll->allocation);
         // A loop may take its first look before it begins.
         const Touch* before = edge.poll - (edge.poll != launch.logs[edge.poll->core].touches.data());
         if (before->effect == Effect::read && before->allocation == edge.poll->allocation &&
             before->rows.offset == edge.poll->rows.offset && before->rows.end() == edge.poll->rows.end())
-            sites_.insert(site_of(before->stamp));
+            polls_.emplace(site_of(before->stamp), before->allocation);
     }
     // At the same lines, other cores and other rounds may have found their flag set at once.
     edges_.clear();

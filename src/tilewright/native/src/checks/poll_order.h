@@ -16,7 +16,7 @@ public:
 
     // Whether the access is one of a wait, which is meant to meet the stores of other cores.
     bool is_poll(const Touch& touch) const {
-        return touch.effect == Effect::read && sites_.contains(site_of(touch.stamp));
+        return touch.effect == Effect::read && polls_.contains({site_of(touch.stamp), touch.allocation});
     }
     bool has_polls() const { return !edges_.empty(); }
     bool orders(const Touch& earlier, const Touch& later);
@@ -42,7 +42,7 @@ private:
     const Frontier& frontier_of(const Touch& earlier);
 
     const LaunchState& launch_;
-    std::set<SiteId> sites_;
+    std::set<std::pair<SiteId, uint32_t>> polls_;  // each line, with the allocation that it polls
     std::vector<Edge> edges_;
     std::map<const Touch*, Frontier> frontiers_;
     int64_t steps_ = 0;

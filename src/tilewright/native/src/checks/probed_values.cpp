@@ -46,6 +46,8 @@ bool is_variable_set(const volatile void* address, size_t bytes, const char* nam
     return false;
 }
 
+void report_paint_read(Site site) { report_probed("undefined.variable", site, {}); }
+
 void report_narrowing(int64_t value, int64_t result, int bits, Site site) {
     report_probed("size.narrowed", site,
                   JsonObject().with("value", value).with("result", result).with("bits", bits));

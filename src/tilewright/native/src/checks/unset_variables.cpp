@@ -2,6 +2,7 @@
 // compiler has moved out of a branch, so the fault is shown only beside harm (findings/kinds/variables.toml).
 #include <algorithm>
 #include <bitset>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "machine/signals.h"
 #include "machine/stack_paint.h"
 #include "machine/subscription.h"
+#include "tilewright/probes.h"
 
 namespace tilewright {
 namespace {
@@ -25,6 +27,14 @@ struct PaintSeen {
 // a store, which may have been to an earlier variable in the same place.
 constexpr int64_t kTellingBytes = 4;
 
+// The frame that held the bytes may be gone, and one of the runtime's may lie there.
+[[gnu::no_sanitize_address]] bool is_paint(std::span<const uint8_t> bytes) {
+    for (const uint8_t *byte = bytes.data(), *end = byte + bytes.size(); byte != end; ++byte) {
+        if (*byte != static_cast<uint8_t>(kPaint)) return false;
+    }
+    return true;
+}
+
 void check_variable_set(const PaintAccess& access) {
     Core* core = core_on_this_thread();
     if (!core) return;
@@ -33,8 +43,7 @@ void check_variable_set(const PaintAccess& access) {
     const int64_t depth = depth_of(access.address);
     if (depth < access.bytes - 1 || depth >= kPaintedBytes) return;
     auto& [stored, reported, wide_store] = core->state<PaintSeen>();
-    const bool was_paint =
-        std::ranges::all_of(wide_store, [](uint8_t byte) { return byte == uint8_t(kPaint); });
+    const bool was_paint = is_paint(wide_store);
     for (const uint8_t& byte : std::exchange(wide_store, {})) stored[depth_of(&byte)] = !was_paint;
     if (access.effect != Effect::read && access.bytes > int64_t{sizeof kPaint}) {
         wide_store = {access.address, size_t(access.bytes)};
@@ -49,4 +58,20 @@ void check_variable_set(const PaintAccess& access) {
 Subscription unset_variable_check{check_variable_set};
 
 }  // namespace
+
+void paint_object(const volatile void* address, size_t bytes) {
+    static_assert(kUnsetWord == kPaint);
+    auto* first = static_cast<uint8_t*>(const_cast<void*>(address));
+    std::memset(first, static_cast<uint8_t>(kPaint), bytes);
+    Core* core = core_on_this_thread();
+    if (!core) return;
+    // What was stored there belonged to an earlier variable.
+    const GuardedRegion& stack = core->fiber.stack();
+    const int64_t deepest = stack.data() + stack.bytes() - first;
+    PaintSeen& seen = core->state<PaintSeen>();
+    for (int64_t depth = std::max<int64_t>(deepest - bytes, 0); depth < std::min(deepest, kPaintedBytes);
+         ++depth)
+        seen.stored[depth] = seen.reported[depth] = false;
+}
+
 }  // namespace tilewright

@@ -56,6 +56,11 @@ void cut_endless_poll(Core& core, SiteId site) {
     core.cut_short();
 }
 
+// Loops that wait, and do other work meanwhile. Only the reads that can end them are polls.
+struct WorkingWaits {
+    int depth = 0;
+};
+
 Subscription polled_lines_reset{forget_polled_lines};
 Subscription log_rounds{begin_log_round};
 
@@ -70,8 +75,9 @@ void note_possible_poll(Core& core, const Allocation& allocation, const Rows& ro
         polled_lines.add(allocation, rows, round_of(core));
         cut_endless_poll(core, site);
     }
-    // It takes two looks to tell a poll.
-    if (repeats == 0 || repeats % (2 * kRepeatsPerLook) != 0) return;
+    // It takes two looks to tell a poll. Between other work, the log may never show that a read repeats.
+    const bool is_due = repeats ? repeats % (2 * kRepeatsPerLook) == 0 : core.state<WorkingWaits>().depth > 0;
+    if (!is_due) return;
     core.global.note_read_in_next_round(site);
     yield_fiber(Core::Status::ready);
 }
@@ -87,6 +93,14 @@ void hold_back_flag(Core& core, const Allocation& allocation, int64_t offset, bo
 
 void note_waiting_loop(int step) {
     if (running_core) running_core->global.waiting_loops += step;
+}
+
+void note_working_wait(int step) {
+    if (running_core) running_core->state<WorkingWaits>().depth += step;
+}
+
+void note_read_of_flag(int step) {
+    if (running_core && running_core->state<WorkingWaits>().depth) note_waiting_loop(step);
 }
 
 }  // namespace tilewright

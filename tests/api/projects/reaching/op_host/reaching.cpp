@@ -19,7 +19,8 @@ static ge::graphStatus TilingFunc(gert::TilingContext* context) {
     uint64_t cores = platform_ascendc::PlatformAscendC(context->GetPlatformInfo()).GetCoreNumAiv();
     if (habit == USES_8_CORES) cores = 8;
     if (habit == DIVIDES_BY_THE_LENGTH && length < cores) cores = length;
-    if (habit == HOST_COUNTS_IN_32_BITS) length = static_cast<uint32_t>(length);
+    const uint32_t cut = habit == HOST_COUNTS_IN_32_BITS ? length : 0;  // cuts
+    if (habit == HOST_COUNTS_IN_32_BITS) length = cut;
     const uint64_t sharers = habit == ASSUMES_48_CORES ? 48 : cores;
     const bool isNarrow = habit == ALL_COUNTS_IN_32_BITS || habit == ALL_COUNTS_IN_31_BITS;
 

@@ -23,7 +23,8 @@ extern "C" __global__ __aicore__ void reaching(GM_ADDR x, GM_ADDR y, GM_ADDR wor
         PipeBarrier<PIPE_ALL>();
     };
     if (t.habit == READS_THE_END) return copy(0, t.length - 32, 32);
-    if (t.habit == READS_THE_END_IN_32_BITS) return copy(0, static_cast<uint32_t>(t.length - 32), 32);
+    const uint32_t last = t.habit == READS_THE_END_IN_32_BITS ? t.length - 32 : 0;  // cuts
+    if (t.habit == READS_THE_END_IN_32_BITS) return copy(0, last, 32);
 
     uint64_t length = t.length, share = t.share;
     if (t.habit == ALL_COUNTS_IN_32_BITS || t.habit == ALL_COUNTS_IN_31_BITS) {
