@@ -21,15 +21,6 @@ std::strong_ordering compare_progress(const Thread& one, const Thread& other) {
     return std::pair(one.position, one.waits_at) <=> std::pair(other.position, other.waits_at);
 }
 
-// AddressSanitizer would take the gaps between a stack's variables for overruns.
-[[gnu::no_sanitize_address]] void copy_stack(uint8_t* to, const uint8_t* from, size_t bytes) {
-#ifdef __SANITIZE_ADDRESS__
-    for (size_t at = 0; at < bytes; ++at) static_cast<volatile uint8_t*>(to)[at] = from[at];
-#else
-    std::memcpy(to, from, bytes);
-#endif
-}
-
 }  // namespace
 
 void Threads::run(Core& on, SiteId call_site, dim3 block_shape, void (*body)(void*), void* arguments) {
@@ -148,7 +139,7 @@ void Threads::wait(State as) {
 [[gnu::noinline]] void Threads::put_stack_aside(Thread& thread) {
     const auto* bottom = static_cast<uint8_t*>(__builtin_dwarf_cfa());
     thread.stack.resize(stack_top_ - bottom);
-    copy_stack(thread.stack.data(), bottom, thread.stack.size());
+    std::memcpy(thread.stack.data(), bottom, thread.stack.size());
 }
 
 // From a frame below the bytes that are put back.
@@ -156,7 +147,7 @@ void Threads::wait(State as) {
     void* room = __builtin_alloca(thread.stack.size());
     asm volatile("" : : "r"(room) : "memory");
     [](Thread& thread, uint8_t* top) __attribute__((noinline)) {
-        copy_stack(top - thread.stack.size(), thread.stack.data(), thread.stack.size());
+        std::memcpy(top - thread.stack.size(), thread.stack.data(), thread.stack.size());
         _longjmp(thread.context, 1);
     }(thread, stack_top_);
     __builtin_unreachable();
