@@ -14,7 +14,7 @@ from tilewright.source.tree.libclang import Kind, Node, TranslationUnit, TypeKin
 from tilewright.source.tree.pointers import Access, Base, LocalPointers, takes_addresses
 from tilewright.source.tree.sizes import NARROW_TYPES, narrowed_sizes
 from tilewright.source.tree.steering import is_read, steering_reads
-from tilewright.source.tree.unset_parts import Unset, constructors_of, reads_of, unset_locals
+from tilewright.source.tree.unset_parts import Unset, reads_of, unset_locals
 from tilewright.source.tree.variables import can_be_set_after, doubtful_variables
 from tilewright.source.tree.waits import waiting_loops
 
@@ -93,10 +93,7 @@ class Prober:
             unset = (x for each in functions for x in unset_locals(each, is_on_host=functions is on_host))
             painted = [(each, probes) for each in unset if (probes := self._of_unset(each))]
             yield from (probe for _, probes in painted for probe in probes)
-            watched = [each for each, _ in painted if not each.in_memory]
-            for read in reads_of(
-                [*(each.variable for each in watched), *constructors_of(watched)], functions
-            ):
+            for read in reads_of([each for each, _ in painted], functions):
                 yield from self._of_read("part", read, min_bytes)
 
     def _of_unset(self, unset: Unset) -> list[Probe]:

@@ -20,7 +20,7 @@ _TELLING_BYTES = 4  # As in native/src/checks/unset_variables.cpp.
 class Unset:
     """A `plain` variable has no constructor. Others have the default one, or one `with_arguments`.
 
-    If it is to be kept `in_memory`, the compiler's instrumentation sees its reads, and they need no probes.
+    If it is to be kept `in_memory`, the compiler's instrumentation sees its reads.
     """
 
     variable: Node
@@ -53,19 +53,24 @@ def unset_locals(function: Function, *, is_on_host: bool) -> Iterator[Unset]:
                 yield Unset(node, "with_arguments", not is_on_host)
 
 
-def reads_of(variables: Sequence[Node], functions: Sequence[Function]) -> Iterator[Node]:
-    """The reads of numbers in them: also through pointers, references and `this`, and in copies of them."""
-    if not variables:
+def reads_of(unset: Sequence[Unset], functions: Sequence[Function]) -> Iterator[Node]:
+    """The reads of numbers in them: also through pointers, references and `this`, and in copies of them.
+
+    Of one that is kept in memory, only those that name it: the compiler may move these off their lines.
+    """
+    if not unset:
         return
     takers: dict[int, list[int]] = defaultdict(list)
     for function in functions:
         for taker, value in _handed_on(function):
             for holder in _holders(value, function):
                 takers[holder].append(taker)
-    reached = [each.identity for each in variables]
+    followed = [each.variable for each in unset if not each.in_memory]
+    constructors = (each.initialiser.referenced for each in followed if each.initialiser)
+    reached = [identity_of(each) for each in (*followed, *constructors) if each]
     for each in reached:  # Grows by those that take one.
         reached += takers.pop(each, ())
-    suspects = set(reached)
+    suspects = {*reached, *(each.variable.identity for each in unset)}
     for function in functions:
         for node in (*function.nodes, *function.lambdas):
             if _is_read(node) and not suspects.isdisjoint(_holders(node, function)):
@@ -96,12 +101,6 @@ def _holders(node: Node | None, function: Function) -> list[int]:
     if callee and is_users(callee):
         found.append(-identity_of(callee))
     return found
-
-
-def constructors_of(unset: Sequence[Unset]) -> list[Node]:
-    """They stand for their `this`, as in `reads_of`."""
-    callees = (x.variable.initialiser.referenced for x in unset if x.variable.initialiser)
-    return [each.definition for each in callees if each and each.definition]
 
 
 def _is_record(node: Node) -> bool:
