@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import tilewright as tw
-from tilewright.toolkit.driver.command_line import read_command_line, words_of
+from tilewright.build.command_line import read_command_line, words_of
 
 ADD = Path(__file__).parents[2] / "examples/add"
 KERNELS = Path(__file__).with_name("kernels.asc")

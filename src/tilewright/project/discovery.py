@@ -15,7 +15,7 @@ from tilewright.project.extensions import how_to_run_extension
 from tilewright.project.harnesses import further_operators, harness_for, harnesses_for, several_harnesses
 from tilewright.project.model import AnyProject, KernelProject, OperatorProject, ProgramProject
 from tilewright.project.operators import find_operators, operator_root
-from tilewright.project.programs import find_programs, program_of, program_root
+from tilewright.project.programs import find_programs, has_kernels, program_of, program_root
 from tilewright.project.survey import SOURCE_SUFFIXES, Source, Tree, entries_by_source, survey
 from tilewright.source.includes import HEADER_SUFFIXES, included_names, plain_path
 
@@ -68,7 +68,7 @@ def find_projects(path: PathLike) -> list[AnyProject]:
         if own := [operator for operator in operators if operator.root == top.parent]:
             return [*own]
     tree = survey(top)
-    projects: list[AnyProject] = [*find_operators(tree), *(p for p in find_programs(tree, top) if p.entries)]
+    projects: list[AnyProject] = [*find_operators(tree), *filter(has_kernels, find_programs(tree, top))]
     return projects or [*_bare_kernels([source.path for source in tree.sources], top, tree.header_dirs)]
 
 
@@ -108,7 +108,7 @@ def _projects_of_file(file: Path) -> list[AnyProject]:
     source = Source(file)
     if source.has_main:
         alone = program_of(source, Tree((source,), ()))
-        return [alone if alone.entries else program_of(source, survey(alone.root))]
+        return [alone if has_kernels(alone) else program_of(source, survey(alone.root))]
     if (operator_root(file) != file.parent or source.mentioned_ops) and (operators := _operators_with(file)):
         return [*operators]
     return [*_bare_kernels([file], file.parent, [])]
@@ -138,7 +138,7 @@ def _harness(top: Path, named: Path, op: str | None, kernel: str | None) -> Prog
         raise InputError("project.harness_without_main", folder=named)
     if len(programs) > 1:
         raise several_harnesses([address_of(each, programs).path for each in programs])
-    if (program := programs[0]).entries:
+    if has_kernels(program := programs[0]):
         return program
     found = _outermost([each for each in _picked(top, op, kernel) if isinstance(each, OperatorProject)], top)
     if operators := (*found, *further_operators(program, found)):

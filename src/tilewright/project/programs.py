@@ -39,11 +39,16 @@ def find_programs(tree: Tree, top: Path) -> list[ProgramProject]:
     programs = []
     for main in (source for source in tree.sources if source.has_main):
         program = program_of(main, tree)
-        lacks_kernels = not program.entries and not calls_aclnn(program)
+        lacks_kernels = not has_kernels(program) and not calls_aclnn(program)
         if lacks_kernels and (library_root := _library_above(main, top)):
             program = program_of(main, survey(library_root), library_root=library_root)
         programs.append(program)
     return programs
+
+
+def has_kernels(program: ProgramProject) -> bool:
+    """In its sources, or in strings that it compiles as it runs."""
+    return bool(program.entries) or any(b"aclrtcCompileProg" in Source(x).text for x in program.sources)
 
 
 def calls_aclnn(program: ProgramProject) -> bool:
@@ -76,7 +81,7 @@ def program_of(main: Source, tree: Tree, *, library_root: Path | None = None) ->
         checks_itself=bool(_RETURNS_A_VERDICT.search(main.main_body or b"")),
         **vars(steps),
     )
-    if program.entries:
+    if has_kernels(program):
         return program
     text = b"".join(Source(each).text for each in sources)
     if b"GetWorkspaceSize" in text or not (

@@ -30,7 +30,7 @@ _ENVIRONMENT_SCRIPTS = ("set_env.sh", "bin/setenv.bash", f"{_VENDOR}/bin/set_env
 _LINKED = (
     *("ascendcl", "acl_rt", "acl_op_compiler", "nnopbase", "runtime", "tiling_api", "platform", "register"),
     *("ascendalog", "c_sec", "graph", "graph_base", "exe_graph", "error_manager", "profapi", "mmpa"),
-    *("ge_common_base", "ascend_dump", "ascendc_runtime", "unified_dlog", "torch_npu"),
+    *("ge_common_base", "ascend_dump", "ascendc_runtime", "unified_dlog", "torch_npu", "acl_rtc"),
     *(
         "runtime_camodel",
         "pem_davinci",

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from tilewright.cases.case import Case
@@ -18,6 +19,7 @@ from tilewright.project import ProgramProject
 from tilewright.run.child.outcome import Outcome
 from tilewright.run.child.process import Event
 from tilewright.run.options import Options
+from tilewright.run.program.rtc import COMPILE, compile_at_run_time
 from tilewright.run.result import Result
 from tilewright.run.runner import Runner
 from tilewright.toolkit.driver.driver import Driver
@@ -69,6 +71,7 @@ class CommandRunner(Runner):
                 "tool": driver.answer,
                 "tool-failed": driver.hear_failure,
                 "torch": build_device,
+                COMPILE: partial(compile_at_run_time, self.build_options, self._judge_language),
                 "profiler": self._note_profiler,
                 "findings": lambda event: self._answer_plugin(
                     self.server.take_log(event["pid"]), event["passed"]

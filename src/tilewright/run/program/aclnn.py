@@ -1,7 +1,7 @@
 """Serving a test program that calls operators through aclnn (native/src/host/aclnn.cpp)."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
@@ -29,6 +29,7 @@ from tilewright.run.operator.runner import OperatorRunner
 from tilewright.run.operator.steps import Plan
 from tilewright.run.options import Options
 from tilewright.run.program.aclnn_views import resolve_views
+from tilewright.run.program.rtc import COMPILE
 from tilewright.source.includes import shown_path
 
 
@@ -73,13 +74,18 @@ class AclnnServer:
         self._plans: dict[int, tuple[OperatorRunner, Plan]] = {}
         self._executors = count(1)
 
-    def serve(self) -> Outcome:
+    def serve(self, compile_source: Callable[[Event], Sequence[object]]) -> Outcome:
         """Carry out the program's calls until it ends."""
         deadline = self._clock() + self._child.options.timeout_seconds
         with suppress(ChildDied):
             while (event := self._child.next_event(round(deadline - self._clock(), 2))) is not None:
                 # A call that comes too late gets no reply, so that the program times out in it.
-                if self._clock() <= deadline:
+                if (asked := self._clock()) > deadline:
+                    continue
+                if event["event"] == COMPILE:
+                    self._child.send(["return", *compile_source(event)])
+                    deadline += self._clock() - asked
+                else:
                     self._child.send(["return", *self.reply_to(event)])
         return self.take_outcome()
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from tilewright.build import build_program
@@ -12,6 +12,7 @@ from tilewright.build.options import Generated
 from tilewright.build.program import BuiltProgram, build_project_program, launch_headers
 from tilewright.cases.case import Case
 from tilewright.core.errors import InputError
+from tilewright.core.faults import Fault
 from tilewright.core.messages import say
 from tilewright.core.names import bare_name
 from tilewright.core.prototype import Prototype
@@ -27,6 +28,7 @@ from tilewright.run.program.aclnn_header import aclnn_header
 from tilewright.run.program.doubts import with_doubts
 from tilewright.run.program.environment import launch_environment
 from tilewright.run.program.padding import with_padding_shown
+from tilewright.run.program.rtc import compile_at_run_time
 from tilewright.run.program.scratch import Scratch, make_scratch
 from tilewright.run.program.scripts import ScriptEnd, find_python, last_lines, run_script, with_user_arguments
 from tilewright.run.program.verdict import ProgramRun, judge_program
@@ -126,8 +128,11 @@ class ProgramRunner(Runner):
         environment = scratch.variables(start.environment)
         environment |= launch_environment(built.kernels, self.build_options, built.cube_library)
         before = scratch.versions()
+        language: list[Fault] = []
+        compile_source = partial(compile_at_run_time, self.build_options, language.extend)
         with Child(argv, options, cwd=scratch.place_of(start.directory), environment=environment) as child:
-            outcome = AclnnServer(child, self._called.values()).serve()
+            outcome = AclnnServer(child, self._called.values()).serve(compile_source)
+        outcome = replace(outcome, faults=(*language, *outcome.faults))
         if options.timing_only or not _made_all_results(outcome):
             return ProgramRun(outcome, None)
         written = {file for file, _ in scratch.versions() - before}

@@ -9,9 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from tilewright.build import BuildOptions
+from tilewright.build.command_line import Argument, CommandLine, read_command_line, words_of
 from tilewright.build.diagnostics import CompileError
 from tilewright.build.options import hides_our_headers
 from tilewright.build.runtime import native_key
+from tilewright.build.target import require_chip
 from tilewright.build.toolchain import find_compiler, without_stand_ins
 from tilewright.build.torch_headers import torch_folders
 from tilewright.build.units import chip_macros, rewriting_key
@@ -20,15 +22,13 @@ from tilewright.core.errors import InputError, KernelError, TilewrightError, Uns
 from tilewright.core.faults import Fault
 from tilewright.core.text import is_file
 from tilewright.run.child.process import Event
+from tilewright.run.program.device_code import compile_device_code
 from tilewright.source.includes import included_names, read_with_includes
 from tilewright.source.lexing import code_of
-from tilewright.toolkit.driver.command_line import Argument, CommandLine, read_command_line, words_of
-from tilewright.toolkit.driver.device import compile_device_code
 from tilewright.toolkit.driver.failures import obstacle_in
 from tilewright.toolkit.driver.host import ABI_MACRO, is_for_host, link_flags, with_our_headers
 from tilewright.toolkit.driver.outputs import COMPILE_ONLY, write_archive, write_outputs
 from tilewright.toolkit.driver.programs import DEVICE_COMPILERS, OPERATOR_BUILDER, REFUSED
-from tilewright.toolkit.driver.target import require_chip
 from tilewright.toolkit.driver.torch_header import quickened
 from tilewright.toolkit.operators import Operators
 from tilewright.toolkit.torch_support import TORCH_NPU_INCLUDE

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from tilewright.build.command_line import Argument, words_of
 from tilewright.build.runtime import NATIVE_ALIAS
-from tilewright.toolkit.driver.command_line import Argument, words_of
 
 # Projects ask for the standard library's old ABI, as CANN has it. The runtime and torch have the present one.
 ABI_MACRO = "_GLIBCXX_USE_CXX11_ABI"

@@ -6,10 +6,10 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from tilewright.build.command_line import CommandLine
 from tilewright.core.errors import InputError
 from tilewright.core.jobs import run_tool
-from tilewright.toolkit.driver.command_line import CommandLine
-from tilewright.toolkit.driver.device import DeviceObject
+from tilewright.run.program.device_code import DeviceObject
 
 COMPILE_ONLY = ("-c", "-dc")
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tilewright.build.command_line import read_command_line, words_of
 from tilewright.build.toolchain import Compiler
 from tilewright.build.torch_headers import include_precompiled, torch_folders, torch_headers
 from tilewright.core.errors import TilewrightError
 from tilewright.core.jobs import run_tool
 from tilewright.source.includes import read_with_includes
-from tilewright.toolkit.driver.command_line import read_command_line, words_of
 
 _KEPT = re.compile(
     r"-[IDUoc]|-i(?:system|quote|dirafter|nclude)|-M(?:M?D|[FTQP])|-f\w+-prefix-map|-fvisibility.*"

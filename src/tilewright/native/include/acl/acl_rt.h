@@ -90,10 +90,30 @@ using aclrtBinHandle = void*;
 using aclrtFuncHandle = void*;
 using aclrtArgsHandle = void*;
 using aclrtParamHandle = void*;
-struct aclrtBinaryLoadOptions;
 struct aclrtLaunchKernelCfg;
 
+// These are accepted and change nothing: a kernel's source says which cores it runs on.
+enum aclrtBinaryLoadOptionType {
+    ACL_RT_BINARY_LOAD_OPT_LAZY_LOAD,
+    ACL_RT_BINARY_LOAD_OPT_MAGIC,
+    ACL_RT_BINARY_LOAD_OPT_LAZY_MAGIC
+};
+inline constexpr uint32_t ACL_RT_BINARY_MAGIC_ELF_AICORE = 1, ACL_RT_BINARY_MAGIC_ELF_VECTOR_CORE = 2,
+                          ACL_RT_BINARY_MAGIC_ELF_CUBE_CORE = 3;
+struct aclrtBinaryLoadOption {
+    aclrtBinaryLoadOptionType type;
+    union {
+        uint32_t isLazyLoad, magic;
+    } value;
+};
+struct aclrtBinaryLoadOptions {
+    aclrtBinaryLoadOption* options;
+    size_t numOpt;
+};
+
 aclError aclrtBinaryLoadFromFile(const char* path, aclrtBinaryLoadOptions* options, aclrtBinHandle* binary);
+aclError aclrtBinaryLoadFromData(const void* data, size_t length, const aclrtBinaryLoadOptions* options,
+                                 aclrtBinHandle* binary);
 aclError aclrtBinaryUnLoad(aclrtBinHandle binary);
 aclError aclrtBinaryGetFunction(aclrtBinHandle binary, const char* name, aclrtFuncHandle* function,
                                 TILEWRIGHT_SITE);
@@ -104,3 +124,5 @@ aclError aclrtKernelArgsFinalize(aclrtArgsHandle arguments);
 aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle function, uint32_t blockDim, aclrtStream stream,
                                      aclrtLaunchKernelCfg* config, aclrtArgsHandle arguments, void* reserved,
                                      TILEWRIGHT_SITE);
+aclError aclrtLaunchKernelWithArgsArray(aclrtFuncHandle function, uint32_t numBlocks, aclrtStream stream,
+                                        aclrtLaunchKernelCfg* config, void** arguments, TILEWRIGHT_SITE);

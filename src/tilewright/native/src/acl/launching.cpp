@@ -1,5 +1,5 @@
 // Launches from a program's own host code. What Python read from the sources about each kernel arrives
-// in the environment (run/program/environment.py), or under `exec` in each object (toolkit/driver/).
+// in the environment (run/program/environment.py), or under `exec` in each object (device_code.py there).
 #include <dlfcn.h>
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-"""Compiling a source with device code, for the user's build to link."""
+"""Compiling a source with device code, as a command line of the vendor's compiler asks."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -6,19 +6,19 @@ from functools import partial
 from pathlib import Path
 
 from tilewright.build import BuildOptions, Generated, build_runtime
+from tilewright.build.command_line import CommandLine
 from tilewright.build.cpp_text import cpp_string, include_line
 from tilewright.build.kernels import cube_prelude
 from tilewright.build.probed import build_probed
 from tilewright.build.program import launch_function, launch_header, needs_cube_build, registration
 from tilewright.build.reading import read_device_code
+from tilewright.build.target import chosen_cores, lacks_auto_sync
 from tilewright.build.units import chip_macros
 from tilewright.build.user import build_library, build_object
 from tilewright.core.faults import Fault
 from tilewright.run.program.environment import kernel_table
 from tilewright.source.includes import read_with_includes
 from tilewright.source.model import Cores, Kernel
-from tilewright.toolkit.driver.command_line import CommandLine
-from tilewright.toolkit.driver.target import chosen_cores, lacks_auto_sync
 
 # For native/src/acl/launching.cpp.
 _ANNOUNCEMENT = """\
@@ -37,7 +37,11 @@ class DeviceObject:
 
 
 def compile_device_code(
-    source: Path, line: CommandLine, options: BuildOptions, judge: Callable[[Sequence[Fault]], None]
+    source: Path,
+    line: CommandLine,
+    options: BuildOptions,
+    judge: Callable[[Sequence[Fault]], None],
+    build: Callable[[Generated, BuildOptions], Path] = build_object,
 ) -> DeviceObject:
     """`judge` is given what breaks the device language, and raises if the vendor's compiler would refuse."""
     text = "".join(_forced_include(name, line) for name in line.values("-include")) + include_line(source)
@@ -61,7 +65,7 @@ def compile_device_code(
     if kernels:
         table, library = cpp_string(kernel_table(kernels, options)), cpp_string(str(cube_library or ""))
         text += _ANNOUNCEMENT.format(table=table, library=library, no_sync=lacks_auto_sync(line))
-    built = build_probed(partial(build_object, Generated(source.name, text)), [reading], options)
+    built = build_probed(partial(build, Generated(source.name, text)), [reading], options)
     judge([*(fault for each in kernels for fault in each.faults), *reading.host_faults])
     return DeviceObject(built, tuple(map(launch_header, launched)), (*files, *filter(None, [cube_library])))
 

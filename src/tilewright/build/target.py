@@ -2,11 +2,11 @@
 
 import re
 
+from tilewright.build.command_line import CommandLine
 from tilewright.chips import AscendChip
 from tilewright.chips.builtin import default_parts, find_builtin
 from tilewright.core.errors import InputError, TilewrightError, UnsupportedError
 from tilewright.source.model import KernelKind
-from tilewright.toolkit.driver.command_line import CommandLine
 
 _ARCHITECTURE = re.compile(r"dav-([a-z]?)([0-9]{1,9})(?:-(vec|cube))?")
 _KINDS: dict[str | None, KernelKind] = {"vec": "vector", "cube": "cube"}
