@@ -92,13 +92,30 @@ __global__ __mix__(1, 2) void two_matmuls(GM_ADDR x, GM_ADDR y, int32_t mistake)
     CrossCoreWaitFlag(mistake == 2 ? 3 : 4);
     if (GetBlockIdx() != 0) return;
     first.SetTensorA(Global<float>(x));
+    first.SetOrgShape(mistake == 6 ? 64 : 32, 32, 32);
     first.SetTensorB(Global<float>(x));
+    first.SetHF32(mistake == 7, mistake == 8 ? 2 : 0);
     first.IterateAll(Global<float>(y));
+    first.SetOrgShape(48, 32, 32);
     if (mistake != 3) first.End();
     second.SetTensorA(Global<float>(x), mistake != 5);
     second.SetTensorB(Global<float>(x));
     second.IterateAll(Global<float>(y));
     second.End();
+}
+
+// Two tiles, and only the second in HF32.
+__global__ __cube__ void hf32_between_tiles(GM_ADDR x, GM_ADDR y) {
+    using Plain = MatmulType<TPosition::GM, CubeFormat::ND, float>;
+    TCubeTiling t;
+    t.M = t.singleCoreM = 32;
+    t.N = t.Ka = t.Kb = t.singleCoreN = t.singleCoreK = t.baseM = t.baseN = t.baseK = 16;
+    t.stepM = t.stepN = t.stepKa = t.stepKb = t.depthA1 = t.depthB1 = t.dbL0A = t.dbL0B = t.dbL0C = 1;
+    MatmulImpl<Plain, Plain, Plain> object;
+    object.Init(&t);
+    object.SetTensorA(Global<float>(x));
+    object.SetTensorB(Global<float>(x)[512]);
+    for (; object.Iterate(); object.SetHF32(true)) object.GetTensorC(Global<float>(y));
 }
 
 constexpr MatmulConfig kLean = [] {

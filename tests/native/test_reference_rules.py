@@ -227,6 +227,9 @@ MATMUL_MISTAKES = [
     "reference.matmul-not-ended",
     RULE,
     RULE,
+    "reference.shape-after-input",
+    f"cube.hf32 {RULE}",
+    RULE,
 ]
 
 
@@ -252,6 +255,12 @@ def test_a_matmul_must_keep_to_its_config(kernels, mistake, kind):
 )
 def test_what_the_vendors_tiling_class_refuses(kernels, base_m, splits_k, kinds):
     assert kinds_of(kernels, "chosen_tiling", base_m, splits_k) == kinds
+
+
+def test_hf32_holds_from_the_next_tile_on(kernels):
+    x, product = np.float32([*[1 + 2**-14] * 512, *np.eye(16).flat]), unwritten("float32", 2, 256)
+    assert kinds_of(kernels, "hf32_between_tiles", x, product) == ["cube.hf32"]
+    assert (product.array.T == [1 + 2**-14, 1]).all()
 
 
 def test_the_software_sync_needs_a_block_of_ub_for_each_block(kernels):

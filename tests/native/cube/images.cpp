@@ -57,6 +57,37 @@ __global__ __cube__ void thinned(__gm__ uint8_t* x, __gm__ uint8_t* y) {
     asc_copy_l12gm(y, l1, 1, 4, 0, 0);
 }
 
+__global__ __cube__ void spread(__gm__ uint8_t* x, __gm__ uint8_t* y, int32_t mode) {
+    __cbuf__ uint8_t l1[1024];
+    if (mode == 1) asc_copy_gm2l1_pad1_sync(l1, x, 32);
+    if (mode == 2) asc_copy_gm2l1_pad2_sync(l1, x, 64);
+    if (mode == 3) asc_copy_gm2l1_pad3_sync(l1, x, 128);
+    if (mode == 4) asc_copy_gm2l1_pad4_sync(l1, x, 256);
+    if (mode == 5) {  // Two bursts with a gap, and then a third into the gap.
+        asc_copy_gm2l1_pad5(l1, x, 2, 4, 4, 8);
+        asc_copy_gm2l1_pad5(l1 + 256, x + 128, 2, 4, 4, 8);
+        asc_sync();
+    }
+    asc_copy_l12gm(y, l1, 1, 32, 0, 0);
+}
+
+// Every second row of 16 floats becomes a row of the sums.
+__global__ __cube__ void to_sums(__gm__ float* x, __gm__ float* y) {
+    __cbuf__ float l1[512];
+    __cc__ float sums[256];
+    asc_copy_gm2l1_sync(l1, x, sizeof l1);
+    asc_copy_l12l0c_sync(sums, l1, 16, 2, 2, 0);
+    asc_set_l0c_copy_params(1, 0, 0);
+    asc_copy_l0c2gm(y, sums, 16, 16, 16, 16, 0, NoQuant, 0, false, true);
+}
+
+__global__ __cube__ void one_pixel(GM_ADDR pixels, __gm__ int8_t* y) {
+    __cbuf__ int8_t l1[32];
+    SetAippFunctions(Global<uint8_t>(pixels), AippInputFormat::RGB888_U8, AippParams<int8_t>());
+    asc_load_image_to_cbuf_sync(l1, 1, 1, 2, 1, 8, 0, 0, 0, 0);
+    asc_copy_l12gm(y, l1, 1, 1, 0, 0);
+}
+
 // The sums are all 32, and each column has a scale of its own.
 __global__ __cube__ void scaled_by_table(__gm__ uint64_t* scales, __gm__ half* c) {
     __cbuf__ uint64_t scales1[16];
@@ -93,7 +124,7 @@ __global__ __vector__ void machine(__gm__ int64_t* out) {
     out += 8 * GetBlockIdx();
     uint32_t version = 0;
     asc_get_arch_ver(version);
-    out[0] = version;
+    out[0] = version + asc_get_phy_stack_base() + asc_get_sys_virtual_base() + asc_get_smmu_tag_version();
     out[1] = asc_get_core_id();
     for (int i = 2; i < 4; ++i) out[i] = GetProgramCounter();
     out[4] = asc_get_program_counter();

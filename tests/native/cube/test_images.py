@@ -80,6 +80,27 @@ def test_copies_that_drop_padding(kernels):
     np.testing.assert_array_equal(out.array, np.concatenate(kept, axis=None))
 
 
+@pytest.mark.parametrize(("mode", "kept"), [(1, 1), (2, 2), (3, 4), (4, 8), (5, 16)])
+def test_copies_that_add_padding(kernels, mode, kept):
+    out, source = unwritten("uint8", 32, 32), np.concatenate([BYTES, ~BYTES])
+    assert kinds_of(kernels, "spread", source, out, mode) == []
+    np.testing.assert_array_equal(
+        out.array, np.pad(source[: 32 * kept].reshape(32, kept), [(0, 0), (0, 32 - kept)])
+    )
+
+
+def test_a_copy_from_l1_to_l0c(kernels):
+    x, out = np.arange(512, dtype="f4").reshape(32, 16), unwritten("float32", 16, 16)
+    assert kinds_of(kernels, "to_sums", x, out) == []
+    np.testing.assert_array_equal(out.array, x[::2])
+
+
+def test_the_c_api_loads_a_single_pixel(kernels):
+    out = unwritten("int8", 32)
+    assert kinds_of(kernels, "one_pixel", BYTES, out) == []
+    np.testing.assert_array_equal(out.array, np.pad(BYTES[30:33].clip(0, 127), (0, 29)))
+
+
 def test_the_c_api_scales_by_a_table_in_the_fixpipe_buffer(kernels):
     scales, out = np.arange(1, 17, dtype="f4") / 4, unwritten("float16", 16, 16)
     assert kinds_of(kernels, "scaled_by_table", scales.view("u4").astype("u8"), out) == []

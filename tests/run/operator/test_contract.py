@@ -11,8 +11,8 @@ from support.readings import read
 from tilewright.run.operator.contract import decisions
 from tilewright.run.operator.contract.arguments import TILING, WORKSPACE, places_of
 from tilewright.run.operator.contract.data import DataContract
-from tilewright.run.operator.contract.prototype import attribute_faults
-from tilewright.run.operator.definition import Operand
+from tilewright.run.operator.contract.prototype import attribute_faults, operand_faults
+from tilewright.run.operator.definition import Operand, _Notes, _operands
 from tilewright.run.operator.tiling import Tiling, field_values
 from tilewright.source.lexing import code_of
 from tilewright.source.sources import Sources
@@ -128,6 +128,44 @@ def test_an_initial_value_needs_set_need_atomic(needs_atomic, kinds):
     )
     definition = SimpleNamespace(outputs=[X, replace(Y, initial_values=(0.0,))])
     assert [fault.kind for fault in decisions.launch_faults(tiling, definition, None)] == kinds
+
+
+FLOAT, HALF, INT32, INT64, BOOL = "0", "1", "3", "9", "12"
+
+
+def operands_with(*notes):
+    """Of an operator whose first input has two dtypes, which combine freely with the second's."""
+    first = [["name", "x"], ["free_dtypes", FLOAT, HALF]]
+    return _operands([_Notes(first), _Notes([["name", "y"], *notes])], {})
+
+
+def test_the_last_initial_value_holds():
+    _, y = operands_with(["dtypes", FLOAT], ["initial", "1"], ["initial", "2"])
+    assert [y.initial_value(each) for each in range(2)] == [2, 2]
+
+
+def test_a_list_of_initial_values_follows_the_operands_own_dtypes():
+    _, y = operands_with(["free_dtypes", INT32, INT64], ["initial", "3", "9"])
+    assert [y.initial_value(each) for each in range(4)] == list(y.dtype_codes)
+
+
+@pytest.mark.parametrize(
+    ("dtypes", "note", "kind"),
+    [
+        ([FLOAT, FLOAT, HALF], ["initial", "1", "1", "2"], ""),
+        ([FLOAT, FLOAT, HALF], ["initial", "1", "2", "2"], "prototype.initial_values"),
+        ([FLOAT, FLOAT, HALF], ["initial", "1", "1"], "prototype.initial_values"),
+        ([INT32, INT64], ["value_depend", "2"], ""),
+        ([BOOL], ["value_depend", "1"], ""),
+        ([FLOAT], ["value_depend", "1"], ""),
+        ([INT32], ["value_depend", "2"], "prototype.value_depend"),
+        ([FLOAT, INT64], ["value_depend", "2"], "prototype.value_depend"),
+        ([HALF], ["value_depend", "2"], "prototype.value_depend"),
+    ],
+)
+def test_what_an_operand_must_fit_to_its_dtypes(dtypes, note, kind):
+    definition = SimpleNamespace(operands=operands_with(["dtypes", *dtypes], note))
+    assert [fault.kind for fault in operand_faults(definition, Sources((), {}))] == kind.split()
 
 
 def test_an_attribute_may_not_be_named_like_a_keyword_of_python(tmp_path):

@@ -63,6 +63,7 @@ class Operand:
 
     `form` is what stands for it in an aclnn function, and `version` the first such function to take it.
     `list_lengths` are by the call that gave the list, such as `Format`.
+    `listed_dtypes` are the codes in its own list, which several `initial_values` follow.
     """
 
     name: str
@@ -72,6 +73,7 @@ class Operand:
     form: Literal["tensor", "scalar", "scalar_list", "array"] = "tensor"
     is_value_dependent: bool = False
     initial_values: tuple[float, ...] = ()
+    listed_dtypes: tuple[int, ...] = ()
     shape_of: str | None = None
     shape_from_kernel: bool = False
     contiguity: str = ""  # "auto" after AutoContiguous(), "ignored" after IgnoreContiguous()
@@ -82,11 +84,8 @@ class Operand:
         return DTYPE_OF_CODE.get(self.dtype_codes[combination])
 
     def initial_value(self, combination: int) -> float | None:
-        return (
-            self.initial_values[min(combination, len(self.initial_values) - 1)]
-            if self.initial_values
-            else None
-        )
+        by_dtype = dict(zip(self.listed_dtypes or self.dtype_codes, self.initial_values, strict=False))
+        return by_dtype.get(self.dtype_codes[combination], next(iter(self.initial_values), None))
 
 
 @dataclass(frozen=True)
@@ -249,7 +248,8 @@ def _operand(notes: _Notes, dtype_codes: tuple[int, ...], formats: tuple[int, ..
         formats=formats,
         form=form,
         is_value_dependent=bool(notes.integer("value_depend")),
-        initial_values=tuple(float(value) for (value,) in notes.every("initial")),
+        initial_values=tuple(map(float, notes.values("initial"))),
+        listed_dtypes=notes.integers("free_dtypes") or notes.integers("dtypes"),
         shape_of=notes.followed("shape"),
         shape_from_kernel=notes.has("shape_from_kernel"),
         contiguity=notes.text("contiguity"),

@@ -27,7 +27,7 @@ from tilewright.run.operator.contract.decisions import (
     tested_keys,
 )
 from tilewright.run.operator.contract.dtypes import dtype_faults
-from tilewright.run.operator.contract.prototype import attribute_faults, list_faults
+from tilewright.run.operator.contract.prototype import attribute_faults, list_faults, operand_faults
 from tilewright.run.operator.definition import Definition
 from tilewright.run.operator.host_call import HostCall
 from tilewright.run.operator.launch import launch_request
@@ -101,7 +101,11 @@ class OperatorSteps:
         self._variants = KernelVariants(project, options, definition)
         self._contracts: dict[BuiltKernel, _Contract] = {}
         self._host_struct = cache(partial(find_host_struct, sources=host, options=options))
-        self._prototype_faults = (*list_faults(definition, host), *attribute_faults(definition, host))
+        self._prototype_faults = (
+            *list_faults(definition, host),
+            *operand_faults(definition, host),
+            *attribute_faults(definition, host),
+        )
         self._function = find_tiling_function(host)
         self._decisions: _Latest[tuple[Plan, BuiltKernel | None]] = _Latest()
         self._data_checks: _Latest[Plan] = _Latest()

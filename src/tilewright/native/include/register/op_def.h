@@ -30,6 +30,7 @@ enum class ScalarType : uint32_t {
 
 struct ScalarVar {
     ScalarVar(ScalarType type, double value) : type(type), value(value) {}
+    bool operator==(const ScalarVar&) const = default;
     ScalarType type;
     double value;
 };
@@ -58,8 +59,9 @@ public:
     Self InitValue(uint64_t value) { return InitValue(ScalarVar(ScalarType::UINT64, value)); }
     Self InitValue(const ScalarVar& value) { return note("initial", value.value); }
     Self InitValue(const std::vector<ScalarVar>& values) {
-        for (const ScalarVar& value : values) InitValue(value);
-        return *this;
+        std::vector<double> numbers;
+        for (const ScalarVar& each : values) numbers.push_back(each.value);
+        return note("initial", numbers);
     }
 
     Self AutoContiguous() { return note("contiguity", "auto"); }

@@ -60,6 +60,11 @@ void copy_enhanced(const Call& call, const Operand& dst, const Operand& src, con
 void copy_padded(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
                  int field_bits, const Padding& padding);
 void set_padding_value(const Scalar& value);
+// From GM to L1: as copy_blocks(), but every `data_bytes` of the source start a block, which zeros fill.
+void copy_spread(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
+                 int64_t data_bytes);
+// From L1 to L0C, in the source's blocks. A float may be rounded to 16 bits on the way.
+void copy_to_sums(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts);
 // From GM to L1: as copy_blocks(), but only the first bytes of each block are kept, with no gaps between
 // them.
 void copy_thinned(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,

@@ -29,6 +29,7 @@ struct ImageSource {
 struct ImagePart {
     int64_t width, height, first_column, first_row, source_width;
     int64_t top, bottom, left, right;
+    int64_t min_side = 2;  // 1 in the C API
 };
 
 void set_image_source(const Call& call, const ImageSource& source);

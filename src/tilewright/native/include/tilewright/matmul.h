@@ -105,6 +105,7 @@ bool register_matmuls(const Call& call, const void* workspace, int64_t objects);
 // For a call whose code the MatmulConfig leaves out, by this field.
 void report_left_out(const Call& call, const char* field);
 void matmul_init(MatmulObject& object, const TCubeTiling& tiling);
+void matmul_set_whole(const Call& call, MatmulObject& object, const WholeShape& shape);
 // `bytes` is the size of a tensor in UB.
 void matmul_set_input(const Call& call, MatmulObject& object, MatmulInput which, const Operand& data,
                       int64_t bytes);

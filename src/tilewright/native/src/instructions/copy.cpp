@@ -118,6 +118,25 @@ void copy_blocks(const Call& call, const Operand& dst, const Operand& src, const
               (length + source_gap) * kBlockBytes);
 }
 
+void copy_spread(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
+                 int64_t data_bytes) {
+    CopyStep step(call, "copy", dst, src);
+    if (!step.runs_here() || !step.require_space(dst, "dst", Space::L1)) return;
+    const auto [count, length, source_gap, destination_gap] = as_hardware_holds(step, bursts, 16);
+    if (count == 0 || length == 0) return;
+    const int64_t blocks = length * kBlockBytes / data_bytes;
+    const int64_t src_pitch = (length + source_gap) * kBlockBytes,
+                  dst_pitch = (blocks + destination_gap) * kBlockBytes;
+    step.declare({blocks * kBlockBytes, {count, dst_pitch}}, {length * kBlockBytes, {count, src_pitch}});
+    if (!step.admit()) return;
+    for (int64_t burst = 0; burst < count; ++burst) {
+        std::memset(dst.ref.address + burst * dst_pitch, 0, blocks * kBlockBytes);
+        for (int64_t block = 0; block < blocks; ++block)
+            step.move(burst * dst_pitch + block * kBlockBytes, burst * src_pitch + block * data_bytes,
+                      data_bytes);
+    }
+}
+
 void copy_thinned(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts,
                   int64_t kept_bytes) {
     CopyStep step(call, "copy", dst, src);

@@ -10,7 +10,7 @@ from tilewright.core.dtypes import DTYPE_OF_CODE
 from tilewright.core.faults import CallSite, Fault
 from tilewright.core.messages import say
 from tilewright.core.prototype import Shape
-from tilewright.run.operator.definition import DT_UNDEFINED, Definition
+from tilewright.run.operator.definition import DT_UNDEFINED, Definition, Operand
 from tilewright.run.operator.host_call import HostCall, agreeing_combinations, members_of
 from tilewright.source.includes import read_source
 from tilewright.source.lexing import line_at
@@ -18,6 +18,7 @@ from tilewright.source.sources import Sources
 
 _INFER_SHAPE = re.compile(rb"\bInferShapeContext\s*\*")
 _INFER_DTYPE = re.compile(rb"\bInferDataTypeContext\s*\*")
+_INTEGERS = {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,29 @@ def list_faults(definition: Definition, host: Sources) -> Iterator[Fault]:
             facts = {"name": operand.name, "list": call, "length": length}
             facts |= {"first": first.name, "first_list": first_call, "wanted": wanted}
             yield Fault("prototype.lists_differ", _declaration_of(operand.name, host), facts=facts)
+
+
+def operand_faults(definition: Definition, host: Sources) -> Iterator[Fault]:
+    for operand in definition.operands:
+        if not _initial_values_fit(operand):
+            site = _declaration_of(operand.name, host)
+            yield Fault("prototype.initial_values", site, facts={"name": operand.name})
+        if operand.form == "array" and operand.listed_dtypes and not _is_one_kind_of_array(operand):
+            site = _declaration_of(operand.name, host)
+            yield Fault("prototype.value_depend", site, facts={"name": operand.name})
+
+
+def _initial_values_fit(operand: Operand) -> bool:
+    values, codes = operand.initial_values, operand.listed_dtypes
+    if len(values) < 2 or not codes:
+        return True
+    pairs = set(zip(codes, map(str, values), strict=False))
+    return len(values) == len(codes) and len(pairs) == len(set(codes))
+
+
+def _is_one_kind_of_array(operand: Operand) -> bool:
+    names = {str(DTYPE_OF_CODE.get(code)) for code in operand.listed_dtypes}
+    return names in ({"float32"}, {"bool"}) or ("int64" in names and names <= _INTEGERS)
 
 
 def attribute_faults(definition: Definition, host: Sources) -> Iterator[Fault]:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/vector/c_system.h"
+#include "tilewright/image.h"
 
 #define TILEWRIGHT_C_BURSTS(name)                                                                       \
     TILEWRIGHT_WITH_SYNC(                                                                               \
@@ -14,18 +15,34 @@ TILEWRIGHT_C_BURSTS(asc_copy_l12gm)
 TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1, (void* dst, const void* src, int64_t bytes),
                      copy_elements(call, untyped(dst), untyped(src), bytes))
 
-// These keep the first bytes of each block.
-#define TILEWRIGHT_C_THINNING(name, kept)                                                                  \
-    TILEWRIGHT_WITH_SYNC(name, (void* dst, const void* src, int64_t bytes),                                \
-                         copy_thinned(call, untyped(dst), untyped(src), {1, bytes / 32, 0, 0}, kept))      \
-    inline void name(void* dst, const void* src, int64_t bursts, int64_t length, int64_t src_gap,          \
-                     int64_t dst_gap, TILEWRIGHT_SITE) {                                                   \
-        using namespace tilewright;                                                                        \
-        copy_thinned({#name, site}, untyped(dst), untyped(src), {bursts, length, src_gap, dst_gap}, kept); \
+// These spread the source over blocks of `data` bytes each, or keep only so many bytes of each block.
+#define TILEWRIGHT_C_REPACKING(name, function, data)                                                   \
+    TILEWRIGHT_WITH_SYNC(name, (void* dst, const void* src, int64_t bytes),                            \
+                         function(call, untyped(dst), untyped(src), {1, bytes / 32, 0, 0}, data))      \
+    inline void name(void* dst, const void* src, int64_t bursts, int64_t length, int64_t src_gap,      \
+                     int64_t dst_gap, TILEWRIGHT_SITE) {                                               \
+        using namespace tilewright;                                                                    \
+        function({#name, site}, untyped(dst), untyped(src), {bursts, length, src_gap, dst_gap}, data); \
     }
-TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad6, 4)
-TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad7, 8)
-TILEWRIGHT_C_THINNING(asc_copy_gm2l1_pad8, 16)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad1, copy_spread, 1)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad2, copy_spread, 2)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad3, copy_spread, 4)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad4, copy_spread, 8)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad5, copy_spread, 16)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad6, copy_thinned, 4)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad7, copy_thinned, 8)
+TILEWRIGHT_C_REPACKING(asc_copy_gm2l1_pad8, copy_thinned, 16)
+
+TILEWRIGHT_WITH_SYNC(asc_copy_l12l0c,
+                     (auto* dst, const auto* src, int64_t bursts, int64_t length, int64_t src_gap,
+                      int64_t dst_gap),
+                     copy_to_sums(call, operand(dst), operand(src), {bursts, length, src_gap, dst_gap}))
+
+TILEWRIGHT_WITH_SYNC(asc_load_image_to_cbuf,
+                     (auto* dst, int64_t width, int64_t height, int64_t column, int64_t row,
+                      int64_t source_width, int64_t top, int64_t bottom, int64_t left, int64_t right),
+                     load_image(call, operand(dst),
+                                {width, height, column, row, source_width, top, bottom, left, right, 1}))
 
 TILEWRIGHT_WITH_SYNC(asc_copy_gm2l1_nd2nz,
                      (auto* dst, const auto* src, int64_t matrices, int64_t rows, int64_t columns,
@@ -190,7 +207,7 @@ inline void asc_set_mmad_direction_n(TILEWRIGHT_SITE) { AscendC::SetMMRowMajor(s
         (auto* dst, const auto* src, int64_t n, int64_t m, int64_t dst_stride, int64_t src_stride,    \
          int64_t unit_flag, uint64_t quantisation, int64_t relu, bool splits_channels, bool to_rows), \
         static_assert(!std::is_void_v<std::remove_pointer_t<decltype(dst)>>,                          \
-                      "unsupported: " #name " to a void pointer");                                    \
+                      "unsupported: " #name "(void*)");                                               \
         drain_by_registers(call, operand(dst), operand(src), relu,                                    \
                            {m,                                                                        \
                             n,                                                                        \

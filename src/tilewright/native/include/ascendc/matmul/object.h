@@ -36,8 +36,7 @@ public:
     void SetOrgShape(int m, int n, int ka, int kb, int kc = 0, TILEWRIGHT_SITE) {
         if constexpr (!kSwitches.enableSetOrgShape)
             report_left_out({"SetOrgShape", site}, "enableSetOrgShape");
-        object_.whole = {m, n, ka, kb, kc, true};
-        object_.starts_over = true;
+        matmul_set_whole({"SetOrgShape", site}, object_, {m, n, ka, kb, kc, true});
     }
     void SetTail(int m = -1, int n = -1, int k = -1, TILEWRIGHT_SITE) {
         if constexpr (!kSwitches.enableSetTail) report_left_out({"SetTail", site}, "enableSetTail");
@@ -99,7 +98,11 @@ public:
     void DisableBias() { object_.bias = {}; }
     void ClearBias() { DisableBias(); }
     void SetHF32(bool enabled = false, int32_t mode = 0, TILEWRIGHT_SITE) {
-        require_on_chip({"SetHF32", site});
+        const Call call{"SetHF32", site};
+        require_on_chip(call);
+        recommend(call, !(kIsClient && enabled), "enableHF32", enabled,
+                  "0, unless ASCENDC_CUBE_ONLY is defined");
+        recommend(call, mode == 0 || mode == 1, "transMode", mode, "0 or 1");
         object_.in_hf32 = enabled;
         object_.hf32_ties_away = mode == 1;
     }
@@ -125,6 +128,7 @@ public:
 
     template <bool sync = true>
     bool Iterate(bool accumulates = false, TILEWRIGHT_SITE) {
+        recommend_one_master({"Iterate", site});
         return matmul_iterate({"Iterate", site}, object_, sync, accumulates, nullptr);
     }
     template <bool sync = true, typename T>
@@ -202,6 +206,10 @@ public:
     }
 
 private:
+    static void recommend_one_master(const Call& call) {
+        if constexpr (kSwitches.enableMixDualMaster)
+            recommend(call, false, "enableMixDualMaster in the MatmulConfig", 1, "0, or use IterateAll");
+    }
     static constexpr Completion completion(bool sync, bool will_wait) {
         return sync ? Completion::awaited : will_wait ? Completion::awaited_later : Completion::never_awaited;
     }
@@ -215,6 +223,7 @@ private:
     }
     void iterate_batch(Site site, const Delivery& delivery, const BatchCall& batch, bool accumulates,
                        Completion end) {
+        recommend_one_master({"IterateBatch", site});
         if (accumulates) unsupported({"IterateBatch", site}, "IterateBatch with enPartialSum");
         matmul_iterate_batch({"IterateBatch", site}, object_, delivery, batch, end);
     }

@@ -17,6 +17,10 @@ inline int64_t asc_get_system_cycle(TILEWRIGHT_SITE) { return AscendC::GetSystem
 inline int64_t asc_get_core_id() { return tilewright::physical_core_index(); }
 inline int64_t asc_get_program_counter(TILEWRIGHT_SITE) { return AscendC::GetProgramCounter(site); }
 inline void asc_get_arch_ver(uint32_t& version) { AscendC::GetArchVersion(version); }
+// The reference gives no values, and no call takes one.
+inline int64_t asc_get_phy_stack_base() { return 0; }
+inline int64_t asc_get_sys_virtual_base() { return 0; }
+inline int64_t asc_get_smmu_tag_version() { return 0; }
 
 inline void asc_sync(TILEWRIGHT_SITE) { pipe_barrier(PIPE_ALL, site); }
 inline void asc_sync_vec(TILEWRIGHT_SITE) { asc_sync(site); }

@@ -88,17 +88,17 @@
 #define TILEWRIGHT_RAW_COMPARE(...) TILEWRIGHT_RAW_COMPARE_THEN(, __VA_ARGS__)
 
 // These obey the compare register.
-#define TILEWRIGHT_RAW_SELECT(name)                                                                    \
-    template <typename T>                                                                              \
-    void name(T* dst, const T* src0, const T* src1, TILEWRIGHT_BINARY_STRIDES, int64_t mode = 0,       \
-              TILEWRIGHT_SITE) {                                                                       \
-        using namespace tilewright;                                                                    \
-        const Strided tensor{operand(src1), src1Blk, src1Rep};                                         \
-        const TensorOrScalar second{&tensor};                                                          \
-        if (mode == 1) unsupported({#name, site}, #name " against a scalar");                          \
-        tilewright::select({#name, site}, static_cast<SelectMode>(mode), Extent::preset(repeat),       \
-                           {operand(dst), dstBlk, dstRep}, nullptr, {operand(src0), src0Blk, src0Rep}, \
-                           &second);                                                                   \
+#define TILEWRIGHT_RAW_SELECT(name)                                                                      \
+    template <typename T>                                                                                \
+    void name(T* dst, const T* src0, const T* src1, TILEWRIGHT_BINARY_STRIDES, int64_t mode = 0,         \
+              TILEWRIGHT_SITE) {                                                                         \
+        using namespace tilewright;                                                                      \
+        const Strided tensor{operand(src1), src1Blk, src1Rep};                                           \
+        const TensorOrScalar second{&tensor};                                                            \
+        if (mode == 1) unsupported({#name, site}, "a selection against a scalar, in the built-in form"); \
+        tilewright::select({#name, site}, static_cast<SelectMode>(mode), Extent::preset(repeat),         \
+                           {operand(dst), dstBlk, dstRep}, nullptr, {operand(src0), src0Blk, src0Rep},   \
+                           &second);                                                                     \
     }
 
 enum Order_t { VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX };

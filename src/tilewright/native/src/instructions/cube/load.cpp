@@ -1,6 +1,7 @@
 // LoadData in two dimensions, Fill, and the copies into the bias table and the fixpipe buffer.
 #include "instructions/cube/cube_step.h"
 #include "instructions/vector/formats.h"
+#include "tilewright/copy.h"
 
 namespace tilewright {
 namespace {
@@ -161,6 +162,40 @@ void fill_fractals(const Call& call, const Operand& dst, const Bursts& bursts, c
         for (int64_t at = 0; at < bytes; at += sizeof word)
             std::memcpy(dst.ref.address + offset + at, &word, sizeof word);
     });
+}
+
+void copy_to_sums(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts) {
+    CubeStep step(call, Pipe::MTE1, "copy");
+    const bool narrows = src.type == Type::f32 && (dst.type == Type::f16 || dst.type == Type::bf16);
+    const bool is_valid =
+        step.runs_here() && step.require_space(src, "src", Space::L1) &&
+        step.require_space(dst, "dst", Space::L0C) &&
+        step.require_type(src.type, {Type::f16, Type::bf16, Type::f32, Type::i32, Type::u32}) &&
+        (narrows || step.require_type(dst.type, {src.type})) &&
+        step.require_range("n_burst", bursts.count, 1, 4095) &&
+        step.require_range("len_burst", bursts.length, 1, 65535);
+    if (!is_valid) return;
+    const int64_t count = bursts.length * kBlockBytes / src.element_bytes;
+    const auto footprint = [&](const Operand& side, const char* gap_name, int64_t gap) {
+        const int64_t bytes = count * side.element_bytes;
+        return Footprint{bytes, {bursts.count, bytes + step.narrowed(gap_name, gap, 16) * kBlockBytes}};
+    };
+    const Footprint written = footprint(dst, "dst_gap", bursts.destination_gap),
+                    read = footprint(src, "src_gap", bursts.source_gap);
+    step.writes(dst, "dst", written, kBlockBytes);
+    step.reads(src, "src", read, src.element_bytes);
+    if (!step.admit()) return;
+    for (int64_t burst = 0; burst < bursts.count; ++burst) {
+        uint8_t* to = dst.ref.address + burst * written.inner.bytes;
+        const uint8_t* from = src.ref.address + burst * read.inner.bytes;
+        if (narrows) {
+            store_reals(dst.type, to, reinterpret_cast<const float*>(from), count);
+        } else {
+            std::memcpy(to, from, read.bytes);
+        }
+        if (!step.inputs_defined())
+            step.core.shadow.flow(to, dst.element_bytes, {{from, src.element_bytes}}, count);
+    }
 }
 
 void copy_to_table(const Call& call, const Operand& dst, const Operand& src, const Bursts& bursts) {

@@ -111,13 +111,14 @@ bool require_valid_part(Step& step, const ImageSource& source, const ImagePart& 
                          : is_mirrored                          ? std::min(part.height, kMaxImageBorder)
                                                                 : kMaxImageBorder;
     const int64_t granule = source.format == ImageFormat::yuv420 ? 2 : 1;
-    return step.require_range("horizSize", part.width, 2, kMaxImageSide) &&
-           (source.has_one_row || step.require_range("vertSize", part.height, 2, kMaxImageSide)) &&
+    return step.require_range("horizSize", part.width, part.min_side, kMaxImageSide) &&
+           (source.has_one_row ||
+            step.require_range("vertSize", part.height, part.min_side, kMaxImageSide)) &&
            step.require_range("horizStartPos", part.first_column, 0, kMaxImageSide) &&
            step.require_multiple("horizStartPos", part.first_column, 2) &&
            step.require_range("vertStartPos", part.first_row, 0, kMaxImageSide) &&
            step.require_multiple("vertStartPos", part.first_row, granule) &&
-           step.require_range("srcHorizSize", part.source_width, 2, kMaxImageSide) &&
+           step.require_range("srcHorizSize", part.source_width, part.min_side, kMaxImageSide) &&
            step.require_multiple("srcHorizSize", part.source_width, granule) &&
            step.require_range("topPadSize", part.top, 0, down) &&
            step.require_range("botPadSize", part.bottom, 0, down) &&

@@ -24,6 +24,7 @@ struct Session {
     bool moves_on = false;
     bool tile_was_fetched = false;
     int64_t iterations_left = 0;
+    SiteId input_set_at = 0;  // since the last product started
 };
 
 // Where both factors are shared, the first vector core's request stands for both.
@@ -48,6 +49,7 @@ void start(const Call& call, Session& session, const MatmulObject& object, int64
     if (object.options.adds_across_cores) unsupported(call, "intraBlockPartSum");
     session.engine.start(call, object, lane);
     session.runs_ahead = session.moves_on = false;
+    session.input_set_at = 0;
 }
 
 // These may change between the tiles of one product.
@@ -57,6 +59,8 @@ void update_settings(Engine& engine, const MatmulObject& object) {
     engine.object.scale = object.scale;
     engine.object.has_scale = object.has_scale;
     engine.object.user_data = object.user_data;
+    engine.object.in_hf32 = object.in_hf32;
+    engine.object.hf32_ties_away = object.hf32_ties_away;
 }
 
 Operand stage_for(const Call& call, Session& session, const Operand& like, int64_t bytes) {
@@ -126,10 +130,19 @@ void matmul_init(MatmulObject& object, const TCubeTiling& tiling) {
     object.starts_over = true;
 }
 
+void matmul_set_whole(const Call& call, MatmulObject& object, const WholeShape& shape) {
+    const auto sizes = [](const WholeShape& each) { return std::array{each.m, each.n, each.ka, each.kb}; };
+    const SiteId earlier = sizes(shape) != sizes(object.whole) ? session_of(object).input_set_at : 0;
+    if (earlier) current_core().fault("reference.shape-after-input", current_core().site_of(call), earlier);
+    object.whole = shape;
+    object.starts_over = true;
+}
+
 void matmul_set_input(const Call& call, MatmulObject& object, MatmulInput which, const Operand& data,
                       int64_t bytes) {
     if (!works_here(call, object)) return;
     const LibraryCall library(call);
+    if (which != MatmulInput::scales) session_of(object).input_set_at = current_core().library_site;
     Operand reachable = in_cube_memory(data);
     if (data.ref.space == Space::UB) {
         if (current_core().kind == CoreKind::cube)
