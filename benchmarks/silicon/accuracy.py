@@ -27,19 +27,16 @@ CLEAR_RATIO = 1.1
 
 @dataclass(frozen=True)
 class Prediction:
+    """`us` is for the state of L2 in which the row was measured."""
+
     row: Row
     us: float
-    warm_l2_us: float | None
+    empty_l2_us: float
     busy_us: dict[str, float]
 
     @property
     def error(self) -> float:
         return self.us / self.row.measured_us - 1
-
-    @property
-    def nearer_error(self) -> float:
-        """With L2 empty or warm, whichever is nearer."""
-        return min(self.error, (self.warm_l2_us or self.us) / self.row.measured_us - 1, key=abs)
 
 
 def predict(row: Row) -> Prediction:
@@ -49,7 +46,7 @@ def predict(row: Row) -> Prediction:
         sys.exit(f"{row.id}: {answer['message']}")
     (launch,) = answer["launches"]
     us = launch["loop_us" if row.is_loop else "predicted_us"]
-    return Prediction(row, us, launch["warm_l2_us"], launch["busy_us"])
+    return Prediction(row, launch["warm_l2_us"] if row.family == STAND_INS else us, us, launch["busy_us"])
 
 
 def spread(errors) -> tuple[int, float, float, float]:
@@ -76,8 +73,8 @@ def summary(kernels, stand_ins) -> list[str]:
     groups = {
         "Kernels: duration": [each.error for each in kernels],
         **{f"Kernels: `{pipe}` busy time": busy_errors(kernels, pipe) for pipe in PIPES},
-        "Small operators: duration": [each.error for each in stand_ins],
-        "Small operators: the nearer of an empty and a warm L2": [each.nearer_error for each in stand_ins],
+        "Small operators: `warm_l2_us`": [each.error for each in stand_ins],
+        "Small operators: `predicted_us`": [x.empty_l2_us / x.row.measured_us - 1 for x in stand_ins],
     }
     lines = ["| | Rows | Median error | Within 20% | Worst |", "|---|---|---|---|---|"]
     lines += [

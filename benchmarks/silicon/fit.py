@@ -9,22 +9,21 @@ step fits to all the other rows. It takes about 2 GB.
 
 import argparse
 import json
-import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from rows import STAND_INS, Row, read_rows
+from rows import STAND_INS, Row, read_rows, write_family
 from traces import timeline_of
 
 from tilewright.chips import load_ascend_chip
-from tilewright.chips.builtin import FAMILY_FOLDER
+from tilewright.timing import warm_l2_us
 
 # What each would be without any row of measurements.csv: from the manual, from the published times of
 # single instructions, or a round guess. The constants that are not listed keep such a value,
-# or come from public_kernels.csv.
+# or come from scalar_fit.py.
 PRIORS = {
     "launch_ns": 500,
     "launch_per_core_ns": 30,
@@ -62,6 +61,8 @@ DAMPING = 0.1
 
 
 def predicted_us(row: Row, timeline) -> float:
+    if row.family == STAND_INS:
+        return warm_l2_us(timeline)
     return timeline.loop_us if row.is_loop else timeline.predicted_us
 
 
@@ -107,15 +108,6 @@ def leave_one_out(rows, equations, logs, traces: Path) -> dict[str, float]:
         constants = constants_of(solve(equations[:index] + equations[index + 1 :], logs))
         predictions[row.id] = round(predicted_us(row, timeline_of(row, constants, traces)), 3)
     return predictions
-
-
-def write_family(constants: dict[str, float]) -> None:
-    file = FAMILY_FOLDER / "910B.toml"
-    text = file.read_text(encoding="utf-8")
-    for name, value in constants.items():
-        setting = f"{name} = {value:.3g}"
-        text = re.sub(rf"(?m)^{name} = \S+ *", lambda old, new=setting: f"{new} ".ljust(len(old[0])), text)
-    file.write_text(text, encoding="utf-8")
 
 
 def main() -> None:

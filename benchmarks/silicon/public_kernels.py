@@ -19,13 +19,18 @@ PAGE = FOLDER.parents[1] / "docs" / "accuracy.md"
 CLASSES = ("scalar", "vector", "memory", "cube", "short")
 # Each side of a range leaves out at most this share of the rows, and is at least this wide.
 TAIL, MIN_WIDTH = 0.05, 0.1
-# Their rows of over 65,535 elements are an error finding, after which the trace has the wrong copies.
-NOT_IN_RANGES = ("MatmulWithLargeKDimension", "MatrixVectorMultiplication")
 
 
 def read_rows() -> list[dict[str, str]]:
     with (FOLDER / "public_kernels.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def write_rows(rows) -> None:
+    with (FOLDER / "public_kernels.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
 
 
 def ratio(row, column="predicted_ms") -> float:
@@ -36,7 +41,7 @@ def ratio(row, column="predicted_ms") -> float:
 def ranges(rows) -> dict[str, tuple[float, float]]:
     """From the rows of the fit, each as predicted without itself."""
     found = {}
-    fitted = [row for row in rows if row["left_out_ms"] and row["operator"] not in NOT_IN_RANGES]
+    fitted = [row for row in rows if row["left_out_ms"]]
     for name in CLASSES:
         ratios = sorted(ratio(row, "left_out_ms") for row in fitted if row["class"] == name)
         rank = max(int(TAIL * (len(ratios) + 1)), 1)
@@ -63,9 +68,7 @@ def tables(rows) -> dict[str, list[str]]:
     inside = 0
     for name, (low, high) in ranges(rows).items():
         own = [row for row in test if row["class"] == name]
-        basis = sum(
-            x["class"] == name and x["operator"] not in NOT_IN_RANGES for x in rows if x["left_out_ms"]
-        )
+        basis = sum(row["class"] == name for row in rows if row["left_out_ms"])
         inside += (held := sum(low <= ratio(row) <= high for row in own))
         by_class += [f"| `{name}` | {low:.2f} to {high:.2f} | {basis} | {figures(own)} | {held} |"]
     by_class += [

@@ -5,15 +5,19 @@ A busy time that is published as a share is that share of the task. Run this fil
 """
 
 import csv
+import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from tilewright.chips.builtin import FAMILY_FOLDER
+
 FOLDER = Path(__file__).parent
 PIPES = ("vec", "mac", "mte1", "mte2", "mte3")
 # The rows of this family are built-in operators with an unpublished tiling. They pin the cost of a launch.
+# They were timed inside training steps, and their loads are faster than HBM, so L2 held their inputs.
 STAND_INS = "small"
 
 _FACTORS = "--input a=float16[{m},{k}] --input b=float16[{n},{k}]"
@@ -87,6 +91,15 @@ def read_rows() -> list[Row]:
             )
             for cells in csv.DictReader(file)
         ]
+
+
+def write_family(constants: dict[str, float]) -> None:
+    file = FAMILY_FOLDER / "910B.toml"
+    text = file.read_text(encoding="utf-8")
+    for name, value in constants.items():
+        setting = f"{name} = {value:.3g}"
+        text = re.sub(rf"(?m)^{name} = \S+ *", lambda old, new=setting: f"{new} ".ljust(len(old[0])), text)
+    file.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -146,6 +146,25 @@ def test_a_launch_costs_more_with_more_cores():
     assert (task_ns(Core(), chip=chip), task_ns(Core(), Core(), Core(), chip=chip)) == approx((840, 920))
 
 
+def test_cores_wait_out_together_the_part_of_the_launch_that_is_not_staggered():
+    chip = round_chip(launch_per_core_ns=100, staggered_launch_share=0.25)
+    timeline = schedule(trace_of(computing(1000), Core(), Core()), chip)
+    assert [core.start_ns for core in timeline.cores] == [25, 50, 75]
+    assert timeline.predicted_us == approx((3 * 75 + 25 + 1000) / 1000)
+
+
+@pytest.mark.parametrize(("in_library", "expected_ns"), [(True, 3000 + 4 * (80 + 200)), (False, 0)])
+def test_only_a_matmul_object_pays_for_its_start_its_copies_and_its_steps(in_library, expected_ns):
+    core = Core("cube")
+    for _ in range(4):
+        core.add("copy", "MTE2", span("L1", 0, 512), span("GM", 0, 512))
+        core.add("mmad", "M", span("L0C", 0, 1024), span("L0A", 0, 512), work=(16, 16, 16))
+    for operand in core.operands:
+        operand["in_library"] = in_library
+    chip = round_chip(matmul_start_ns=3000, matmul_copy_cycles=80, matmul_step_cycles=200)
+    assert schedule(trace_of(core, kind="cube"), chip).busy_us["scalar"] == approx(expected_ns / 1000)
+
+
 def test_sampled_blocks_stand_for_the_others_and_say_so():
     def loading(block):
         core = Core()
