@@ -15,7 +15,8 @@ bool is_variable_set(const volatile void* address, size_t bytes, const char* nam
 void report_narrowing(int64_t value, int64_t result, int bits, Site site);
 // Fills it as a fresh stack is filled. From then on it stays in memory, where a core's loads are watched.
 void paint_object(const volatile void* address, size_t bytes);
-[[gnu::cold]] void report_paint_read(Site site);
+// It changes nothing that users' code can see, so a loop around it may keep its values in registers.
+[[gnu::cold, gnu::const]] bool report_if_paint(uint64_t bits, Site site) noexcept;
 
 template <typename T>
 constexpr void declared_unset(T& variable) {
@@ -40,7 +41,16 @@ template <bool kInMemory, typename T>
 [[gnu::always_inline]] constexpr void paint_unset(T& variable) {
     if (!std::is_trivially_default_constructible_v<T> || std::is_constant_evaluated()) return;
     if (kInMemory) return paint_object(__builtin_addressof(variable), sizeof variable);
-    __builtin_memset((void*)__builtin_addressof(variable), uint8_t(kUnsetWord), sizeof variable);
+    using Element = std::remove_extent_t<T>;
+    if constexpr (std::is_array_v<T> && std::extent_v<T> <= 64 && std::is_arithmetic_v<Element> &&
+                  (sizeof(Element) == 4 || sizeof(Element) == 8)) {
+        // After a memset, g++ would instrument every access to a small array.
+        using Word = std::conditional_t<sizeof(Element) == 4, uint32_t, uint64_t>;
+        for (size_t i = 0; i < std::extent_v<T>; ++i)
+            variable[i] = __builtin_bit_cast(std::remove_cv_t<Element>, static_cast<Word>(kUnsetWord));
+    } else {
+        __builtin_memset((void*)__builtin_addressof(variable), uint8_t(kUnsetWord), sizeof variable);
+    }
 }
 
 // An object that is painted before its constructor runs.
@@ -64,7 +74,7 @@ template <size_t kMinBytes, typename T>
         if (!std::is_constant_evaluated()) {
             uint64_t bits = kUnsetWord;
             __builtin_memcpy(&bits, __builtin_addressof(part), sizeof part);
-            if (bits == kUnsetWord) report_paint_read(site);
+            if (bits == kUnsetWord) asm volatile("" : : "r"(report_if_paint(bits, site)));
         }
     }
     return static_cast<T&&>(part);

@@ -46,7 +46,10 @@ bool is_variable_set(const volatile void* address, size_t bytes, const char* nam
     return false;
 }
 
-void report_paint_read(Site site) { report_probed("undefined.variable", site, {}); }
+bool report_if_paint(uint64_t bits, Site site) noexcept {
+    if (bits == kUnsetWord) report_probed("undefined.variable", site, {});
+    return bits == kUnsetWord;
+}
 
 void report_narrowing(int64_t value, int64_t result, int bits, Site site) {
     report_probed("size.narrowed", site,
