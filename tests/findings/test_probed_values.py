@@ -149,3 +149,26 @@ static ge::graphStatus Plan(gert::TilingContext* context) {
     for length, expected in ((64, []), (8, [("undefined-value", "error", 5)])):
         tensors = {"inputs": {"x": f"int32[{length}]"}, "outputs": {"y": "int32[1]"}}
         assert causes(tw.run_cases(project, **tensors, reference="x[-1:]").results[0]) == expected
+
+
+def test_a_source_of_a_program_that_has_tiling_and_no_kernel_is_watched_too(tmp_path):
+    files = {
+        "main.cpp": """#include "acl/acl.h"
+struct Tiling { unsigned rows, columns; };
+void Fill(uint8_t* y, unsigned count);
+int main(int arguments, char**) {
+    Tiling tiling;
+    tiling.rows = 2;
+    if (arguments == 1) tiling.columns = 4;
+    uint8_t* y = nullptr;
+    aclrtMalloc((void**)&y, 32, ACL_MEM_MALLOC_HUGE_FIRST);
+    Fill(y, tiling.rows * tiling.columns);
+    return aclrtSynchronizeDevice();
+}""",
+        "fill.cpp": """#include "kernel_operator.h"
+__global__ __aicore__ void fill(GM_ADDR y, unsigned count) { ((__gm__ int*)y)[count - 1] = 0; }
+void Fill(uint8_t* y, unsigned count) { fill<<<1, nullptr, nullptr>>>(y, count); }""",
+    }
+    project = write_tree(tmp_path, files)
+    assert causes(tw.run_cases(project).results[0]) == []
+    assert causes(tw.run_cases(project, arguments=["unset"]).results[0]) == [("undefined-value", "error", 10)]

@@ -10,7 +10,7 @@ from tilewright.build.cpp_text import include_line
 from tilewright.build.editor import EditorView, extending
 from tilewright.build.kernels import with_default_tiling
 from tilewright.build.options import BuildOptions, Generated
-from tilewright.build.probed import build_while_reading
+from tilewright.build.probed import build_while_reading, may_have_host_probes
 from tilewright.build.reading import read_host_code
 from tilewright.build.units import Unit, read_unit
 from tilewright.build.user import build_library
@@ -44,12 +44,6 @@ _STANDARD_HEADERS = {
 }
 _ALWAYS_INCLUDED = ("register/op_def_registry.h", "register/tilingdata_base.h")
 _HOST_MACROS = {"TILEWRIGHT_HOST_CODE": 1}
-# Without one of these, host code has nothing to probe, and its functions need not be read.
-_NARROW_TYPE = re.compile(rb"\b(?:u?int(?:8|16)_t|short)\b(?!\s*\*)")
-_NO_INITIALISER = re.compile(
-    rb"[;{}]\s*(?!(?:return|using|else|break|continue|goto)\b)[\w:]+(?:<[^;{}()]*>)?(?<!TilingData)[\s*]+"
-    rb"(?:[^;{}()]*,\s*)?\w+\s*(?:\[[^][;]*]\s*)*[;,]"
-)
 _PREFIXES = ("DTYPE_", "ORIG_DTYPE_", "FORMAT_")
 _DECLARES_TEMPLATE_KEYS = re.compile(rb"\bASCENDC_TPL_ARGS_DECL\b")
 _REGISTERS_TILING = re.compile(rb"\bSetTiling\s*\(|\.\s*Tiling\s*\(")
@@ -69,7 +63,7 @@ def build_host(sources: Sources, options: BuildOptions) -> Path:
     def read(meanwhile: Callable[[], None]) -> list[Reading]:
         return [
             read_host_code(unit, _ALWAYS_INCLUDED, bodies=True, watches_32_bits=wide, meanwhile=meanwhile)
-            for unit in (_host_units(sources, options) if wide or _may_have_probes(sources) else ())
+            for unit in (_host_units(sources, options) if wide or may_have_host_probes(sources) else ())
         ]
 
     build = partial(build_library, units, headers=headers, forced=forced)
@@ -89,7 +83,7 @@ def operator_view(kernel: Sources, prelude: str, host: Sources, options: BuildOp
 def find_host_struct(name: str, sources: Sources, options: BuildOptions) -> Struct | None:
     """A plain struct, as the host's code lays it out."""
     readings = (
-        read_host_code(unit, _ALWAYS_INCLUDED, bodies=_may_have_probes(sources))
+        read_host_code(unit, _ALWAYS_INCLUDED, bodies=may_have_host_probes(sources))
         for unit in _host_units(sources, options)
         if any(b"GetTilingData" in text for text in unit.files.values())
     )
@@ -99,10 +93,6 @@ def find_host_struct(name: str, sources: Sources, options: BuildOptions) -> Stru
 def _host_units(sources: Sources, options: BuildOptions) -> Iterator[Unit]:
     for root in sources.roots:
         yield read_unit(root, options.defining(_HOST_MACROS), *_host_headers(sources))
-
-
-def _may_have_probes(sources: Sources) -> bool:
-    return bool(sources.search(_NARROW_TYPE) or sources.search(_NO_INITIALISER))
 
 
 def _host_headers(sources: Sources) -> tuple[list[Generated], list[str]]:

@@ -1,5 +1,6 @@
 """Building with the probes that a reading asks for. Most code has none, so its build need not wait."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,8 +13,19 @@ from tilewright.core.errors import TilewrightError
 from tilewright.core.jobs import Background
 from tilewright.core.messages import say
 from tilewright.source.model import Reading
+from tilewright.source.sources import Sources
 
 Built = TypeVar("Built")
+# Without one of these, host code has nothing to probe, and its functions need not be read.
+_NARROW_TYPE = re.compile(rb"\b(?:u?int(?:8|16)_t|short)\b(?!\s*\*)")
+_NO_INITIALISER = re.compile(
+    rb"[;{}]\s*(?!(?:return|using|else|break|continue|goto)\b)[\w:]+(?:<[^;{}()]*>)?(?<!TilingData)[\s*]+"
+    rb"(?:[^;{}()]*,\s*)?\w+\s*(?:\[[^][;]*]\s*)*[;,]"
+)
+
+
+def may_have_host_probes(sources: Sources) -> bool:
+    return bool(sources.search(_NARROW_TYPE) or sources.search(_NO_INITIALISER))
 
 
 def build_probed(

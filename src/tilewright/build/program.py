@@ -10,9 +10,9 @@ from tilewright.build.cpp_text import cpp_string, include_line
 from tilewright.build.diagnostics import CompileError
 from tilewright.build.kernels import cube_prelude
 from tilewright.build.options import BuildOptions, Generated
-from tilewright.build.probed import build_probed, build_while_reading
-from tilewright.build.reading import core_kind_names, read_device_code
-from tilewright.build.units import device_macro_tests
+from tilewright.build.probed import build_probed, build_while_reading, may_have_host_probes
+from tilewright.build.reading import core_kind_names, read_device_code, read_host_code
+from tilewright.build.units import device_macro_tests, read_unit
 from tilewright.build.user import build_library, build_program
 from tilewright.chips import AscendChip
 from tilewright.core.faults import Fault
@@ -24,6 +24,7 @@ from tilewright.source.includes import read_with_includes
 from tilewright.source.model import Cores, Entry, Kernel, Parameter, Reading
 from tilewright.source.sources import read_sources
 
+_TILING = re.compile(rb"(?i)tiling")
 _NEEDS_PARAMETERS = re.compile(rb"aclrtlaunch_|ACLRT_LAUNCH_KERNEL|aclrtBinaryGetFunction")
 _INCLUDED_LAUNCH = re.compile(rb"\baclrtlaunch_(\w+)\.h")
 _DEVICE_TYPES = ("half", "bfloat16_t")
@@ -69,12 +70,17 @@ def _build_branch(
     with_kernels = [
         source for source, files in units.items() if any(b"__global__" in x for x in files.values())
     ]
+    on_host = (read_sources([each], options.include_dirs) for each in units if each not in with_kernels)
+    with_tiling = [x.roots[0] for x in on_host if x.search(_TILING) and may_have_host_probes(x)]
 
     def read(meanwhile: Callable[[], None] | None = None) -> list[Reading]:
-        return in_parallel(
-            lambda source: read_device_code(source, options, operator_headers, meanwhile=meanwhile),
-            with_kernels,
-        )
+        def reading_of(source: Path) -> Reading:
+            if source in with_kernels:
+                return read_device_code(source, options, operator_headers, meanwhile=meanwhile)
+            unit = read_unit(source, options, operator_headers, forced=())
+            return read_host_code(unit, (), bodies=True, meanwhile=meanwhile)
+
+        return in_parallel(reading_of, [*with_kernels, *with_tiling])
 
     def build(readings: Mapping[Path, Reading], options: BuildOptions) -> tuple[Path, list[Generated]]:
         sources, headers = _with_launch_functions(project.sources, readings, text)
@@ -83,11 +89,11 @@ def _build_branch(
         return build_program(sources, replace(options, host_lines=host_lines), headers=headers), headers
 
     if _NEEDS_PARAMETERS.search(text) or device_macro_tests(options.chip).search(text):
-        readings = dict(zip(with_kernels, found := read(), strict=True))
+        readings = dict(zip(with_kernels, found := read(), strict=False))
         executable, headers = build_probed(partial(build, readings), found, options)
     else:
         (executable, headers), found = build_while_reading(partial(build, {}), read, options)
-        readings = dict(zip(with_kernels, found, strict=True))
+        readings = dict(zip(with_kernels, found, strict=False))
     kernels = tuple(kernel for each in readings.values() for kernel in each.kernels)
     if options.chip.architecture.is_coupled:
         kernels = tuple(replace(each, cores=Cores(each.cores.kind, "coupled")) for each in kernels)

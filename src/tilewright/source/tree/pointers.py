@@ -40,11 +40,11 @@ class Base:
 
 @dataclass(frozen=True)
 class Access:
-    """`node` is an `element`, the `address` of a struct, or that of a `range` of so many `bytes`."""
+    """`node` is what a `pointer` reaches, the `address` of a struct, or that of a `range` of `bytes`."""
 
     node: Node
     base: Base
-    form: Literal["element", "address", "range"]
+    form: Literal["pointer", "address", "range"]
     bytes: Node | None = None
 
 
@@ -99,7 +99,7 @@ class LocalPointers:
                         is_plain = not _is_odd_member(node)
                         yield (
                             function,
-                            Access(*((node, base, "element") if is_plain else (pointer, base, "address"))),
+                            Access(*((node, base, "pointer") if is_plain else (pointer, base, "address"))),
                         )
                 elif node.kind == Kind.CALL and node.name in _POINTERS_OF and len(node.arguments) == 3:
                     size = node.arguments[-1]

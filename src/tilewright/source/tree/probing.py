@@ -19,7 +19,7 @@ from tilewright.source.tree.variables import can_be_set_after, doubtful_variable
 from tilewright.source.tree.waits import waiting_loops
 
 _FIRST_TOKEN = re.compile(rb"\w+|.")
-_FIXED_TYPE = re.compile(r"(?:const |std::|unsigned |signed )*(?:u?int\d+_t|short|char|int)")
+_FIXED = re.compile(r"(?:const |std::|unsigned |signed )*(?:u?int\d+_t|short|char|int)")
 _BRACKETED = re.compile(rb"\([^()]*\)|\[[^][]*\]")
 _READING = (Kind.IMPLICIT, Kind.PARENTHESES, Kind.COMPOUND_ASSIGNMENT)
 _WITH_OWN_ORDER = {"global", "simt"}
@@ -65,35 +65,31 @@ class Prober:
 
     def _of_sizes(self, narrowed: Sequence[Node]) -> Iterator[Probe]:
         for node in narrowed:
-            if node.kind != Kind.IMPLICIT:
-                is_whole = node.parent and self._around(
-                    "updated", node.parent
-                )  # Not a macro's argument alone.
-                yield from self._around("updated", node) if is_whole else ()
-            elif node.type.kind == TypeKind.TEMPLATE_ARGUMENT or not _FIXED_TYPE.fullmatch(
-                node.type.spelling
-            ):
-                yield from self._around("converted", node)
-            else:
+            is_fixed = node.type.kind != TypeKind.TEMPLATE_ARGUMENT and _FIXED.fullmatch(node.type.spelling)
+            if node.kind == Kind.IMPLICIT and is_fixed:
                 yield from self._around("narrowed", node, NARROW_TYPES[TypeKind(node.type.canonical.kind)])
+            elif node.kind == Kind.IMPLICIT:
+                yield from self._around("converted", node)
+            elif node.parent and self._around("updated", node.parent):  # Not a macro's argument alone.
+                yield from self._around("updated", node)
 
     def _of_variables(self, on_device: Sequence[Function], on_host: Sequence[Function]) -> Iterator[Probe]:
-        bytes_in_doubt = []
+        named = set()
         for doubt in doubtful_variables(self._unit, on_device, on_host):
             variable = doubt.variable
             if not doubt.paint_is_telling:
                 is_on_device = any(doubt.function is each for each in on_device)
-                bytes_in_doubt += [Unset(variable, "plain", in_memory=True)] * is_on_device
+                yield from self._of_unset(Unset(variable, "plain", in_memory=True)) if is_on_device else ()
             elif variable.parent and (declared := self._around("declared", variable.parent, variable.name)):
+                named.add(variable.identity)
                 yield from declared
                 yield from (x for each in doubt.reads for x in self._of_read("read", each, doubt.only_value))
-        yield from (probe for each in bytes_in_doubt for probe in self._of_unset(each))
         # On a core, the instrumentation tells a narrow number that was stored from the paint.
         for functions, min_bytes in ((on_device, "4"), (on_host, "2")):
             unset = (x for each in functions for x in unset_locals(each, is_on_host=functions is on_host))
-            painted = [(each, probes) for each in unset if (probes := self._of_unset(each))]
-            yield from (probe for _, probes in painted for probe in probes)
-            for read in reads_of([each for each, _ in painted], functions):
+            painted = [x for x in unset if x.variable.identity not in named and self._of_unset(x)]
+            yield from (probe for each in painted for probe in self._of_unset(each))
+            for read in reads_of(painted, functions):
                 yield from self._of_read("part", read, min_bytes)
 
     def _of_unset(self, unset: Unset) -> list[Probe]:
@@ -109,10 +105,8 @@ class Prober:
         rest = declarator.text[len(name) :]
         if unset.form == "with_arguments":
             # The type must not depend on the arguments, as in `Pair pair(1, 2)`.
-            is_deduced = b"<" not in whole[0].text and any(
-                x.kind == Kind.TEMPLATE_NAME for x in variable.children
-            )
-            is_direct = rest.lstrip().startswith((b"(", b"{")) and not is_deduced
+            is_template = any(each.kind == Kind.TEMPLATE_NAME for each in variable.children)
+            is_direct = rest.lstrip().startswith((b"(", b"{")) and (b"<" in whole[0].text or not is_template)
             return [replace(declarator, kind="built", column=column + len(name), text=rest)] * is_direct
         # It becomes a reference, which only decltype can tell.
         if re.search(rb"decltype\s*\(\s*%s\s*\)" % name.encode(), source):
@@ -132,19 +126,15 @@ class Prober:
         pointers = LocalPointers(functions, can_probe=lambda value: bool(self._around("given", value)))
         for origin in pointers.origins():
             if held := self._held(origin.base):
-                yield from self._around(
-                    "given", origin.value, f"{origin.variable}, {origin.is_member:d}, {held}"
-                )
+                detail = f"{origin.variable}, {origin.is_member:d}, {held}"
+                yield from self._around("given", origin.value, detail)
         for function, access in pointers.accesses():
             if access.base.position == "walks":
                 yield from self._of_walker(function, access)
-            elif held := self._held(access.base):
-                if not access.bytes:
-                    yield from self._around(
-                        "pointer" if access.form == "element" else "address", access.node, held
-                    )
-                elif size := self._text_of(access.bytes):
-                    yield from self._around("range", access.node, f"{held}, {size}")
+            elif (held := self._held(access.base)) and not access.bytes:
+                yield from self._around(access.form, access.node, held)
+            elif held and access.bytes and (size := self._text_of(access.bytes)):
+                yield from self._around("range", access.node, f"{held}, {size}")
 
     def _held(self, base: Base) -> str:
         text, is_at_start = self._text_of(base.node), base.position != "anywhere"
@@ -158,13 +148,11 @@ class Prober:
         detail = f"{access.base.variable}, {name}"
         if not place:
             first = self._at_start("walker", function.body, detail) if function.body else []
+        elif place.parent and can_be_set_after(place):
+            first = self._around("walker", place.parent, detail)
         else:
-            first = (
-                self._around("walker", place.parent, detail)
-                if place.parent and can_be_set_after(place)
-                else []
-            )
-        kind: ProbeKind = "walking" if access.form == "element" else "walking_address"
+            return []
+        kind: ProbeKind = "walking" if access.form == "pointer" else "walking_address"
         return first and [*first, *self._around(kind, access.node, name)]
 
     def _text_of(self, node: Node) -> str:
