@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from tilewright.build.cpp_text import cpp_string
@@ -155,7 +155,13 @@ def _for_host(text: bytes, host_lines: Sequence[range], chip: AscendChip) -> byt
 
 
 def _uses(construct: re.Pattern[bytes], texts: Sequence[bytes]) -> bool:
-    return any(construct.search(text) and construct.search(code_of(text)) for text in texts)
+    return any(_is_in(construct, text) for text in texts)
+
+
+@lru_cache(maxsize=1024)
+def _is_in(construct: re.Pattern[bytes], text: bytes) -> bool:
+    """Each kernel of a file asks this about the same texts."""
+    return bool(construct.search(text) and construct.search(code_of(text)))
 
 
 @cache

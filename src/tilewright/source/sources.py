@@ -63,9 +63,20 @@ class Sources:
 
     def is_conditional(self, file: Path, line: int) -> bool:
         """Whether the line lies inside an #if."""
-        before = b"\n".join(self.code.get(file, b"").split(b"\n", line)[: line - 1])
-        directives = CONDITIONAL.findall(before)
+        directives = [name for at, name in self._conditionals.get(file, ()) if at < line]
         return directives.count(b"if") > directives.count(b"endif")
+
+    @cached_property
+    def _conditionals(self) -> dict[Path, list[tuple[int, bytes]]]:
+        """The line and the name of each #if and its like."""
+        return {
+            file: [
+                (number, match[1])
+                for number, line in enumerate(code.split(b"\n"), 1)
+                if (match := CONDITIONAL.match(line))
+            ]
+            for file, code in self.code.items()
+        }
 
     def integer(self, text: str) -> int | None:
         """The value of a literal, or of a macro or constant that stands for one. None if there is doubt."""
