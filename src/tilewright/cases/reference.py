@@ -11,8 +11,9 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,17 @@ class ReferenceTimeout(InconclusiveError):
     """The reference ran out of time. That may be due to load, so it says nothing about the inputs."""
 
 
+# A search evaluates one expression thousands of times, mostly on a few elements.
+@lru_cache(maxsize=16)
+def _names_in(text: str) -> frozenset[str]:
+    return frozenset(each.id for each in ast.walk(ast.parse(text)) if isinstance(each, ast.Name))
+
+
+@lru_cache(maxsize=16)
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<string>", "eval")
+
+
 @dataclass(frozen=True)
 class Expression:
     """An expression over the inputs and attributes. They are tensors if it names `torch` or `F`."""
@@ -45,7 +57,7 @@ class Expression:
 
     def call(self, arguments: Mapping[str, object]) -> object:
         with users_code(self):
-            names = {each.id for each in ast.walk(ast.parse(self.text)) if isinstance(each, ast.Name)}
+            names = _names_in(self.text)
             try:
                 if not names & ({"torch", "F"} - arguments.keys()):
                     return self._evaluate(arguments)
@@ -58,7 +70,7 @@ class Expression:
                 ) from None
 
     def _evaluate(self, names: Mapping[str, object]) -> object:
-        return eval(self.text, {"np": np, "numpy": np, **names})
+        return eval(_compiled(self.text), {"np": np, "numpy": np, **names})
 
     def __str__(self) -> str:
         return self.text
