@@ -1,7 +1,8 @@
 """Whether searched values are a fair test: the reference must be sound on them, and a failure clear."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from types import FrameType
 from typing import Any
@@ -83,12 +84,8 @@ class Question:
             elif isinstance(array, np.ndarray) and array.dtype.kind == "f" and not np.isfinite(array).all():
                 found.add("casts")
 
-        earlier = sys.getprofile()
-        sys.setprofile(watch)
-        try:
+        with watching_calls(watch):
             evaluate(self.oracle, self._inputs)
-        finally:
-            sys.setprofile(earlier)
         return found
 
     def _agrees(self, dtypes: Mapping[str, str]) -> bool:
@@ -133,3 +130,16 @@ def _fits(expected: Array, like: Array) -> bool:
     low, high = limits(parse_dtype(like.dtype))
     values = abs(expected) if expected.dtype.kind == "c" else expected
     return not values.size or low <= values.min().item() <= values.max().item() <= high
+
+
+@contextmanager
+def watching_calls(watch: Callable[[FrameType, str, Any], None]) -> Iterator[None]:
+    earlier: Any = sys.getprofile()
+    sys.setprofile(watch)
+    try:
+        yield
+    finally:
+        if earlier is None or callable(earlier):
+            sys.setprofile(earlier)
+        else:  # Before Python 3.12, cProfile's object stands here, and is no function.
+            earlier.enable()
