@@ -16,7 +16,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# As the command does. By default a quarter of the suite's time goes into searching live objects for garbage.
+# As the command does. The collected tests and the cached syntax trees are many objects, and no garbage.
 gc.set_threshold(50_000)
 
 # Their files compile next to nothing. They run last, so that no worker waits long for another at the end.

@@ -168,7 +168,6 @@ WRONG = {
     "integer off by one": (lambda x: x + 1, "x", "int64[5]:2**62..2**62+9"),
     "small step dropped": (lambda x, y: x, "x - 1e-3 * y", "f16[500] f16[500]"),
     "tiny step dropped": (lambda x, y: x, "x - 1e-5 * y / np.sqrt(y * y + 1e-8)", "f32[500] f32[500]"),
-    "long sum drops a tail": (lambda x: (f32(x[:-1576]) ** 2).sum(), "(x * x).sum()", "f16[1001000]"),
     ">= on zeros": (lambda x, y: np.where(x >= 0, y, 0), "np.where(x > 0, y, 0)", "f32[3]:=0,1,-1 f32[3]"),
     ">= on ties": (lambda x, y: f16(x >= y), "1.0 * (x - y > 0)", "f16[2]:=0.3,1 f16[2]:=0.3,0"),
     ">= in a hidden reference": (lambda x: f16(x >= 0.5), "1.0 * (np.asarray(x) > 0.5)", "f16[2]:=0.5,1"),
@@ -224,6 +223,11 @@ def test_right_kernels_pass(name):
 @pytest.mark.parametrize("name", WRONG)
 def test_wrong_kernels_fail(name):
     assert [seed for seed in range(3) if passes(*WRONG[name], seed)] == []
+
+
+def test_a_long_sum_that_drops_a_tail_fails():
+    """One seed serves: among a million terms, the tail's share hardly varies."""
+    assert not passes(lambda x: (f32(x[:-1576]) ** 2).sum(), "(x * x).sum()", "f16[1001000]", 0)
 
 
 @pytest.mark.parametrize(

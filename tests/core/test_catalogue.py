@@ -21,7 +21,8 @@ def name_of(node):
 
 @cache
 def nodes():
-    return [(path.relative_to(PACKAGE), node) for path, tree in sources().items() for node in ast.walk(tree)]
+    trees = {path.relative_to(PACKAGE): tree for path, tree in sources().items()}
+    return [(path, node) for path, tree in trees.items() for node in ast.walk(tree)]
 
 
 @cache
@@ -63,7 +64,12 @@ def calls_in_pages():
     ]
 
 
+@cache
 def calls():
+    return list(each_call())
+
+
+def each_call():
     """Each call that makes a message or hands an id on: its place, its first argument and its keywords."""
     for place, function, text, given in calls_in_pages():
         yield place, f"report.term.{text}" if function == "term" else text, given

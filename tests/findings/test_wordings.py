@@ -87,12 +87,17 @@ def pieces():
 
 
 @cache
-def helpers():
+def pieces_by(field):
     by_name = defaultdict(list)
     for piece in pieces():
-        for name in piece.helpers:
+        for name in getattr(piece, field):
             by_name[name].append(piece)
     return by_name
+
+
+@cache
+def stem_of(path):
+    return str(path.with_suffix(""))
 
 
 @cache
@@ -101,8 +106,8 @@ def with_helpers(piece):
     reached = [piece]
     for caller in reached:
         for name in caller.calls:
-            named = [each for each in helpers()[name] if each is not caller]
-            near = [each for each in named if each.file.with_suffix("") == caller.file.with_suffix("")]
+            named = [each for each in pieces_by("helpers")[name] if each is not caller]
+            near = [each for each in named if stem_of(each.file) == stem_of(caller.file)]
             far = [each for each in named if ".py" not in (each.file.suffix, caller.file.suffix)]
             reached += [each for each in near or far if each not in reached]
     return reached
@@ -114,8 +119,8 @@ def reports(piece):
 
 def reporters_of(kind):
     """A function that only chooses the kind leaves the facts to its callers."""
-    for piece in (each for each in pieces() if kind in each.strings):
-        callers = [each for each in pieces() if each.file == piece.file and each.calls & piece.helpers]
+    for piece in pieces_by("strings")[kind]:
+        callers = [each for each in pieces() if each.calls & piece.helpers and each.file == piece.file]
         yield from filter(reports, [piece] if reports(piece) else callers)
 
 

@@ -131,8 +131,9 @@ def test_an_axis_is_made_up_as_one_zero(cli):
     assert errors(report)[0]["case"] == {"x": "float32[256]", "axis": "int32[1]:=0"}
 
 
-def test_shapes_that_suit_one_dtype_are_held_against_another(cli):
-    report = cli("check", MOODY, mood("FLOAT_OVERRUNS_ROWS"), "--json").json
+def test_shapes_that_suit_one_dtype_are_held_against_another(cli, monkeypatch):
+    monkeypatch.setattr(Sweep, "thorough", Sweep.brief)
+    report = cli("check", MOODY, mood("FLOAT_OVERRUNS_ROWS"), ONE_PART, "--json").json
     assert (errors(report)[0]["code"], lengths(errors(report)[0])) == ("gm-out-of-bounds", [1])
     assert "message" not in report
 
