@@ -35,3 +35,7 @@ def test_lists_of_different_lengths(cli):
     (finding,) = cli(*RUN, "-DFORMATS={ge::FORMAT_ND}").json["findings"]
     assert (finding["code"], finding["severity"]) == ("tiling-mismatch", "error")
     assert finding["line"] == line_marked(HOST, "lists")
+
+
+def test_a_list_beside_format_list_may_be_short(cli):
+    assert cli(*RUN, "-DFREE_FORMAT").json["findings"] == []

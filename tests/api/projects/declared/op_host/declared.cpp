@@ -26,7 +26,11 @@ struct Declared : OpDef {
     explicit Declared(const char* name) : OpDef(name) {
         const std::vector<ge::Format> both{ge::FORMAT_ND, ge::FORMAT_ND};
         Input("x").DataType({ge::DT_UINT32, ge::DT_FLOAT}).Format(both).UnknownShapeFormat(both);
+#ifdef FREE_FORMAT
+        Output("y").DataType({ge::DT_INT32, ge::DT_FLOAT}).FormatList({ge::FORMAT_ND}).UnknownShapeFormat({ge::FORMAT_ND});
+#else
         Output("y").DataType({ge::DT_INT32, ge::DT_FLOAT}).Format(both).UnknownShapeFormat(FORMATS);  // lists
+#endif
         Attr("rows").AttrType(OPTIONAL).Int(4);
         Attr("columns").AttrType(OPTIONAL).Int(8);
         Attr("type").AttrType(OPTIONAL).Int(ge::DT_INT32);
