@@ -194,3 +194,20 @@ def test_reading_a_command_line(tmp_path):
     assert (line.values("-I"), line.last("-o")) == (["x", "y"], "c")
     inputs = [each for each in line.arguments if not each.option]
     assert words_of(inputs) == ["-x", "asc", "a.cpp", "-x", "none", "b.o"]
+
+
+def test_an_object_that_never_spills_has_all_of_ub(tmp_path):
+    (tmp_path / "k.asc").write_text("""
+        #include "acl/acl.h"
+        #include "kernel_operator.h"
+        using namespace AscendC;
+        __global__ __vector__ void k() {
+            Duplicate(LocalTensor<int>(TPosition::VECIN, 255 << 10, 256), 1, 256);
+        }
+        int main() { aclInit(nullptr); aclrtSetDevice(0); k<<<1>>>(); return aclrtSynchronizeDevice(); }
+    """)
+    statuses = [
+        shell(f"bisheng --npu-arch=dav-3510 {flag} k.asc -o k; ./k", tmp_path, chip="Ascend950PR").status
+        for flag in ("--cce-disable-vf-stack-reserved-ubuf", "")
+    ]
+    assert statuses == ["ok", "failed"]

@@ -22,8 +22,9 @@ from tilewright.source.model import Cores, Kernel
 
 # For native/src/acl/launching.cpp.
 _ANNOUNCEMENT = """\
-namespace tilewright {{ bool add_kernel_build(const char*, const char*, bool); }}
-static const bool tilewright_build_added = ::tilewright::add_kernel_build({table}, {library}, {no_sync:d});
+namespace tilewright {{ bool add_kernel_build(const char*, const char*, bool, bool); }}
+static const bool tilewright_build_added =
+    ::tilewright::add_kernel_build({table}, {library}, {no_sync:d}, {no_spills:d});
 """
 
 
@@ -64,7 +65,8 @@ def compile_device_code(
     text += _launch_functions(launched)
     if kernels:
         table, library = cpp_string(kernel_table(kernels, options)), cpp_string(str(cube_library or ""))
-        text += _ANNOUNCEMENT.format(table=table, library=library, no_sync=lacks_auto_sync(line))
+        no_sync, no_spills = lacks_auto_sync(line), line.has("--cce-disable-vf-stack-reserved-ubuf")
+        text += _ANNOUNCEMENT.format(table=table, library=library, no_sync=no_sync, no_spills=no_spills)
     built = build_probed(partial(build, Generated(source.name, text)), [reading], options)
     judge([*(fault for each in kernels for fault in each.faults), *reading.host_faults])
     return DeviceObject(built, tuple(map(launch_header, launched)), (*files, *filter(None, [cube_library])))

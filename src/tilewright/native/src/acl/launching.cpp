@@ -42,11 +42,17 @@ struct KernelBuild {
     std::string table;
     std::string cube_library;
     bool lacks_auto_sync = false;
+    bool never_spills = false;  // so it may use the part of UB that is kept for that
     const void* module = nullptr;
 };
 
 std::optional<KernelKind> chosen_kind;
 uint64_t tiling_key = 0;
+
+void grow_ub(int64_t bytes) {
+    change_setting("ub_bytes=" + std::to_string(settings().ub_bytes + bytes));
+    change_setting("spill_bytes=" + std::to_string(settings().spill_bytes - bytes));
+}
 
 // `add` for `&demo::add<half, 2>`.
 std::string bare_name(std::string written) {
@@ -168,14 +174,17 @@ void launch_from_host(const Call& call, const ErasedKernel& kernel, const Launch
     const bool drops_auto_sync =
         build.lacks_auto_sync && settings().auto_sync && !std::getenv("TILEWRIGHT_AUTO_SYNC_CHOSEN");
     if (drops_auto_sync) change_setting("auto_sync=0");
+    const int64_t freed = build.never_spills ? settings().spill_bytes : 0;
+    if (freed) grow_ub(freed);
     if (!run(launch)) exit_after_fault();
+    if (freed) grow_ub(-freed);
     if (drops_auto_sync) change_setting("auto_sync=1");
     if (config.on_cpu) wait_for_stream(config.stream);
 }
 
 // An object of the compiler driver calls this as it is loaded. Its `table` tells which module it is in.
-bool add_kernel_build(const char* table, const char* cube_library, bool lacks_auto_sync) {
-    kernel_builds().push_back({table, cube_library, lacks_auto_sync, module_holding(table)});
+bool add_kernel_build(const char* table, const char* cube_library, bool lacks_auto_sync, bool never_spills) {
+    kernel_builds().push_back({table, cube_library, lacks_auto_sync, never_spills, module_holding(table)});
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <list>
+#include <map>
 #include <thread>
 
 #include "link/settings.h"
@@ -30,7 +31,7 @@ class CorePool {
 public:
     Core* take(CoreKind kind) {
         const std::lock_guard lock(mutex_);
-        std::vector<Core*>& spare = spare_[static_cast<int>(kind)];
+        std::vector<Core*>& spare = spare_[{kind, settings().ub_bytes}];
         if (spare.empty()) return new Core(kind);
         Core* core = spare.back();
         spare.pop_back();
@@ -38,10 +39,10 @@ public:
     }
     void give_back(Core* core) {
         const std::lock_guard lock(mutex_);
-        spare_[static_cast<int>(core->kind)].push_back(core);
+        spare_[{core->kind, settings().ub_bytes}].push_back(core);
     }
     void forget_sites() {
-        for (const auto& spare : spare_) {
+        for (const auto& [form, spare] : spare_) {
             for (Core* core : spare) {
                 core->sites.forget();
                 core->raw.places.fill({});
@@ -51,7 +52,8 @@ public:
 
 private:
     std::mutex mutex_;
-    std::vector<Core*> spare_[2];
+    // By kind and size of UB, which a build may change.
+    std::map<std::pair<CoreKind, int64_t>, std::vector<Core*>> spare_;
 };
 
 CorePool& pool() {
