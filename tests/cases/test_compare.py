@@ -250,9 +250,11 @@ def test_a_product_in_hf32_is_allowed_that_error_and_no_more():
     case, oracle, inputs = prepared("x @ y", "f32[64,300] f32[300,48]")
     x, y = (((inputs[name].view("u4") + 2048) & ~np.uint32(4095)).view("f4") for name in "xy")
     expected = evaluate(oracle, inputs)
-    assert judge(case, oracle, {"z": x @ y}, expected, faults=[Fault(HF32)])[0].matches
+    assert judge(case, oracle, {"z": x @ y}, expected, faults=[Fault(HF32, facts={"bits": 11})])[0].matches
     assert not judge(case, oracle, {"z": x @ y}, expected)[0].matches
-    assert not judge(case, oracle, {"z": x[:, 1:] @ y[1:]}, expected, faults=[Fault(HF32)])[0].matches
+    assert not judge(
+        case, oracle, {"z": x[:, 1:] @ y[1:]}, expected, faults=[Fault(HF32, facts={"bits": 11})]
+    )[0].matches
 
 
 def by_element(x):

@@ -23,7 +23,6 @@ from tilewright.core.messages import Message
 from tilewright.core.prototype import TensorType
 
 _ESTIMATE_ERROR = 2.0**-8
-_HF32_ERROR = 2.0**-11  # Of a product, whose factors are each rounded to 11 bits of fraction.
 _MAX_STRICT_ELEMENTS = 2**22  # Above this, calling the whole reference again is kept for clear differences.
 
 
@@ -40,10 +39,10 @@ def judge(
 
     `faults` tell whether the kernel ran Rsqrt or Reciprocal, or multiplied in HF32.
     """
-    kinds = {fault.kind for fault in faults}
-    review = _Review(
-        case, oracle, _ESTIMATE_ERROR * (ESTIMATE in kinds), _HF32_ERROR * (HF32 in kinds), partial
-    )
+    facts = {fault.kind: fault.facts for fault in faults}
+    # Each of a product's two factors is off by up to half of its last bit.
+    product_error = 2.0 ** -facts[HF32]["bits"] if HF32 in facts else 0.0
+    review = _Review(case, oracle, _ESTIMATE_ERROR * (ESTIMATE in facts), product_error, partial)
     return [review.verdict(name, actual[name], wanted) for name, wanted in expected.items()]
 
 

@@ -131,3 +131,7 @@ __global__ __mix__(1, 2) void signal_cube(int first_id, int second_id, int waits
         if ASC_IS_AIC asc_sync_intra_wait(PIPE_S, 3 + 16 * i);
     }
 }
+
+#ifdef __CCE__
+__global__ __vector__ void leave_set() { asc_sync_notify(PIPE_V, PIPE_MTE2, EVENT_ID0); }
+#endif

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from support.kernels import Kernels, unwritten
 
+from tilewright.findings.kinds import kinds
+
 RNG = np.random.default_rng(8)
 
 
@@ -19,14 +21,14 @@ def launch():
 def filtered(launch, waits=1, at=1):
     x = np.int16([7, *np.random.default_rng(3).integers(-99, 99, 511)])
     y, counts = np.zeros((2, 32), np.int16), np.zeros(2, np.uint32)
-    kinds = launch("filter", x, y, counts, waits, at, auto_sync=False)
+    found = launch("filter", x, y, counts, waits, at, auto_sync=False)
     read = x.reshape(2, 256)[:, :128]
-    return kinds, read[read > 0], y, counts
+    return found, read[read > 0], y, counts
 
 
 def test_a_vector_function_reads_back_how_much_it_has_kept(launch):
-    kinds, kept, y, counts = filtered(launch)
-    assert not kinds
+    found, kept, y, counts = filtered(launch)
+    assert not found
     np.testing.assert_array_equal(y[:, :16].ravel(), kept[:32])
     assert counts.tolist() == [2 * len(kept), len(kept) + 7]
 
@@ -71,3 +73,16 @@ def test_only_the_second_vector_core_may_add_16_to_its_flag(launch):
     assert not launch("signal_cube", 3, 3, 2)
     assert not launch("signal_cube", 3, 19, 2)
     assert "deadlock.cross-core" in launch("signal_cube", 19, 3, 2)
+
+
+def test_a_flag_that_is_left_set_is_only_a_warning(launch):
+    found = launch("leave_set") | launch("signal_cube", 3, 3, 1)
+    assert found == {"flag.left-set", "flag.pair-left-set"}
+    assert {kinds()[each].severity for each in found} == {"warning"}
+
+
+def test_hf32_keeps_ten_bits_of_fraction(launch):
+    a, b, c = np.zeros((16, 8), np.float32), np.ones((16, 8), np.float32), np.zeros((16, 16), np.float32)
+    a[:4, 0] = 1 + np.array([1, 1.5, 2, 3]) / 2048
+    assert launch("product", a, b, c, 1) == {"cube.hf32"}
+    assert ((c[:4, 0] - 1) * 2048).tolist() == [0, 2, 2, 4]

@@ -329,3 +329,11 @@ def test_the_matmul_object_applies_mx_scales(launch, is_fp4, m, k, n, transposes
     assert launch("with_scales", *codes, *pairs, c, int(is_fp4), shape) <= {"reference.rule"}
     a, b = (x.astype(np.float64) * 2.0 ** s.repeat(32, 1) for x, s in zip(matrices, powers, strict=True))
     assert (c == a @ b.T).all()
+
+
+@pytest.mark.parametrize(("away", "expected"), [(False, 1), (True, 1 + 2**-10)])
+def test_hf32_rounds_a_tie_as_it_is_told(launch, away, expected):
+    a, c = np.full((16, 16), 1 + 2**-11, np.float32), np.zeros((16, 16), np.float32)
+    assert (
+        launch("in_hf32", a, np.eye(16, dtype=np.float32), c, away) <= {"cube.hf32"} and (c == expected).all()
+    )

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "dispatch/begin_call.h"
+#include "link/settings.h"
 #include "machine/events.h"
 #include "machine/launch_state.h"
 #include "tilewright/sync.h"
@@ -89,12 +90,19 @@ int8_t Events::lowest_free(Pipe from, Pipe to) const {
 
 void Events::finish(Core& core) const {
     if (core.status != Core::Status::finished) return;
+    const bool may_stay = settings().flags_may_stay_set;
+    bool is_paired = true;
     for (const Open& flag : open_) {
-        report(core, flag.is_set ? "flag.never-waited" : "deadlock.flag", flag.site, flag);
+        report(core,
+               !flag.is_set ? "deadlock.flag"
+               : may_stay   ? "flag.left-set"
+                            : "flag.never-waited",
+               flag.site, flag);
         if (!flag.is_set) core.launch->note_stopped();
+        is_paired &= flag.is_set && may_stay;
     }
     // Where sets and waits do not pair up, that is the cause, and has been reported.
-    JsonObject* facts = ran_ahead_at_ && open_.empty() ? core.fault("unsupported", ran_ahead_at_) : nullptr;
+    JsonObject* facts = ran_ahead_at_ && is_paired ? core.fault("unsupported", ran_ahead_at_) : nullptr;
     if (facts) facts->with("what", "work that waits for a flag which is set later in the program");
 }
 

@@ -35,6 +35,8 @@ constexpr std::pair<std::string_view, int64_t Settings::*> kNumbers[] = {
     {"vector_register_bytes", &Settings::vector_register_bytes},
     {"spill_bytes", &Settings::spill_bytes},
     {"l0c_copies_may_not_fit", &Settings::l0c_copies_may_not_fit},
+    {"flags_may_stay_set", &Settings::flags_may_stay_set},
+    {"hf32_fraction_bits", &Settings::hf32_fraction_bits},
     {"left_factor_in_nz", &Settings::left_factor_in_nz},
     {"auto_sync", &Settings::auto_sync},
     {"timing_only", &Settings::timing_only},

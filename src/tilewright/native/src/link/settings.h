@@ -42,6 +42,8 @@ struct Settings {
     int64_t vector_register_bytes = 0;
     int64_t spill_bytes = 0;
     int64_t l0c_copies_may_not_fit = 0;
+    int64_t flags_may_stay_set = 0;
+    int64_t hf32_fraction_bits = 0;
     int64_t left_factor_in_nz = 0;
 
     int64_t auto_sync = 1;

@@ -3,6 +3,7 @@
 
 #include "instructions/cube/multiplier.h"
 #include "instructions/vector/formats.h"
+#include "link/settings.h"
 
 namespace tilewright {
 namespace {
@@ -107,7 +108,8 @@ void multiply(const Call& call, const Operand& c, const Operand& a, const Operan
         !(step.require_route(Space::L1, Space::bias_table) &&
           step.require_space(table, "bias", Space::bias_table) && step.require_type(table.type, {c.type})))
         return;
-    if (in_hf32) step.fault("cube.hf32");
+    if (JsonObject* facts = in_hf32 ? step.fault("cube.hf32") : nullptr)
+        facts->with("bits", settings().hf32_fraction_bits);
     if (a.type == Type::f32 && core.left_modes.hf32)
         step.fault("register.hf32-inherited", core.left_modes.hf32);
     if (bias && product.addend == Addend::zero) step.fault("cube.bias-ignored");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instructions/cube/factor.h"
+#include "link/settings.h"
 #include "machine/launch_state.h"
 
 namespace tilewright {
@@ -14,15 +15,15 @@ struct Hf32Register {
         if (enabled) core.left_modes.hf32 = core.launch->site;
     }
 
-    // HF32 is taken to keep 11 of a float's 23 bits of fraction: see docs/numerics.md.
     void round(float* values, int64_t count) const {
-        constexpr uint32_t kDropped = (1u << 12) - 1;
+        const int shift = 23 - settings().hf32_fraction_bits;
+        const uint32_t dropped = (1u << shift) - 1;
         for (int64_t i = 0; i < count; ++i) {
             const auto bits = __builtin_bit_cast(uint32_t, values[i]);
             const uint32_t up =
-                kDropped / 2 + (ties == Ties::to_even ? bits >> 12 & 1 : ties == Ties::away_from_zero);
+                dropped / 2 + (ties == Ties::to_even ? bits >> shift & 1 : ties == Ties::away_from_zero);
             values[i] =
-                values[i] != values[i] ? values[i] : __builtin_bit_cast(float, (bits + up) & ~kDropped);
+                values[i] != values[i] ? values[i] : __builtin_bit_cast(float, (bits + up) & ~dropped);
         }
     }
 };
