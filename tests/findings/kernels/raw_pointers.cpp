@@ -206,3 +206,11 @@ __global__ __aicore__ void pointer_is_outside_when_it_is_passed(GM_ADDR x, GM_AD
     set(both.first + 248 + 8 * faulty, 8);
     set(both.second, 8);
 }
+
+// D11
+__global__ __aicore__ void pointer_is_shifted_for_its_first_index(GM_ADDR x, GM_ADDR y, bool faulty) {
+    Rig r(x, y);
+    Neighbours both(r);
+    auto* table = both.second - 100;
+    for (int i = 100 - faulty; i < 356; ++i) table[i] = 0;  // error[local-out-of-bounds]
+}
