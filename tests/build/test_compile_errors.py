@@ -78,6 +78,15 @@ def test_a_documented_member_that_is_missing_is_unsupported(cli, tmp_path):
     assert set(re.findall(r"\w+::\w+", ended.json["message"])) == set(uses)
 
 
+def test_forms_that_only_another_chip_has_are_unsupported(cli, tmp_path):
+    code = """using namespace AscendC;
+    AscendQuant<int8_t, half>(LocalTensor<int8_t>(), LocalTensor<half>(), 1.0f, 0.0f);
+    fp8_e8m0_t scale;"""
+    ended = cli("run", write_tree(tmp_path, {"k.cpp": MEMBERS % code}), "--build-only", "--json")
+    assert ended.json["status"] == "unsupported"
+    assert all(name in ended.json["message"] for name in ("AscendQuant", "fp8_e8m0_t"))
+
+
 @pytest.mark.parametrize(("second", "status"), [("__ubuf__", "unsupported"), ("__gm__", "error")])
 def test_overloads_by_address_space_are_not_the_users_slip(cli, tmp_path, second, status):
     lines = [f"__aicore__ void f({space} int*) {{}}" for space in ("__gm__", second)]

@@ -89,6 +89,6 @@ def _vendor_names() -> frozenset[str]:
 
 @cache
 def _provided_names(extension: str) -> frozenset[str]:
-    return frozenset(
-        name for _, line in preprocessed_lines((), extension) for name in re.findall(r"\w+", line)
-    )
+    """The table of dtypes also names those that only other chips have."""
+    lines = (line for header, line in preprocessed_lines((), extension) if header != "tilewright/dtypes.h")
+    return frozenset(name for line in lines for name in re.findall(r"\w+", line))

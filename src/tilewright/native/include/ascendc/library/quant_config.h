@@ -1,7 +1,9 @@
-// A header of its own, so that an architecture can give this struct more fields.
+// A header of its own, so that an architecture can give this struct more fields, and provide the form below.
 #pragma once
 
-#include <cstdint>
+#include <concepts>
+
+#include "ascendc/tensor.h"
 
 namespace AscendC {
 
@@ -11,5 +13,11 @@ struct AscendQuantConfig {
     uint32_t scaleCount = 0;
     uint32_t workLocalSize = 0;
 };
+
+template <std::same_as<int8_t> T, typename Source, bool isReuseSource = false>
+void AscendQuant(const LocalTensor<std::type_identity_t<T>>&, const LocalTensor<Source>&, const auto&...) {
+    static_assert(!sizeof(T),
+                  "unsupported: AscendQuant with the result's type named, which only Ascend 950 has");
+}
 
 }  // namespace AscendC
