@@ -118,6 +118,14 @@ __global__ __cube__ void hf32_between_tiles(GM_ADDR x, GM_ADDR y) {
     for (; object.Iterate(); object.SetHF32(true)) object.GetTensorC(Global<float>(y));
 }
 
+__global__ __vector__ void bytes_from_nz(GM_ADDR x, bool broken) {
+    LocalTensor<int16_t> wide(TPosition::VECOUT, 0, 256);
+    Duplicate<int16_t>(wide, 0, 256);
+    PipeBarrier<PIPE_ALL>();
+    const Nz2NdParamsFull shape(1, 16, 16, 1, 16, 32, 1);
+    broken ? DataCopy(Global<int8_t>(x), wide.ReinterpretCast<int8_t>(), shape) : DataCopy(Global<int16_t>(x), wide, shape);
+}
+
 constexpr MatmulConfig kLean = [] {
     MatmulConfig config = GetBasicConfig(32, 32, 32);
     config.enableSetBias = config.enableSetTail = config.enableSetOrgShape = config.enableEnd = false;

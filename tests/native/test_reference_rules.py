@@ -213,6 +213,7 @@ def kinds_of(kernels, name, *arguments, **options):
         ("slice_beyond_its_row", RULE),
         ("part_of_a_fractal_of_windows", RULE),
         ("boundary_too_near", "parameter.rule"),
+        ("bytes_from_nz", TYPE),
     ],
 )
 def test_rules_that_need_a_whole_kernel(kernels, name, kind):

@@ -4,8 +4,8 @@
 
 #include "instructions/copy_step.h"
 #include "instructions/cube_service.h"
+#include "instructions/rules.h"
 #include "tilewright/copy.h"
-#include "tilewright/rules.h"
 
 namespace tilewright {
 namespace {
@@ -111,6 +111,7 @@ void copy_nd_to_nz(const Call& call, const Operand& dst, const Operand& src, con
 void copy_nz_to_nd(const Call& call, const Operand& dst, const Operand& src, const NzToNd& shape) {
     CopyStep step(call, "copy_nz2nd", dst, src);
     if (!step.runs_here()) return;
+    recommend_type(step, "src", src.type, "copy_nz2nd.documented");
     const bool valid = step.require_range("ndNum", shape.matrices, 0, 4095) &&
                        step.require_range("nValue", shape.rows, 1, 8192) &&
                        step.require_range("dValue", shape.columns, 1, 8192) &&
