@@ -46,7 +46,7 @@ __global__ __vector__ void load(GM_ADDR x, GM_ADDR y, int form, Numbers p) {
     if (form == 3) DataCopy(ub, Global<int16_t>(x), DataCopyParams(p[0], p[1], p[2], p[3]));
     ResetLoopModePara(DataCopyMVType::OUT_TO_UB);
     NdDmaParams<int16_t, 3> axes{{}, -1};
-    for (int i = 0; i < 3; ++i) {
+    for (int i = 0; form >= 4 && i < 3; ++i) {
         axes.loopInfo.loopSize[i] = p[i];
         axes.loopInfo.loopSrcStride[i] = p[3 + i];
         axes.loopInfo.loopDstStride[i] = p[6 + i];
