@@ -9,7 +9,15 @@ from collections import ChainMap, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
-from tilewright.source.tree.code import Function, emitted, emitted_children, is_change, is_ours, unwrapped
+from tilewright.source.tree.code import (
+    Function,
+    emitted,
+    emitted_children,
+    is_change,
+    is_element,
+    is_ours,
+    unwrapped,
+)
 from tilewright.source.tree.libclang import CASTS, Kind, Node, TypeKind
 from tilewright.source.tree.loops import LOOPS, Loop, place_of
 
@@ -152,7 +160,7 @@ class Blocks:
         parts = emitted_children(node)
         if is_change(node):
             return self._write(node, parts)
-        if node.kind in (Kind.CALL, Kind.SUBSCRIPT) or (node.kind == Kind.UNARY and node.operator == "*"):
+        if node.kind == Kind.CALL or is_element(node):
             return self._access(node)
         values = [self._value(each) for each in parts]
         if node.kind == Kind.BINARY and node.operator != ",":

@@ -53,6 +53,10 @@ def is_change(node: Node) -> bool:
     return bool(node.kind == Kind.COMPOUND_ASSIGNMENT)
 
 
+def is_element(node: Node) -> bool:
+    return bool(node.kind == Kind.SUBSCRIPT or (node.kind == Kind.UNARY and node.operator == "*"))
+
+
 def names_of(variable: Node, nodes: Iterable[Node]) -> list[Node]:
     named = (each for each in nodes if each.kind == Kind.NAME)
     return [each for each in named if each.referenced and each.referenced.identity == variable.identity]

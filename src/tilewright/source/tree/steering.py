@@ -8,7 +8,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from tilewright.source.tree.blocks import READS, has_address_space, is_float, is_selection
-from tilewright.source.tree.code import Function, Functions, emitted, emitted_children, is_change, is_ours
+from tilewright.source.tree.code import (
+    Function,
+    Functions,
+    emitted,
+    emitted_children,
+    is_change,
+    is_element,
+    is_ours,
+)
 from tilewright.source.tree.libclang import Kind, Node, TypeKind
 from tilewright.source.tree.loops import LOOPS, Loop
 
@@ -37,7 +45,7 @@ def steering_reads(functions: Sequence[Function], known: Functions) -> list[Node
 def is_read(node: Node) -> bool:
     if node.kind == Kind.CALL:
         return bool((callee := node.referenced) and callee.name in READS and is_ours(callee))
-    return _is_element(node) and has_address_space(node.children[0])
+    return is_element(node) and has_address_space(node.children[0])
 
 
 class _Flows:
@@ -73,7 +81,7 @@ class _Flows:
             self._add_branch(node, parts)
         elif node.kind == Kind.CALL and (callee := node.referenced):
             self._add_call(node, callee)
-        elif _is_element(node) and has_address_space(parts[0]):
+        elif is_element(node) and has_address_space(parts[0]):
             # Not the pointer itself, which stands for what it points to.
             sums = (each for each in emitted(parts[:1]) if each.kind == Kind.BINARY)
             self._assign([_STEERING], [*parts[1:], *(each.children[1] for each in sums)])
@@ -128,10 +136,6 @@ def _owners(node: Node) -> Iterator[Node]:
     if parts := emitted_children(node):
         is_cast = node.kind != Kind.BINARY and node.kind >= Kind.C_CAST
         yield from _owners(parts[-1 if is_cast else 0])
-
-
-def _is_element(node: Node) -> bool:
-    return bool(node.kind == Kind.SUBSCRIPT or (node.kind == Kind.UNARY and node.operator == "*"))
 
 
 def _is_shared(node: Node) -> bool:

@@ -3,7 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tilewright.source.tree.code import Function, Functions, ancestors, emitted, is_change, is_ours, unwrapped
+from tilewright.source.tree.code import (
+    Function,
+    Functions,
+    ancestors,
+    emitted,
+    is_change,
+    is_element,
+    is_ours,
+    unwrapped,
+)
 from tilewright.source.tree.libclang import Kind, Node
 from tilewright.source.tree.working_waits import polls_in, writes_gm
 
@@ -60,11 +69,7 @@ def _may_read(node: Node, known: Functions | None) -> bool:
     """With `known`, any call of the user's own may."""
     if node.kind == Kind.CALL and (callee := node.referenced):
         return bool(_READING.fullmatch(callee.name) or (known and known.of(callee)))
-    return _is_element(node)
-
-
-def _is_element(node: Node) -> bool:
-    return bool(node.kind == Kind.SUBSCRIPT or (node.kind == Kind.UNARY and node.operator == "*"))
+    return is_element(node)
 
 
 def _counters(nodes: Sequence[Node]) -> set[int | None]:
@@ -72,7 +77,7 @@ def _counters(nodes: Sequence[Node]) -> set[int | None]:
     stepped = {_target_of(x) for x in nodes if x.kind == Kind.UNARY and is_change(x)}
     for node in nodes:
         if node.kind in (Kind.NAME, Kind.MEMBER) and node.referenced and node.referenced.identity in stepped:
-            users = (x for x in ancestors(node) if x.kind in _PASSING_ON or _is_element(x) or is_change(x))
+            users = (x for x in ancestors(node) if x.kind in _PASSING_ON or is_element(x) or is_change(x))
             if node.kind == Kind.MEMBER or any(_target_of(x) != node.referenced.identity for x in users):
                 stepped.discard(node.referenced.identity)
     return stepped - {None}
