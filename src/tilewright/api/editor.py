@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypedDict, cast
 
 from tilewright.api.keywords import PATH, require_known, required
 from tilewright.api.options import ProjectKeywords, options_from
-from tilewright.build.editor import FOLDER_NAME, EditorView, common_flags, user_flags, view_flags
+from tilewright.build.editor import FOLDER_NAME, EditorView, common_flags, view_flags
 from tilewright.chips import ChipLike
 from tilewright.core.errors import InputError, TilewrightError
 from tilewright.core.files import save_text
@@ -52,7 +52,7 @@ def editor_flags(
     """
     options = _options(chip, keywords)
     if path is None and options.op is None:
-        return [*common_flags(options.ascend_chip), *user_flags(options.include_dirs, options.defines)]
+        return common_flags(options.ascend_chip, options.include_dirs, options.defines)
     top = plain_path(Path(required("editor_flags", "." if path is None else path, PATH, "path")))
     extension = torch_view(top, options)
     if extension and not any(isinstance(each, OperatorProject) for each in find_projects(top)):

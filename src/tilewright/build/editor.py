@@ -36,16 +36,14 @@ def extending(header: str, before: str = "", after: str = "") -> Generated:
     return Generated(header, f"#pragma once\n{before}#include_next <{header}>\n{after}")
 
 
-def common_flags(chip: AscendChip) -> list[str]:
-    defines = (f"-D{name}={text}" for name, text in chip_macros(chip).items())
-    folders = [*include_flags(chip.architecture.extension), f"-I{forwarding_folder()}"]
-    return ["-xc++", "-std=c++20", "-Wno-unknown-warning-option", *LENIENT_CLANG_FLAGS, *folders, *defines]
-
-
-def user_flags(folders: Sequence[Path], defines: Mapping[str, str]) -> list[str]:
+def common_flags(chip: AscendChip, include_dirs: Sequence[Path], defines: Mapping[str, str]) -> list[str]:
+    """The user's folders and macros win over ours."""
     return [
-        *(f"-I{each.absolute()}" for each in folders),
-        *(f"-D{name}={text}" for name, text in defines.items()),
+        *("-xc++", "-std=c++20", "-Wno-unknown-warning-option", *LENIENT_CLANG_FLAGS),
+        *(f"-I{each.absolute()}" for each in include_dirs),
+        *include_flags(chip.architecture.extension),
+        f"-I{forwarding_folder()}",
+        *(f"-D{name}={text}" for name, text in {**chip_macros(chip), **defines}.items()),
     ]
 
 
@@ -61,8 +59,7 @@ def view_flags(view: EditorView) -> list[str]:
     launches = any(LAUNCH_OPENING.search(code_of(text)) for unit in units for text in unit.files.values())
     forced = ["tilewright/editor_launches.h"] * launches + [name for unit in units for name in unit.forced]
     flags = [
-        *user_flags((*options.include_dirs, folder), options.defines),
-        *common_flags(options.chip),
+        *common_flags(options.chip, (*options.include_dirs, folder), options.defines),
         *(_LAUNCH_FLAGS if launches else ()),
         *(f"-isystem{each}" for each in options.system_dirs),
         *(f"--include={name}" for name in forced),
