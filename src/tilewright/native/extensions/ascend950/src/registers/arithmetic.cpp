@@ -190,7 +190,8 @@ void compute(const Call& call, Op op, Type type, Register& dst, const Source& fi
     } else if (is_on_chip && (type == Type::c32 || type == Type::c64)) {
         compute_complex(op, type, result, inputs);
     } else {
-        if (is_on_chip) unsupported(call, (std::string(call.name) + " on " + name_of(type)).c_str());
+        if (auto* facts = is_on_chip ? step.core.fault("unsupported.type", step.site) : nullptr)
+            facts->with("type", name_of(type));
         step.core.stop();
     }
     if (row.kind != Kind::bitwise) {

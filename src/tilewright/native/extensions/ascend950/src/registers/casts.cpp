@@ -107,8 +107,9 @@ void convert(const Call& call, Type to, Register& dst, Type from, const Register
         step.core.stop();
     if (rounding == Rounding::hybrid) unsupported(call, "CAST_HYBRID");
     for (const Type type : {from, to}) {
-        if (!is_real(type) && !is_integer(type) && !is_small_float(type))
-            unsupported(call, (std::string("a cast of registers with ") + name_of(type)).c_str());
+        if (is_real(type) || is_integer(type) || is_small_float(type)) continue;
+        if (auto* facts = step.core.fault("unsupported.type", step.site)) facts->with("type", name_of(type));
+        step.core.stop();
     }
     const int per_lane = bits_of(from) == 4 || bits_of(to) == 4 ? 2 : 1;
     const int lane_bytes = std::max(width_of(from), width_of(to)) * per_lane,

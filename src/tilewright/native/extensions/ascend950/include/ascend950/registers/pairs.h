@@ -134,17 +134,17 @@ void by_halves(const Call& call, Result& dst, auto body, const auto&... argument
                          {reg::half_of(call, index, half), sizeof(T)}, reg::half_of(call, mask, half));    \
     }
 
-#define TILEWRIGHT_NO_PAIRS(Name)                                                           \
-    template <typename T = void, auto... modes, typename... Arguments>                      \
-        requires(TILEWRIGHT_TWO<std::remove_cvref_t<Arguments>> || ...)                     \
-    void Name(Arguments&&...) {                                                             \
-        static_assert(!sizeof...(Arguments), "unsupported: " #Name " with RegTraitNumTwo"); \
+#define TILEWRIGHT_NO_PAIRS(Name)                                                       \
+    template <typename T = void, auto... modes, typename... Arguments>                  \
+        requires(TILEWRIGHT_TWO<std::remove_cvref_t<Arguments>> || ...)                 \
+    void Name(Arguments&&...) {                                                         \
+        static_assert(!sizeof...(Arguments), "unsupported: " #Name "<RegTraitNumTwo>"); \
     }
 #define TILEWRIGHT_PAIR_REDUCE(Name, reduction, ...)                                                       \
     template <__VA_ARGS__, TILEWRIGHT_ZEROING, TILEWRIGHT_TWO P>                                           \
     void Name(P& dst, const P& src, const MaskReg& mask, TILEWRIGHT_SITE) {                                \
         TILEWRIGHT_REGISTER_CALL(#Name);                                                                   \
-        if (reduction != ReduceType::SUM) tilewright::unsupported(call, #Name " with RegTraitNumTwo");     \
+        if (reduction != ReduceType::SUM) tilewright::unsupported(call, #Name "<RegTraitNumTwo>");         \
         reg::Halves<typename P::ActualT> sums;                                                             \
         for (int half = 0; half < 2; ++half)                                                               \
             ReduceSum(sums.at[half], reg::half_of(call, src, half), reg::half_of(call, mask, half), site); \

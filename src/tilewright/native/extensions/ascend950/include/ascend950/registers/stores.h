@@ -80,7 +80,7 @@ enum class StoreDist {
     }                                                                                                        \
     template <typename T = DefaultType, PostLiteral = PostLiteral::POST_MODE_UPDATE, TILEWRIGHT_DATA U>      \
     TILEWRIGHT_UNWATCHED void Name(T*, const U&, UnalignReg&, AddrReg, TILEWRIGHT_SITE) {                    \
-        tilewright::unsupported({#Name, site}, #Name " with an AddrReg");                                    \
+        tilewright::unsupported({#Name, site}, #Name "(AddrReg)");                                           \
     }                                                                                                        \
     template <typename T>                                                                                    \
     TILEWRIGHT_UNWATCHED void Name(T*& dst, const MaskReg& src, UnalignReg& ureg, TILEWRIGHT_SITE) {         \
