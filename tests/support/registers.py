@@ -24,6 +24,12 @@ template <typename T, typename U> void put(const LocalTensor<T>& tensor, const R
     StoreAlign((U*)at(tensor), lanes, all());
 }
 void put(const LocalTensor<uint8_t>& tensor, const MaskReg& mask) { StoreAlign(at(tensor), mask); }
+__simd_vf__ void fill_register(RegTensor<int32_t>& r, int n) { Duplicate(r, n); }
+__simd_vf__ void copy_register(float* to, float* from, int which) {
+    RegTensor<float> a[2];
+    LoadAlign(a[which], from);
+    StoreAlign(to, a[which], all());
+}
 """
 LINES = UbLines(_PREAMBLE, chip="Ascend950PR")
 RNG = np.random.default_rng(950)

@@ -166,9 +166,7 @@ def test_sound_code_needs_no_barrier(run):
 
 
 TWO_FUNCTIONS = LINES.add(
-    """struct Own { static __simd_vf__ void copy(float* to, float* from, int which) {
-        RegTensor<float> a[2]; LoadAlign(a[which], from); StoreAlign(to, a[which], all()); } };
-    Own::copy(at(t), at(x), 0); asc_vf_call<Own::copy>(at(z), at(t), 1);""",
+    "copy_register(at(t), at(x), 0); asc_vf_call<copy_register>(at(z), at(t), 1);",
     x=drawn("float"),
     t=blank(64, "float"),
     z=blank(64, "float"),

@@ -126,6 +126,7 @@ SCALARS = {
 }
 SCALARS |= {f"asc_float2int32_{mode}(-2.5f)": ROUNDINGS[mode](-2.5) for mode in ("rn", "rna", "rd", "ru")}
 results = [(f"Duplicate(r, {code})", np.full(64, value, "int32")) for code, value in SCALARS.items()]
-results += spelled("asc_vf_call<Own::fill> AscendC::VF_CALL<Own::fill>", "r, 5", np.full(64, 5, "int32"))
-OWN = "struct Own { static __simd_vf__ void fill(RegTensor<int32_t>& r, int n) { Duplicate(r, n); } };"
-ROWS.append(row(results, f"{OWN} RegTensor<int32_t> r;"))
+results += spelled(
+    "asc_vf_call<fill_register> AscendC::VF_CALL<fill_register>", "r, 5", np.full(64, 5, "int32")
+)
+ROWS.append(row(results, "RegTensor<int32_t> r;"))

@@ -66,7 +66,7 @@ void MarkStamp(uint16_t) {}
 
 template <int8_t startBit, int8_t endBit>
     requires(startBit == endBit && startBit != 48)
-int64_t GetCtrlSpr() {
+int64_t GetCtrlSpr([[maybe_unused]] TILEWRIGHT_SITE) {
     using namespace tilewright;
     return startBit == 59 ? !saturation(Saturation::casts) : core_registers().control >> startBit & 1;
 }
