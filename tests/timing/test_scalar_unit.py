@@ -140,6 +140,22 @@ extern "C" __global__ __aicore__ void work(GM_ADDR x, int64_t n, int step, int w
 """
 DOT, STRIDED, SCAN, BATCHED_SCAN, NESTED, UNEVEN, PREFETCHED, WAITING, FORMS = range(9)
 ODOMETER, GROUPED, TALLIED, WINDOW, TEMPLATE, UNSYNCED, FUNCTION = range(9, 16)
+WITH_VECTOR_FUNCTION = """
+#include "kernel_operator.h"
+using namespace AscendC;
+__simd_vf__ inline void Twice(__ubuf__ float* p, uint16_t n) {
+    Reg::RegTensor<float> r; Reg::MaskReg m = Reg::CreateMask<float>();
+    for (uint16_t i = 0; i < n; ++i) {
+        Reg::LoadAlign(r, p + i * 64); Reg::Add(r, r, r, m); Reg::StoreAlign(p + i * 64, r, m);
+    }
+}
+extern "C" __global__ __vector__ void k(int n, int v) {
+    TPipe pipe; TBuf<> b; pipe.InitBuffer(b, 65536); auto t = b.Get<float>();
+    Duplicate(t, 1.0f, 16384); PipeBarrier<PIPE_ALL>();
+    asc_vf_call<Twice>((__ubuf__ float*)t.GetPhyAddr(), v);
+    float s = 1; for (int i = 0; i < n; ++i) s = s * 1.5f + 1;
+}
+"""
 X = np.ones(2**16, np.float32)
 
 
@@ -229,6 +245,13 @@ def test_straight_code_loads_an_element_once_unless_a_store_comes_between(full):
 def test_each_instance_of_a_template_counts_its_own_arm(full):
     counts = counts_of(timeline_of(full, TEMPLATE, 100))
     assert (counts["float"], counts["division"]) == (200, 100)
+
+
+def test_on_ascend_950_a_loop_of_a_vector_function_is_no_scalar_work(tmp_path):
+    (source := tmp_path / "registers.cpp").write_text(WITH_VECTOR_FUNCTION)
+    with open_tracing_runner(source, Options(chip="Ascend950PR")) as runner:
+        (timeline,) = timelines_of(runner.launch([100, 200], 1), runner.setup.chip)
+    assert [counts_of(timeline)[name] for name in ("turn", "float")] == [100, 200]
 
 
 def test_copies_and_vector_calls_with_no_sync_at_all_are_timed_in_turn(full):
