@@ -14,7 +14,7 @@ HOST = """#include "register/op_def_registry.h"
 namespace optiling {
 BEGIN_TILING_DATA_DEF(Data) TILING_DATA_FIELD_DEF(uint16_t, last); END_TILING_DATA_DEF;
 REGISTER_TILING_DATA_CLASS(Last, Data)
-struct Planner { int64_t spare[2], cut; const char* name = ""; void Fit(int64_t& end); };
+struct Planner { int64_t spare[2], cut; const char* name = ""; void Fit(int64_t&); }; int64_t Spare(int64_t);
 static ge::graphStatus Plan(gert::TilingContext* context) {
     uint32_t size, step; const int64_t length = context->GetInputTensor(0)->GetShapeSize();
     if (context->GetInputDesc(0)->GetDataType() == ge::DT_INT32) size = length ? 4 : 2;
@@ -23,13 +23,22 @@ static ge::graphStatus Plan(gert::TilingContext* context) {
     int64_t end = length / per_block * per_block - step, dims[2], rest; Planner planner;
     if (length != 16) planner.cut = 0; if (length != 24) dims[1] = 0;
     planner.Fit(end); [&](int64_t* to) { if (length != 32) *to = 0; }(&rest);
-    end -= std::max<int64_t>(dims[1], 0) + dims[1];
+    end -= std::max<int64_t>(dims[1], 0) + dims[1] + Spare(length);
     data.set_last(end - rest);
     data.SaveToBuffer(context->GetRawTilingData()->GetData(), context->GetRawTilingData()->GetCapacity());
     context->GetRawTilingData()->SetDataSize(data.GetDataSize());
     return context->SetBlockDim(1);
 }
 void Planner::Fit(int64_t& end) { end -= cut; }
+Planner* Make() { return new (std::nothrow) Planner; }
+int64_t Spare(int64_t length) {
+    Planner* made = Make(); if (length != 40) made->cut = 0;
+    auto* sizes = (int64_t*)malloc(16); if (length != 48) sizes[1] = 0;
+    union { int64_t whole; int32_t halves[2]; } both; if (length != 56) both.whole = 0;
+    int64_t spare = made->cut;
+    spare += sizes[1];
+    return spare + both.halves[1];
+}
 }
 struct Last : ops::OpDef {
     explicit Last(const char* name) : OpDef(name) {
@@ -114,6 +123,9 @@ def test_watching_changes_no_member_in_an_array_of_padded_structs():
         ("int32", 16, [("bad-parameter", "error", 16), ("undefined-value", "error", 21)]),
         ("int32", 24, [("bad-parameter", "error", 16), ("undefined-value", "error", 15)]),
         ("int32", 32, [("bad-parameter", "error", 16), ("undefined-value", "error", 16)]),
+        ("int32", 40, [("bad-parameter", "error", 16), ("undefined-value", "error", 27)]),
+        ("int32", 48, [("bad-parameter", "error", 16), ("undefined-value", "error", 28)]),
+        ("int32", 56, [("bad-parameter", "error", 16), ("undefined-value", "error", 29)]),
         ("int32", 65600, [("bad-parameter", "error", 16)]),
         ("float32", 64, [("undefined-value", "error", 10)]),
     ],
@@ -132,8 +144,10 @@ def test_a_field_that_the_tiling_function_leaves_unset_is_named_where_the_kernel
 namespace optiling {
 [[gnu::noinline]] void Fill(Data& data, int64_t length) { if (length > 8) data.last = length - 1; }
 static ge::graphStatus Plan(gert::TilingContext* context) {
-    Data data;
-    Fill(data, context->GetInputTensor(0)->GetShapeSize());
+    const int64_t length = context->GetInputTensor(0)->GetShapeSize();
+    Data local;
+    Data& data = length == 4 ? *new Data : local;
+    Fill(data, length);
     *context->GetTilingData<Data>() = data;
     return context->SetBlockDim(1);
 }
@@ -146,7 +160,7 @@ static ge::graphStatus Plan(gert::TilingContext* context) {
         "op_kernel/data.h": "#include <cstdint>\nstruct Data { uint32_t last; };",
     }
     project = write_tree(tmp_path, files)
-    for length, expected in ((64, []), (8, [("undefined-value", "error", 5)])):
+    for length, expected in ((64, []), *((x, [("undefined-value", "error", 5)]) for x in (8, 4))):
         tensors = {"inputs": {"x": f"int32[{length}]"}, "outputs": {"y": "int32[1]"}}
         assert causes(tw.run_cases(project, **tensors, reference="x[-1:]").results[0]) == expected
 
@@ -172,3 +186,13 @@ void Fill(uint8_t* y, unsigned count) { fill<<<1, nullptr, nullptr>>>(y, count);
     project = write_tree(tmp_path, files)
     assert causes(tw.run_cases(project).results[0]) == []
     assert causes(tw.run_cases(project, arguments=["unset"]).results[0]) == [("undefined-value", "error", 10)]
+
+
+def test_correct_code_of_many_styles_builds_with_its_probes_and_means_the_same(tmp_path):
+    project = write_tree(tmp_path, {"main.cpp": SOURCE.with_name("probed_styles.cpp").read_text()})
+    run = tw.run_cases(project)
+    assert (run.status, run.results[0].findings) == ("ok", ())
+    # Its one unset local shows that the probes are in.
+    assert causes(tw.run_cases(project, arguments=["unset"]).results[0]) == [
+        ("undefined-value", "warning", 96)
+    ]

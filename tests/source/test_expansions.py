@@ -59,3 +59,7 @@ def test_a_use_that_is_written_out_means_the_same_without_the_definitions():
 
 def test_a_macro_that_another_build_may_define_otherwise_is_left():
     assert written_out(b"EITHER(1)") == b"EITHER(1)"
+
+
+def test_a_use_is_left_if_an_inner_macro_would_paste_a_name_that_the_compiler_replaces():
+    assert written_out(b"JOIN_LATE(x, __LINE__)") == b"JOIN_LATE(x, __LINE__)"

@@ -18,6 +18,7 @@ from tilewright.source.sources import Sources
 Built = TypeVar("Built")
 # Without one of these, host code has nothing to probe, and its functions need not be read.
 _NARROW_TYPE = re.compile(rb"\b(?:u?int(?:8|16)_t|short)\b(?!\s*\*)")
+_HEAP = re.compile(rb"\b(?:new|malloc)\b")
 _NO_INITIALISER = re.compile(
     rb"[;{}]\s*(?!(?:return|using|else|break|continue|goto)\b)[\w:]+(?:<[^;{}()]*>)?(?<!TilingData)[\s*]+"
     rb"(?:[^;{}()]*,\s*)?\w+\s*(?:\[[^][;]*]\s*)*[;,]"
@@ -25,7 +26,7 @@ _NO_INITIALISER = re.compile(
 
 
 def may_have_host_probes(sources: Sources) -> bool:
-    return bool(sources.search(_NARROW_TYPE) or sources.search(_NO_INITIALISER))
+    return any(map(sources.search, (_NARROW_TYPE, _HEAP, _NO_INITIALISER)))
 
 
 def build_probed(

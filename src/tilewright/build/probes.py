@@ -20,6 +20,10 @@ _FORMS = {
     "object": ("", " = TILEWRIGHT_PROBE_OBJECT({})"),
     "built": (" = (TILEWRIGHT_PROBE_BUILT({})", ")"),
     "part": (" TILEWRIGHT_PROBE_PART<{}>(", ")"),
+    # The start of what takes a block of the heap: `new`, `new (` before std::nothrow, or `malloc`.
+    "new": ("", " (TILEWRIGHT_PROBE_NEW) "),
+    "new_nothrow": ("", "TILEWRIGHT_PROBE_NEW, "),
+    "malloc": (" TILEWRIGHT_PROBE_MALLOC(", ")"),
     # An access through a pointer into UB: its element, its address, or an argument of memcpy.
     "pointer": (" TILEWRIGHT_PROBE_POINTER({}, ", ")"),
     "address": (" TILEWRIGHT_PROBE_ARROW({}, ", ")"),

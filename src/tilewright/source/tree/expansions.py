@@ -16,6 +16,7 @@ _TOKEN = re.compile(
 )
 _OPENING = re.compile(rb"\s*\(")
 _WORD = re.compile(rb"\w+")
+_MAY_BE_MACRO = re.compile(rb"\b(?:[A-Z][A-Z\d_]+|__\w+__)\b")
 _REST = b"__VA_ARGS__"
 _MAX_BYTES = 2**16
 
@@ -60,8 +61,20 @@ class Macros:
             values, end = _values(parameters, _tokens(source[opening.end() : closing])), closing + 1
         if name[0] in body or b"__VA_OPT__" in body:
             return None
+        # In `JOIN_LATE(x, __LINE__)`, the compiler would replace that name before the inner macro gets it.
+        if self._passes_to_operator(body) and any(
+            _MAY_BE_MACRO.search(code_of(self._written_out(each, entered))) for each in values.values()
+        ):
+            return None
         text = self._written_out(self._filled(body, values, entered), entered | {name[0]})
         return (b" %s " % text, end) if len(text) < _MAX_BYTES else None
+
+    def _passes_to_operator(self, body: list[bytes]) -> bool:
+        """Whether it leads to another macro that has # or ##."""
+        reached = [*self._all.keys() & body]
+        for name in reached:  # Grows by those that it uses.
+            reached += (self._all.keys() & self._all[name][1]).difference(reached)
+        return any({b"#", b"##"}.intersection(self._all[name][1]) for name in reached)
 
     def _filled(self, body: list[bytes], values: Mapping[bytes, bytes], entered: frozenset[bytes]) -> bytes:
         pieces: list[bytes] = []

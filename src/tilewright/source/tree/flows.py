@@ -46,6 +46,11 @@ def holders_of(node: Node | None) -> Iterator[Node]:
         node = _inner(node)
 
 
+def can_bind_reference(node: Node) -> bool:
+    members = (each for each in holders_of(node) if each.kind == Kind.FIELD)
+    return not any(each.is_bit_field or each.is_packed for each in members)
+
+
 def _inner(node: Node) -> Node | None:
     parts = [each for each in node.children if each.is_code]
     if not parts or node.kind == Kind.NAME:

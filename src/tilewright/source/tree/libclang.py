@@ -62,6 +62,7 @@ _INTEGER_RESULT, _STRING_RESULT = 1, 4
 _WARNINGS, _ERRORS = (2,), (3, 4)
 _NAME, _NAME_AND_ARGUMENTS = 4, 6
 _NO_INITIALISERS, _NO_BODIES = 6, 17
+_PUBLIC = 1
 _IN_MACRO = 2**31  # A bit of a location.
 
 
@@ -116,6 +117,10 @@ class Type(Structure):
     def nbytes(self) -> int:
         """Negative if it is not known."""
         return int(_c.Type_getSizeOf(self))
+
+    @property
+    def alignment(self) -> int:
+        return int(_c.Type_getAlignOf(self))
 
     @property
     def is_const(self) -> bool:
@@ -277,6 +282,14 @@ class Node(Structure):
     @property
     def is_bit_field(self) -> bool:
         return bool(_c.Cursor_isBitField(self))
+
+    @property
+    def is_public(self) -> bool:
+        return bool(_c.getCXXAccessSpecifier(self) == _PUBLIC)
+
+    @property
+    def has_attributes(self) -> bool:
+        return bool(_c.Cursor_hasAttrs(self))
 
     @property
     def is_packed(self) -> bool:
@@ -493,7 +506,7 @@ _SIGNATURES: tuple[tuple[Any, tuple[Any, ...], str], ...] = (
         "CXXMethod_isVirtual CXXMethod_isDefaulted isVirtualBase Cursor_hasVarDeclGlobalStorage",
     ),
     (c_int, (Node,), "getCursorUnaryOperatorKind getCursorBinaryOperatorKind isInvalidDeclaration"),
-    (c_int, (Node,), "Cursor_isFunctionInlined"),
+    (c_int, (Node,), "Cursor_isFunctionInlined getCXXAccessSpecifier"),
     (_String, (Type,), "getTypeSpelling"),
     (
         Type,
@@ -501,7 +514,7 @@ _SIGNATURES: tuple[tuple[Any, tuple[Any, ...], str], ...] = (
         "getCanonicalType getUnqualifiedType getNonReferenceType getPointeeType getArrayElementType",
     ),
     (Type, (Type, c_uint), "Type_getTemplateArgumentAsType"),
-    (c_longlong, (Type,), "getArraySize Type_getSizeOf"),
+    (c_longlong, (Type,), "getArraySize Type_getSizeOf Type_getAlignOf"),
     (c_int, (Type,), "isConstQualifiedType isPODType"),
     (Node, (Type,), "getTypeDeclaration"),
     (c_int, (Type, _P, py_object), "Type_visitFields"),

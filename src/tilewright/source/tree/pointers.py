@@ -16,10 +16,11 @@ from tilewright.source.tree.code import (
     is_users,
     unwrapped,
 )
-from tilewright.source.tree.flows import gifts, is_dereference, is_pointer, object_of
+from tilewright.source.tree.flows import gifts, holders_of, is_dereference, is_pointer, object_of
 from tilewright.source.tree.libclang import CASTS, Kind, Node, TypeKind
 
 _STEPS = ("++", "--", "+=", "-=")
+_POINTER_OPERATORS = ("operator[]", "operator*", "operator->", "operator++", "operator+")
 _AROUND = (Kind.IMPLICIT, Kind.PARENTHESES, *CASTS)
 _POINTERS_OF = {"memcpy": 2, "memmove": 2, "memset": 1}
 _VIEWS = ("Get", "operator[]", "ReinterpretCast", "GetPhyAddr")
@@ -68,10 +69,15 @@ class LocalPointers:
         nodes = [node for function in functions for node in function.nodes]
         # After `table = start - first`, a pointer's value says nothing of the tensor that it is for.
         self._has_shifted = any(map(_is_shifted_back, nodes))
+        # Another instance of a template may have an object in a pointer's place, and shares its probes.
+        operators = (x for each in functions for x, callee in each.calls if callee.name in _POINTER_OPERATORS)
+        objects = (next(holders_of(call.arguments[0]), None) for call in operators if call.arguments)
+        self._objects = {_number_of(each) for each in objects if each and not is_pointer(each)}
         self._gifts: dict[int, list[tuple[Node, Node]]] = defaultdict(list)
         for taker, value in (each for function in functions for each in gifts(function)):
-            for arm in _arms_of(value) if is_pointer(taker) and is_users(taker) else ():
-                self._gifts[_number_of(taker)].append((taker, arm))
+            if is_pointer(taker) and is_users(taker) and (number := _number_of(taker)) not in self._objects:
+                for arm in _arms_of(value):
+                    self._gifts[number].append((taker, arm))
         self._moving = {_named_by(each) for each in nodes if _named_by(each) and _is_moved(each)}
         self._local = self._closure(self._comes_from)
         self._known = self._all_given(
@@ -108,9 +114,9 @@ class LocalPointers:
                             yield function, Access(each, base, "range", size)
 
     def _base(self, node: Node, function: Function, *, may_walk: bool = True) -> Base | None:
-        if not _has_no_effect(node):
-            return None
         number, variable = _named_by(node), node.referenced
+        if number in self._objects or not _has_no_effect(node):
+            return None
         if _takes_address(node) or number in self._known - self._moving:
             return self._known_base(node)
         if not is_pointer(node) or not (number in self._local or "__ubuf__" in node.type.spelling):
@@ -257,12 +263,22 @@ def _is_field(member: Node) -> bool:
 
 
 def _is_shifted_back(node: Node) -> bool:
-    if node.kind not in (Kind.BINARY, Kind.COMPOUND_ASSIGNMENT) or node.operator not in ("-", "-="):
+    if node.kind not in (Kind.UNARY, Kind.BINARY, Kind.COMPOUND_ASSIGNMENT) or not _goes_back(node):
         return False
     if not (is_pointer(node) or _takes_address(_base_of(node))):
         return False
     user = next((each for each in ancestors(node) if each.kind not in _AROUND), None)
     return not (user and is_dereference(user))
+
+
+def _goes_back(node: Node) -> bool:
+    """As `p - n`, `--p`, `p + -n` and `&p[-1]` do."""
+    operator, last = node.operator, unwrapped(node.children[-1])
+    if operator == "&" and last.kind == Kind.SUBSCRIPT:
+        operator, last = "+", unwrapped(last.children[-1])
+    if operator in ("+", "+="):
+        return last.kind == Kind.UNARY and last.operator == "-"
+    return operator in ("-", "-=", "--")
 
 
 def _base_of(node: Node) -> Node:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tilewright.source.lexing import code_of
 from tilewright.source.model import Probe, ProbeKind
 from tilewright.source.tree.code import Function, Functions, ancestors, emitted, is_ours
+from tilewright.source.tree.heap import takers_of, unset_blocks
 from tilewright.source.tree.host_loops import has_nested_loops
 from tilewright.source.tree.libclang import Kind, Node, TranslationUnit, TypeKind
 from tilewright.source.tree.pointers import Access, Base, LocalPointers, takes_addresses
@@ -21,6 +22,12 @@ from tilewright.source.tree.waits import waiting_loops
 _FIRST_TOKEN = re.compile(rb"\w+|.")
 _FIXED = re.compile(r"(?:const |std::|unsigned |signed )*(?:u?int\d+_t|short|char|int)")
 _BRACKETED = re.compile(rb"\([^()]*\)|\[[^][]*\]")
+_OWN_NEW = re.compile(rb"operator\s+new\b")
+_BLOCK_STARTS: dict[ProbeKind, re.Pattern[bytes]] = {
+    "new": re.compile(rb"new\b(?!\s*\()"),
+    "new_nothrow": re.compile(rb"new\s*\((?=\s*(?:std::)?nothrow\s*\))"),
+    "malloc": re.compile(rb"(?:std::)?malloc\b"),
+}
 _READING = (Kind.IMPLICIT, Kind.PARENTHESES, Kind.COMPOUND_ASSIGNMENT)
 _WITH_OWN_ORDER = {"global", "simt"}
 
@@ -89,8 +96,24 @@ class Prober:
             unset = (x for each in functions for x in unset_locals(each, is_on_host=functions is on_host))
             painted = [x for x in unset if x.variable.identity not in named and self._of_unset(x)]
             yield from (probe for each in painted for probe in self._of_unset(each))
-            for read in reads_of(painted, functions):
+            pointers: list[int] = []
+            for function in on_host if functions is on_host else ():
+                blocks = [each for each in unset_blocks(function) if self._of_block(each)]
+                yield from (probe for each in blocks for probe in self._of_block(each))
+                pointers += takers_of(blocks, function) if blocks else ()
+            for read in reads_of(painted, functions, pointers):
                 yield from self._of_read("part", read, min_bytes)
+
+    def _of_block(self, block: Node) -> list[Probe]:
+        # A class's own would hide the one that paints.
+        if any(_OWN_NEW.search(self._read(each)) for each in self._copies.values()):
+            return []
+        return [
+            replace(whole, kind=kind, text=start[0])
+            for whole in self._around("new", block)
+            for kind, pattern in _BLOCK_STARTS.items()
+            if (start := pattern.match(whole.text))
+        ]
 
     def _of_unset(self, unset: Unset) -> list[Probe]:
         variable, name = unset.variable, unset.variable.name

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tilewright.source.tree.code import Function, is_ours, is_users, unwrapped
 from tilewright.source.tree.flows import (
+    can_bind_reference,
     gifts,
     holders_of,
     identity_of,
@@ -94,8 +95,7 @@ def _growing(function: Function, max_bytes: int) -> Iterator[Node]:
         if node.kind not in (Kind.UNARY, Kind.COMPOUND_ASSIGNMENT) or node.operator not in ("+=", "*=", "++"):
             continue
         target = node.children[0]
-        is_bit_field = target.kind == Kind.MEMBER and target.referenced and target.referenced.is_bit_field
-        if not _is_narrow(target, max_bytes) or is_bit_field:
+        if not _is_narrow(target, max_bytes) or not can_bind_reference(target):
             continue
         if (
             _has_wider_bound(target, function)

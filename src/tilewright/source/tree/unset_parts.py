@@ -5,15 +5,24 @@ address. clang's analysis does not follow those, so they are painted where they 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from tilewright.source.tree.code import Function, ancestors, emitted, is_change, is_users, names_of, unwrapped
-from tilewright.source.tree.flows import gifts, holders_of, identity_of, is_pointer, is_reference, object_of
+from tilewright.source.tree.flows import (
+    can_bind_reference,
+    gifts,
+    holders_of,
+    identity_of,
+    is_pointer,
+    is_reference,
+    object_of,
+)
 from tilewright.source.tree.libclang import LOOPS, Kind, Node, Type, TypeKind
 from tilewright.source.tree.variables import can_be_set_after
 
 _PARTS = (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT, Kind.UNARY, Kind.CALL)
-_TELLING_BYTES = 4  # As in native/src/checks/unset_variables.cpp.
+TELLING_BYTES = 4  # As in native/src/checks/unset_variables.cpp.
 
 
 @dataclass(frozen=True)
@@ -33,32 +42,52 @@ def unset_locals(function: Function, *, is_on_host: bool) -> Iterator[Unset]:
     for node in nodes:
         if node.kind != Kind.VARIABLE or node.is_static or is_reference(node):
             continue
+        if not node.name.isidentifier():  # An anonymous union.
+            continue
         initialiser = node.initialiser
         callee = initialiser.referenced if initialiser and initialiser.kind == Kind.CALL else None
         if initialiser and not (callee and callee.kind == Kind.CONSTRUCTOR):
             continue
         element, _ = node.type.elements
-        if not (parts := _unset_parts(element, _set_by(callee))) or not can_be_set_after(node):
+        if not (parts := unset_parts(element, _set_by(callee))) or not can_be_set_after(node):
             continue
         is_bare = not initialiser or node.is_bare
         if is_bare and element.is_plain:
             is_number = node.type.bare.kind not in (TypeKind.ARRAY, TypeKind.RECORD)
             if not _is_set_at_once(node) and (not is_number or _is_lent(node, nodes)):
-                is_narrow = any(x.nbytes < _TELLING_BYTES and x.kind != TypeKind.BOOL for x in parts)
+                is_narrow = any(x.nbytes < TELLING_BYTES and x.kind != TypeKind.BOOL for x in parts)
                 yield Unset(node, "plain", is_narrow and not is_on_host)
         elif is_on_host or not ("global" in function.marks and _comes_first(node)):
             if is_bare:
-                yield Unset(node, "default", not is_on_host)
+                yield from [Unset(node, "default", not is_on_host)] * _can_be_reference(node, callee)
             elif callee and is_users(callee) and not callee.is_defaulted:
                 yield Unset(node, "with_arguments", not is_on_host)
 
 
-def reads_of(unset: Sequence[Unset], functions: Sequence[Function]) -> Iterator[Node]:
+def _can_be_reference(variable: Node, constructor: Node | None) -> bool:
+    """Its probe makes it one, which has no alignment and can be no part of a constant such as `it.SIZE`."""
+    assert variable.parent and variable.parent.parent
+    if variable.has_attributes or (constructor and not constructor.is_public):
+        return False
+    nodes = [variable.parent.parent]
+    for node in nodes:  # Grows by all below, also in types.
+        nodes += node.children
+    for name in names_of(variable, nodes):
+        uses = takewhile(lambda each: each.kind in (Kind.IMPLICIT, Kind.MEMBER, Kind.CALL), ancestors(name))
+        if any(each.value is not None for each in uses):
+            return False
+    return True
+
+
+def reads_of(
+    unset: Sequence[Unset], functions: Sequence[Function], pointers: Sequence[int]
+) -> Iterator[Node]:
     """The reads of numbers in them: also through pointers, references and `this`, and in copies of them.
 
     Of one that is kept in memory, only those that name it: the compiler may move these off their lines.
+    `pointers` are the identities of those to painted blocks of the heap.
     """
-    if not unset:
+    if not (unset or pointers):
         return
     takers: dict[int, list[int]] = defaultdict(list)
     for function in functions:
@@ -67,7 +96,7 @@ def reads_of(unset: Sequence[Unset], functions: Sequence[Function]) -> Iterator[
                 takers[holder].append(taker)
     followed = [each.variable for each in unset if not each.in_memory]
     constructors = (each.initialiser.referenced for each in followed if each.initialiser)
-    reached = [identity_of(each) for each in (*followed, *constructors) if each]
+    reached = [*pointers, *(identity_of(each) for each in (*followed, *constructors) if each)]
     for each in reached:  # Grows by those that take one.
         reached += takers.pop(each, ())
     suspects = {*reached, *(each.variable.identity for each in unset)}
@@ -88,7 +117,7 @@ def _handed_on(function: Function) -> Iterator[tuple[int, Node | None]]:
             yield identity_of(target), node.arguments[-1]
         elif callee and callee.kind == Kind.METHOD and is_users(callee):
             yield identity_of(callee), object_of(node)
-        elif node.kind == Kind.RETURN and node.children and _is_record(node.children[0]):
+        elif node.kind == Kind.RETURN and any(_is_record(x) or is_pointer(x) for x in node.children):
             yield -function.node.identity, node.children[0]
 
 
@@ -121,23 +150,23 @@ def _is_read(node: Node) -> bool:
     use = next((x for x in ancestors(node) if x.kind not in (Kind.PARENTHESES, Kind.CONDITIONAL)), None)
     if not use or not (use.kind == Kind.IMPLICIT or (is_change(use) and use.operator != "=")):
         return False
-    # No reference can be bound to these, nor to a constant that has no definition.
-    members = (each for each in holders_of(node) if each.kind == Kind.FIELD)
-    return node.value is None and not any(each.is_bit_field or each.is_packed for each in members)
+    return node.value is None and can_bind_reference(node)  # A constant may have no definition.
 
 
-def _unset_parts(type: Type, are_set: Collection[str] = ()) -> list[Type]:
+def unset_parts(type: Type, are_set: Collection[str] = ()) -> list[Type]:
     """The types of the numbers in it that have no initialiser of their own."""
     if type.kind != TypeKind.RECORD:
         return [type] if _is_number(type) else []
     declaration = type.declaration
     if declaration.name == "array" and not is_users(declaration):
-        return _unset_parts(type.template_argument(0).elements[0])
-    if declaration.kind == Kind.UNION or not is_users(declaration):
+        return unset_parts(type.template_argument(0).elements[0])
+    if not is_users(declaration) or (
+        declaration.kind == Kind.UNION and any(map(_has_initialiser, type.fields))
+    ):
         return []
     bases = [x.type.bare for x in declaration.children if x.kind == Kind.BASE]
     members = [x.type.elements[0] for x in type.fields if x.name not in are_set and not _has_initialiser(x)]
-    return [part for each in (*bases, *members) for part in _unset_parts(each)]
+    return [part for each in (*bases, *members) for part in unset_parts(each)]
 
 
 def _set_by(constructor: Node | None) -> list[str]:
@@ -175,6 +204,7 @@ def _is_set_at_once(variable: Node) -> bool:
     if not _is_record(variable):
         return False
     wanted = {each.name for each in variable.type.bare.fields}
+    nbytes = variable.type.nbytes
     statements = variable.parent.parent.children
     for statement in statements[next(i for i, x in enumerate(statements) if x is variable.parent) + 1 :]:
         is_assignment = statement.kind == Kind.BINARY and statement.operator == "="
@@ -187,6 +217,8 @@ def _is_set_at_once(variable: Node) -> bool:
         for name in names_of(variable, emitted(statement.children[1:] if sets else [statement])):
             if not name.parent or name.parent.kind != Kind.MEMBER or name.parent.name in wanted:
                 return not wanted
+        if sets and holders[0].type.nbytes == nbytes:  # As in a union.
+            return True
         wanted -= {holders[0].name} if sets else set()
     return not wanted
 

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 
+#include <new>
 #include <type_traits>
 
 #include "tilewright/operand.h"
@@ -13,28 +14,40 @@ void paint_variable(volatile void* address, size_t bytes);
 // Reports it if not.
 bool is_variable_set(const volatile void* address, size_t bytes, const char* name, Site site);
 void report_narrowing(int64_t value, int64_t result, int bits, Site site);
+// For `new` and `malloc`. They fill a small block as a fresh stack is filled.
+struct Painting {};
+void* paint_block(void* block, size_t bytes) noexcept;
+inline void* painted_malloc(size_t bytes) { return paint_block(__builtin_malloc(bytes), bytes); }
 // Fills it as a fresh stack is filled. From then on it stays in memory, where a core's loads are watched.
 void paint_object(const volatile void* address, size_t bytes);
 // It changes nothing that users' code can see, so a loop around it may keep its values in registers.
 [[gnu::cold, gnu::const]] bool report_if_paint(uint64_t bits, Site site) noexcept;
 
+// In another instance of a template, it may be an object that a constructor has set.
 template <typename T>
 constexpr void declared_unset(T& variable) {
-    if (!std::is_constant_evaluated()) paint_variable(&variable, sizeof variable);
+    if (std::is_trivially_default_constructible_v<T> && !std::is_constant_evaluated())
+        paint_variable(__builtin_addressof(variable), sizeof variable);
 }
 
 // If the code only ever gives it one constant, an optimising compiler assumes that one. So does the run.
 template <auto... kOnlyValue, typename T>
 constexpr T& read_variable(T& variable, const char* name, TILEWRIGHT_SITE) {
-    if (std::is_constant_evaluated() || is_variable_set(&variable, sizeof variable, name, site))
+    if (!std::is_trivially_default_constructible_v<T> || std::is_constant_evaluated() ||
+        is_variable_set(__builtin_addressof(variable), sizeof variable, name, site))
         return variable;
     // A lambda's copy is const.
-    if constexpr (!std::is_const_v<T>) ((variable = static_cast<std::remove_cv_t<T>>(kOnlyValue)), ...);
+    if constexpr (std::is_scalar_v<T> && !std::is_const_v<T>)
+        ((variable = static_cast<std::remove_cv_t<T>>(kOnlyValue)), ...);
     return variable;
 }
 
 // As in src/machine/stack_paint.h.
 inline constexpr uint64_t kUnsetWord = 0xFEFE'FEFE'FEFE'FEFE;
+
+constexpr void paint_at_run_time(const volatile void* address, size_t bytes) {
+    if (!std::is_constant_evaluated()) paint_object(address, bytes);
+}
 
 // After a declaration. In another instance of a template, a constructor may have set the variable.
 template <bool kInMemory, typename T>
@@ -57,17 +70,18 @@ template <bool kInMemory, typename T>
 template <typename T>
 struct Painted {
     struct First {
-        explicit First(void* all) { paint_object(all, sizeof(Painted)); }
+        constexpr explicit First(void* all) { paint_at_run_time(all, sizeof(Painted)); }
     };
-    Painted() : first(this) {}
+    constexpr Painted() : first(this) {}
 
     First first;
     T object;
 };
 
-// A number of fewer than `kMinBytes` may equal the paint by chance.
+// A number of fewer than `kMinBytes` may equal the paint by chance. A temporary is given back by value,
+// since a reference may be bound to it.
 template <size_t kMinBytes, typename T>
-[[gnu::always_inline]] constexpr T&& read_part(T&& part, TILEWRIGHT_SITE) {
+[[gnu::always_inline]] constexpr T read_part(T&& part, TILEWRIGHT_SITE) {
     using Plain = std::remove_reference_t<T>;
     constexpr bool is_telling = sizeof part >= kMinBytes || std::is_same_v<const Plain, const bool>;
     if constexpr (std::is_scalar_v<Plain> && !std::is_volatile_v<Plain> && is_telling && sizeof part <= 8) {
@@ -96,10 +110,15 @@ constexpr From narrowed(From value, TILEWRIGHT_SITE) {
 // Stands for a value that each instance of a template converts to a type of its own.
 template <typename From>
 class Converted {
+    // A class such as bfloat16_t takes any number by itself, and two ways would be ambiguous.
+    struct AnyNumber {
+        explicit operator double() const;
+    };
+
 public:
     constexpr explicit Converted(From value, TILEWRIGHT_SITE) : value_(value), site_(site) {}
     template <typename To>
-        requires std::is_convertible_v<From, To>
+        requires(std::is_convertible_v<From, To> && !std::is_convertible_v<AnyNumber, To>)
     constexpr operator To() const {
         if constexpr (!std::is_same_v<To, bool>) narrowed<To>(value_, site_);
         return value_;
@@ -149,8 +168,8 @@ struct HeldPointer {
 };
 
 // With an `offset` of 1, the start of a tensor cannot be taken for the end of the one before.
-[[gnu::always_inline]] inline HeldPointer held(uintptr_t variable, int offset, auto pointer) {
-    return {variable, (uintptr_t)pointer + offset};
+[[gnu::always_inline]] constexpr HeldPointer held(uintptr_t variable, int offset, auto pointer) {
+    return {variable, std::is_constant_evaluated() ? 0 : (uintptr_t)pointer + offset};
 }
 
 // A pointer's tensor does not change while it is in use, so the compiler may ask once for a whole loop.
@@ -162,7 +181,8 @@ uintptr_t note_pointer_origin(HeldPointer pointer, HeldPointer origin, bool is_m
 uintptr_t origin_of_stray(HeldPointer pointer);
 
 template <typename T>
-[[gnu::always_inline]] inline T* kept_near(HeldPointer pointer, T* address, TILEWRIGHT_SITE) {
+[[gnu::always_inline]] constexpr T* kept_near(HeldPointer pointer, T* address, TILEWRIGHT_SITE) {
+    if (std::is_constant_evaluated()) return address;
     const PointerBounds bounds = bounds_of_pointer(pointer.variable, pointer.value);
     if (reinterpret_cast<uintptr_t>(address) - bounds.begin >= bounds.bytes) [[unlikely]] {
         report_pointer_outside(pointer, reinterpret_cast<uintptr_t>(address), sizeof(T), site);
@@ -179,18 +199,21 @@ T* range_kept_near(HeldPointer pointer, size_t bytes, T* address, TILEWRIGHT_SIT
 }
 
 template <typename T>
-T* given_to(uintptr_t variable, bool is_member, HeldPointer origin, T* value) {
+constexpr T* given_to(uintptr_t variable, bool is_member, HeldPointer origin, T* value) {
+    if (std::is_constant_evaluated()) return value;
     return (T*)note_pointer_origin(held(variable, 0, value), origin, is_member);
 }
 
 // A pointer that moves belongs to the tensor that it came from, or else to that of its first access.
 class Walker {
 public:
-    explicit Walker(HeldPointer start) : first_(start.variable ? origin_of_stray(start) : 0) {
+    constexpr explicit Walker(HeldPointer start)
+        : first_(start.variable && start.value ? origin_of_stray(start) : 0) {
         if (first_) bounds_ = bounds_of_pointer(0, first_);
     }
     template <typename T>
-    [[gnu::always_inline]] T* kept(T* address, TILEWRIGHT_SITE) {
+    [[gnu::always_inline]] constexpr T* kept(T* address, TILEWRIGHT_SITE) {
+        if (std::is_constant_evaluated()) return address;
         const auto number = reinterpret_cast<uintptr_t>(address);
         if (number - bounds_.begin < bounds_.bytes) [[likely]] {
             return address;
@@ -213,18 +236,34 @@ void note_function_not_inline(int step);
 
 template <void (*note)(int)>
 struct Inside {
-    Inside() { note(1); }
-    ~Inside() { note(-1); }
+    constexpr Inside() { step(1); }
+    constexpr ~Inside() { step(-1); }
+    static constexpr void step(int by) {
+        if (!std::is_constant_evaluated()) note(by);
+    }
 };
 
 }  // namespace tilewright
 
+// `more` is std::nothrow, or nothing.
+template <typename... More>
+void* operator new(size_t bytes, tilewright::Painting, const More&... more) noexcept(sizeof...(more) > 0) {
+    return tilewright::paint_block(::operator new(bytes, more...), bytes);
+}
+template <typename... More>
+void* operator new[](size_t bytes, tilewright::Painting, const More&... more) noexcept(sizeof...(more) > 0) {
+    return tilewright::paint_block(::operator new[](bytes, more...), bytes);
+}
+
+#define TILEWRIGHT_PROBE_NEW \
+    ::tilewright::Painting {}
+#define TILEWRIGHT_PROBE_MALLOC(name) ::tilewright::painted_malloc
 #define TILEWRIGHT_PROBE_DECLARED(name) ::tilewright::declared_unset(name);
 #define TILEWRIGHT_PROBE_READ(name, ...) ::tilewright::read_variable<__VA_ARGS__>(name, #name)
 #define TILEWRIGHT_PROBE_UNSET(in_memory, name) ::tilewright::paint_unset<in_memory>(name);
 #define TILEWRIGHT_PROBE_OBJECT(name) ::tilewright::Painted<std::remove_reference_t<decltype(name)>>().object
 #define TILEWRIGHT_PROBE_BUILT(name) \
-    ::tilewright::paint_object(__builtin_addressof(name), sizeof name), decltype(name)
+    ::tilewright::paint_at_run_time(__builtin_addressof(name), sizeof name), decltype(name)
 #define TILEWRIGHT_PROBE_PART ::tilewright::read_part
 #define TILEWRIGHT_PROBE_NARROWED ::tilewright::narrowed
 #define TILEWRIGHT_PROBE_CONVERTED(...) (::tilewright::Converted{__VA_ARGS__})

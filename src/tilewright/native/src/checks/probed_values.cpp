@@ -2,6 +2,7 @@
 #include "checks/probed_values.h"
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 #include <set>
 
@@ -14,6 +15,8 @@ namespace {
 
 // As harmful as the stack's paint, but not the same, or unset_variables.cpp would report the load again.
 constexpr uint8_t kUnsetByte = 0xFD;
+// A larger block may be fresh from the system, and so be zeros on any machine.
+constexpr size_t kMaxPaintedBlockBytes = 64 << 10;
 
 std::mutex host_probes_mutex;
 std::set<std::pair<const char*, SiteId>> reported_on_host;
@@ -37,6 +40,11 @@ void rearm_host_probes() {
 
 void paint_variable(volatile void* address, size_t bytes) {
     std::fill_n(static_cast<volatile uint8_t*>(address), bytes, kUnsetByte);
+}
+
+void* paint_block(void* block, size_t bytes) noexcept {
+    if (block && bytes <= kMaxPaintedBlockBytes) std::memset(block, static_cast<uint8_t>(kUnsetWord), bytes);
+    return block;
 }
 
 bool is_variable_set(const volatile void* address, size_t bytes, const char* name, Site site) {
