@@ -263,7 +263,7 @@ def _is_field(member: Node) -> bool:
 
 
 def _is_shifted_back(node: Node) -> bool:
-    if node.kind not in (Kind.UNARY, Kind.BINARY, Kind.COMPOUND_ASSIGNMENT) or not _goes_back(node):
+    if not _goes_back(node):
         return False
     if not (is_pointer(node) or _takes_address(_base_of(node))):
         return False
@@ -272,13 +272,20 @@ def _is_shifted_back(node: Node) -> bool:
 
 
 def _goes_back(node: Node) -> bool:
-    """As `p - n`, `--p`, `p + -n` and `&p[-1]` do."""
+    """As `p - n`, `--p`, `p + -n` and `&p[-1]` do, and `Move(p, -n)` may."""
+    if node.kind == Kind.CALL:
+        return is_pointer(node) and any(map(_is_negated, node.arguments))
+    if node.kind not in (Kind.UNARY, Kind.BINARY, Kind.COMPOUND_ASSIGNMENT):
+        return False
     operator, last = node.operator, unwrapped(node.children[-1])
     if operator == "&" and last.kind == Kind.SUBSCRIPT:
-        operator, last = "+", unwrapped(last.children[-1])
-    if operator in ("+", "+="):
-        return last.kind == Kind.UNARY and last.operator == "-"
-    return operator in ("-", "-=", "--")
+        return _is_negated(last.children[-1])
+    return operator in ("-", "-=", "--") or (operator in ("+", "+=") and _is_negated(last))
+
+
+def _is_negated(number: Node) -> bool:
+    node = unwrapped(number)
+    return node.kind == Kind.UNARY and node.operator == "-"
 
 
 def _base_of(node: Node) -> Node:
