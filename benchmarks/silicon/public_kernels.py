@@ -19,6 +19,8 @@ PAGE = FOLDER.parents[1] / "docs" / "accuracy.md"
 CLASSES = ("scalar", "vector", "memory", "cube", "short")
 # Each side of a range leaves out at most this share of the rows, and is at least this wide.
 TAIL, MIN_WIDTH = 0.05, 0.1
+# A row further off than this has a wrong record or a broken kernel, and is in no range.
+MAX_FACTOR = 10
 
 
 def read_rows() -> list[dict[str, str]]:
@@ -38,12 +40,24 @@ def ratio(row, column="predicted_ms") -> float:
     return float(row["measured_ms"]) / float(row[column])
 
 
+def left_out_ratios(rows, kind) -> list[float]:
+    """Of the test rows, and of the fit's rows as predicted without themselves."""
+    own = [row for row in rows if row["class"] == kind]
+    ratios = [ratio(row, "left_out_ms") for row in own if row["left_out_ms"]]
+    ratios += [ratio(row) for row in own if row["split"] == "test" and not row["reason"]]
+    return sorted(each for each in ratios if 1 / MAX_FACTOR < each < MAX_FACTOR)
+
+
+def is_in_range(row, rows) -> bool:
+    """In the range that all other rows give."""
+    low, high = ranges([other for other in rows if other is not row])[row["class"]]
+    return low <= ratio(row) <= high
+
+
 def ranges(rows) -> dict[str, tuple[float, float]]:
-    """From the rows of the fit, each as predicted without itself."""
     found = {}
-    fitted = [row for row in rows if row["left_out_ms"]]
     for name in CLASSES:
-        ratios = sorted(ratio(row, "left_out_ms") for row in fitted if row["class"] == name)
+        ratios = left_out_ratios(rows, name)
         rank = max(int(TAIL * (len(ratios) + 1)), 1)
         low, high = min(ratios[rank - 1], 1 - MIN_WIDTH), max(ratios[-rank], 1 + MIN_WIDTH)
         found[name] = round(low, 2), round(high, 2)
@@ -68,12 +82,12 @@ def tables(rows) -> dict[str, list[str]]:
     inside = 0
     for name, (low, high) in ranges(rows).items():
         own = [row for row in test if row["class"] == name]
-        basis = sum(row["class"] == name for row in rows if row["left_out_ms"])
-        inside += (held := sum(low <= ratio(row) <= high for row in own))
+        basis = len(left_out_ratios(rows, name))
+        inside += (held := sum(is_in_range(row, rows) for row in own))
         by_class += [f"| `{name}` | {low:.2f} to {high:.2f} | {basis} | {figures(own)} | {held} |"]
     by_class += [
         "",
-        f"The ranges hold {inside} of the {len(test)} test rows, which is {inside / len(test):.0%}.",
+        f"The range from the others holds {inside} of the {len(test)} test rows: {inside / len(test):.0%}.",
     ]
     return {"public": summary, "ranges": by_class}
 

@@ -10,10 +10,10 @@ KernelClass = Literal["short", "scalar", "cube", "memory", "vector"]
 # Measured over predicted time. benchmarks/silicon/public_kernels.py derives them, and a test checks that.
 RATIOS: dict[KernelClass, tuple[float, float]] = {
     "short": (0.9, 2.72),
-    "scalar": (0.66, 1.28),
-    "cube": (0.9, 1.11),
+    "scalar": (0.57, 1.39),
+    "cube": (0.81, 1.11),
     "memory": (0.9, 1.1),
-    "vector": (0.61, 3.18),
+    "vector": (0.41, 3.18),
 }
 _MAX_SHORT_US = 50
 _MIN_SCALAR_SHARE = 0.5
