@@ -209,3 +209,15 @@ def test_a_recurrent_layer_with_empty_weights_is_named_and_not_costed(graph):
     inputs = "float[9,2,5] x, float[1,16,5] w, float[1,0,4] w2"
     model = tw.plan_model(graph(inputs, "y = LSTM <hidden_size=4> (x, w, w2)"))
     assert (model.status, [node.op for node in model.skipped]) == ("inconclusive", ["LSTM"])
+
+
+@pytest.mark.parametrize(
+    ("op", "body"),
+    [
+        ("DequantizeLinear", "h = DequantizeLinear <block_size=-1> (w, ws) y = MatMul (x, h)"),
+        ("MatMulNBits", "y = com.microsoft.MatMulNBits <K=64, N=8, bits=-4, block_size=32> (x, w, ws)"),
+    ],
+)
+def test_weights_with_a_negative_size_are_named_and_not_costed(graph, op, body):
+    model = tw.plan_model(graph("float16[1,64] x, int4[64,8] w, float16[2,8] ws", body))
+    assert (model.status, [node.op for node in model.skipped]) == ("inconclusive", [op])

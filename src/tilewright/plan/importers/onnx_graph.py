@@ -174,6 +174,8 @@ class _Reader:
             self._quantize(node.input[0], self.shapes.dtype(node.input[0]).bits, group, node.input[1:3])
 
     def _quantize(self, weights: str, bits: int, group: int, scale_and_zero: list[str]) -> None:
+        if min(bits, group) < 1:
+            raise InputError("plan.onnx.malformed")
         (name,) = self._tensors([weights])
         scale, *zero = filter(None, scale_and_zero)
         kind = "fp" if self.tensors[name].dtype.kind == "float" else "int"
