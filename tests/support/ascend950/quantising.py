@@ -80,9 +80,9 @@ for source, scale_type, target in (("int32_t", "bfloat16_t", "bfloat16_t"), ("fl
     for number, (policy, k_dim, *tile) in enumerate(POLICIES):
         tmp, config = (
             "tmp," * (number % 2),
-            f"DequantiseConfig{{DequantisePolicy::PER_{policy}, false, {k_dim}}}",
+            f"DequantizeConfig{{DequantizePolicy::PER_{policy}, false, {k_dim}}}",
         )
-        calls = [f"Dequantise<{config}>(d, x, {factors(policy)}, {tmp} {SHAPE})"]
+        calls = [f"Dequantize<{config}>(d, x, {factors(policy)}, {tmp} {SHAPE})"]
         if policy in ("TOKEN", "GROUP"):
             kind = (
                 f"To, From, Scale, AscendDeQuantConfig{{false, {k_dim}}}, AscendDeQuantPolicy::PER_{policy}"

@@ -1,4 +1,4 @@
-// Quantize, Dequantise and AntiQuantize, and the forms that this architecture adds to the older three calls.
+// Quantize, Dequantize and AntiQuantize, and the forms that this architecture adds to the older three calls.
 // None uses its temporary buffer here.
 #pragma once
 
@@ -96,7 +96,7 @@ namespace AscendC {
         uint32_t m, n, groupSize = 0;                                                 \
     };
 TILEWRIGHT_NEWER_TYPES(Quantize, RoundMode roundMode = RoundMode::CAST_RINT;)
-TILEWRIGHT_NEWER_TYPES(Dequantise)
+TILEWRIGHT_NEWER_TYPES(Dequantize)
 TILEWRIGHT_NEWER_TYPES(AntiQuantize)
 #undef TILEWRIGHT_NEWER_TYPES
 
@@ -137,7 +137,7 @@ struct AscendAntiQuantConfig {
                          Stem##Policy policy)
 #define TILEWRIGHT_POLICIES(TMP, area)                                                                 \
     TILEWRIGHT_NEWER(Quantize, quantise, TMP, TILEWRIGHT_NO_TMP)                                       \
-    TILEWRIGHT_NEWER(Dequantise, dequantise, TILEWRIGHT_NO_TMP, TMP)                                   \
+    TILEWRIGHT_NEWER(Dequantize, dequantise, TILEWRIGHT_NO_TMP, TMP)                                   \
     TILEWRIGHT_NEWER(AntiQuantize, antiquantise, TILEWRIGHT_NO_TMP, TMP)                               \
     TILEWRIGHT_OLDER(AscendQuant, AscendQuant, quantise, TMP, TILEWRIGHT_NO_TMP, bool isReuseSource, ) \
     TILEWRIGHT_OLDER(AscendDequant, AscendDeQuant, dequantise, TILEWRIGHT_NO_TMP, TMP)                 \
