@@ -157,6 +157,29 @@ __global__ __cube__ void configured_matmul(GM_ADDR x, GM_ADDR y, int32_t mistake
     }
 }
 
+constexpr MatmulConfig kTwoMasters = [] {
+    MatmulConfig config = CFG_NORM;
+    config.enableMixDualMaster = true;
+    return config;
+}();
+
+__global__ __mix__(1, 1) void tiles_with_two_masters(GM_ADDR x, bool broken) {
+    using Plain = MatmulType<TPosition::GM, CubeFormat::ND, float>;
+    TCubeTiling t;
+    t.M = t.N = t.Ka = t.Kb = t.singleCoreM = t.singleCoreN = t.singleCoreK = t.baseM = t.baseN = t.baseK =
+        32;
+    t.usedCoreNum = t.stepM = t.stepN = t.stepKa = t.stepKb = t.depthA1 = t.depthB1 = 1;
+    t.dbL0A = t.dbL0B = t.dbL0C = 1;
+    TPipe pipe;
+    Matmul<Plain, Plain, Plain, Plain, kTwoMasters> object;
+    REGIST_MATMUL_OBJ(&pipe, nullptr, object, &t);
+    object.SetTensorA(Global<float>(x));
+    object.SetTensorB(Global<float>(x));
+    if (!broken) object.IterateAll(Global<float>(x)[1024]);
+    while (broken && object.Iterate()) object.GetTensorC(Global<float>(x)[1024]);
+    object.End();
+}
+
 // Host code, which is run as a kernel only to share this compile.
 __global__ __cube__ void chosen_tiling(int32_t baseM, bool splitsK) {
     matmul_tiling::MultiCoreMatmulTiling chooser;

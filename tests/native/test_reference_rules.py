@@ -214,6 +214,7 @@ def kinds_of(kernels, name, *arguments, **options):
         ("part_of_a_fractal_of_windows", RULE),
         ("boundary_too_near", "parameter.rule"),
         ("bytes_from_nz", TYPE),
+        ("tiles_with_two_masters", RULE),
     ],
 )
 def test_rules_that_need_a_whole_kernel(kernels, name, kind):
