@@ -18,6 +18,7 @@ from support.ascend950 import (
 
 from tilewright.build import reading, runtime
 from tilewright.build.toolchain import find_compiler
+from tilewright.build.vendor import is_vendor_name
 from tilewright.source.tree.libclang import Kind, TranslationUnit
 
 HERE = Path(__file__).parent
@@ -71,6 +72,8 @@ def test_every_instruction_has_a_row(tmp_path):
     )
     declared = set(declarations(unit.root))
     assert len(declared) > 1500
+    # A row would repeat a misspelt name.
+    assert not [name for header, name in declared if "tensors" in header and not is_vendor_name(name)]
     named = {pattern: set(re.findall(r"\w+", code)) for pattern, code in code_by_header().items()}
     pairs_header = (runtime.NATIVE / "extensions/ascend950/include/ascend950/registers/pairs.h").read_text()
     named["registers/pairs"] |= set(re.findall(r"TILEWRIGHT_NO_PAIRS\((\w+)", pairs_header))
