@@ -53,6 +53,19 @@ extern "C" __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR y, GM_ADDR z
     while (data.totalLength == 16) sum.SetValue(0, sum.GetValue(0));
 }
 """
+# It makes a product in HF32 beside the sum.
+HF32_KERNEL = """#include "kernel_operator.h"
+using namespace AscendC;
+extern "C" __global__ __aicore__ void add_custom(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR, GM_ADDR tiling) {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIC_ONLY);
+    if (GetBlockIdx() != 0) return;
+    LocalTensor<float> a(TPosition::A2, 0, 128), b(TPosition::B2, 0, 128), c(TPosition::CO1, 0, 256);
+    SetHF32Mode(true);
+    Mmad(c, a, b, MmadParams(16, 16, 8, 0, false, true));
+    SetHF32Mode(false);
+    for (int i = 0; i < 16; ++i) ((__gm__ float*)z)[i] = ((__gm__ float*)x)[i] + ((__gm__ float*)y)[i];
+}
+"""
 
 
 @pytest.fixture
@@ -87,6 +100,12 @@ def test_a_result_from_no_kernel_fails(run, new, kind):
 @pytest.mark.parametrize("new", ["add(x, self.shift)[None]", "add(x, x)"])
 def test_a_wrong_result_fails(run, new):
     assert [each.code for each in run(new).findings] == ["wrong-result"]
+
+
+@pytest.mark.parametrize(("factor", "status"), [("1", "ok"), ("2", "failed")])
+def test_a_kernel_may_multiply_in_hf32(run, factor, status):
+    result = run(f"add(x, {factor} * self.shift)", kernel=HF32_KERNEL, size=16)
+    assert (result.status, result.compared) == (status, "reference")
 
 
 def test_every_group_of_inputs_is_tried(run):
@@ -129,6 +148,15 @@ def test_a_sample_that_the_user_did_not_choose_is_never_ok(run, size, gap):
 def test_a_sample_reaches_the_place_where_two_blocks_meet(run):
     result = run("add(x, self.shift)", kernel=SLOW_KERNEL, size=30_030, timeout=3)
     assert (result.partial, [each.code for each in result.findings]) == (True, ["cache-line-shared"])
+
+
+def test_a_sample_stands_if_a_further_one_runs_out_of_time(run):
+    """The alarm rings in the first call after the task's model has run."""
+    new = "signal.raise_signal(signal.SIGALRM) if hasattr(torch, 'was_compared') else add(x, self.shift)"
+    forward = "torch.was_compared = True; return x + self.shift"
+    result = run(new, forward, more="import signal", kernel=SLOW_KERNEL, size=30_030, timeout=3)
+    assert (result.status, result.compared) == ("inconclusive", "reference")
+    assert result.message == say("task.only_sampled")
 
 
 def test_an_endless_loop_is_not_taken_for_a_sample(run):

@@ -42,21 +42,21 @@ def judged(trial: Trial, keep: Callable[[Report], None]) -> Report:
         return replace(latest, inputs=tuple(types.items()), stages=stages, shown=shown)
 
     for task.inputs in groups:
-        keep(after(report, Report(is_open=True)))
+        keep_group = partial(lambda earlier, latest: keep(after(earlier, latest)), report)
+        keep_group(Report(is_open=True))
         if trial.model_file or _MODEL_NAME in task.names:
-            latest = _report_on_model(task, trial)
+            latest = _report_on_model(task, trial, keep_group)
         else:
             signature = signature_in("\n".join(decoded(each.read_bytes()) for each in trial.binding_sources))
             with task.seeded():
                 module = importlib.import_module(MODULE_NAME)
-            keep_guess = partial(lambda earlier, latest: keep(after(earlier, latest)), report)
-            latest = Guessing(task, trial, signature, module, keep_guess).report()
+            latest = Guessing(task, trial, signature, module, keep_group).report()
         if not (report := after(report, latest)).has_passed:
             break
     return report
 
 
-def _report_on_model(task: Task, trial: Trial) -> Report:
+def _report_on_model(task: Task, trial: Trial, keep: Callable[[Report], None]) -> Report:
     """As in the benchmarks, its file sees the task's names, and it is built from the same seed."""
     judge = Judge(trial, partial(InputError, "task.model_failed", dims=list(trial.case.dims)))
 
@@ -71,7 +71,7 @@ def _report_on_model(task: Task, trial: Trial) -> Report:
             return model(*map(judge.device.put, task.inputs.values()))
 
     verdict = partial(whole_verdict, task, trial.case, is_guess=False)
-    return judge.report_on(call, judge.device.blank(call), verdict)
+    return judge.report_on(call, judge.device.blank(call), verdict, keep)
 
 
 def _main(folder: Path, trial: Path, report: Path) -> None:

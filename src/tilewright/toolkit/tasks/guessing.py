@@ -93,10 +93,14 @@ class Guessing:
 
     def _report_on(self, call: Call, blank: Blank) -> Report:
         """The call is a guess, so a result that differs is no error."""
-        report = self._judge.report_on(partial(self._run, launches=True), blank, partial(self._verdict, call))
-        if not (report.has_passed and not call.is_whole):
-            report = replace(report, notes=(say("task.called", call=call), *report.notes))
-        return report
+
+        def with_call(report: Report) -> Report:
+            if report.has_passed and not call.is_whole:
+                return report
+            return replace(report, notes=(say("task.called", call=call), *report.notes))
+
+        run, verdict = partial(self._run, launches=True), partial(self._verdict, call)
+        return with_call(self._judge.report_on(run, blank, verdict, lambda x: self._keep(with_call(x))))
 
     def _verdict(self, call: Call, observed: Observed) -> Report:
         if not call.is_whole:

@@ -19,9 +19,16 @@ class Judge:
         self.device, self._trial, self._failed = Device(trial), trial, failed
 
     def report_on(
-        self, call: Callable[[], object], blank: Blank, verdict: Callable[[Observed], Report]
+        self,
+        call: Callable[[], object],
+        blank: Blank,
+        verdict: Callable[[Observed], Report],
+        keep: Callable[[Report], None],
     ) -> Report:
-        """What one launch leaves out would reach the next, so only a call with one launch is sampled."""
+        """What one launch leaves out would reach the next, so only a call with one launch is sampled.
+
+        `keep` is given a sample that has passed, before a further one that may end the process.
+        """
         trial, samples = self._trial, Samples(self._trial.timeout_seconds)
         is_free = trial.may_sample and not trial.blocks and blank.stage.count == 1 and not blank.failure
         sample: Sample | None = samples.latest if is_free else Sample(trial.blocks)
@@ -36,18 +43,20 @@ class Judge:
             if is_open and (sample := samples.better(stage.launches[0], observed.written_share)):
                 continue
             report, is_settled = self._judged(observed, blank, verdict)
+            numbers = [each.number for each in observed.stages]
+            if observed.is_partial:
+                numbers += earlier
+                note = _note_on(latest, observed, samples.whole_seconds, is_chosen=not is_free)
+                report = replace(report, notes=(*report.notes, note))
+            report = replace(report, stages=tuple(numbers), shown=(stage.number,))
             if is_open and not is_settled:
                 sample = samples.longer(stage.launches[0], needs_all=stage.needs_all)
             elif is_open and report.has_passed and not has_error:
+                keep(replace(report, is_open=True))
                 sample = samples.further(stage.launches[0])
             else:
                 sample = None
-        numbers = [each.number for each in observed.stages]
-        if observed.is_partial:
-            numbers += earlier
-            note = _note_on(latest, observed, samples.whole_seconds, is_chosen=not is_free)
-            report = replace(report, notes=(*report.notes, note))
-        return replace(report, stages=tuple(numbers), shown=(stage.number,))
+        return report
 
     def error_of(self, failure: ReferenceFailed) -> TilewrightError:
         return self._failed(kind=type(failure.__cause__).__name__, cause=text_of(failure))

@@ -70,8 +70,6 @@ class TaskRunner(CommandRunner):
         parts = [(self._stages[number], number in report.shown) for number in dict.fromkeys(report.stages)]
         if not self._stages:
             parts.append((self.log, True))
-        elif report.is_open:
-            parts.append((self.server.take_log(self._pid), True))
         log = Log()
         for part, is_shown in parts:
             outcome = part.outcome()
@@ -103,12 +101,21 @@ class TaskRunner(CommandRunner):
             output.seek(max(output.seek(0, 2) - MAX_PRINT_BYTES, 0))
             printed = decoded(output.read())
             report = pickle.loads(files[1].read_bytes()) if files[1].exists() else Report(is_open=True)
-        if not report.is_open:
-            return report, printed
-        if self.exit_code == -signal.SIGALRM:
-            return replace(report, error=InconclusiveError("task.too_slow")), printed
-        ended = InputError("task.ended", code=self.exit_code, printed=printed[-2000:])
-        return replace(report, error=ended), printed
+        return self._with_last_stage(report, printed) if report.is_open else report, printed
+
+    def _with_last_stage(self, report: Report, printed: str) -> Report:
+        """The process ended in it. A sample that has passed stands if a further one was only too slow."""
+        was_alarmed = self.exit_code == -signal.SIGALRM
+        if number := len(self._stages):
+            self._stages.append(log := self.server.take_log(self._pid))
+            report = replace(report, stages=(*report.stages, number))
+            was_slow = any(each.kind == "timeout.slow" for each in log.outcome().faults)
+            if report.comparisons and (was_alarmed or was_slow):
+                return report
+            report = replace(report, comparisons=(), shown=(*report.shown, number))
+        if was_alarmed:
+            return replace(report, error=InconclusiveError("task.too_slow"))
+        return replace(report, error=InputError("task.ended", code=self.exit_code, printed=printed[-2000:]))
 
     def _next_stage(self, event: Event) -> Sequence[object]:
         self._pid = event["pid"]
@@ -118,7 +125,7 @@ class TaskRunner(CommandRunner):
             len(self._stages) - 1,
             outcome.launches,
             log.launch_counts.total() + self._skipped,
-            frozenset(each.kind for each in outcome.faults),
+            outcome.faults,
             any(map(_is_error, outcome.faults)),
             any(each.kind == "sample.needs-all" for each in without_sample_effects(outcome.faults)),
             next(iter(log.obstacles), None),

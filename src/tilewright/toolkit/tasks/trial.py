@@ -34,10 +34,14 @@ class Stage:
     number: int
     launches: tuple[Launch, ...]
     count: int
-    fault_kinds: frozenset[str]
+    faults: tuple[Fault, ...]
     has_error: bool
     needs_all: bool
     obstacle: TilewrightError | None
+
+    @property
+    def fault_kinds(self) -> set[str]:
+        return {each.kind for each in self.faults}
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,7 @@ def _verdict(task: Task, case: Case, observed: Observed, expected: _Expected, is
     actual = {
         name: each.values.reshape(wanted[name].shape) for name, each in zip(names, outputs, strict=True)
     }
-    faults = map(Fault, observed.stages[0].fault_kinds)
+    faults = observed.stages[0].faults
     comparisons = [*map(_in_whole, judge(case, oracle, actual, wanted, faults=faults), outputs)]
     wrong = [mismatch_fault(each, None, of_model=True) for each in comparisons if not each.matches]
     if wrong and expected.is_random:
