@@ -142,6 +142,12 @@ def test_what_is_missing_is_named(run_script):
     assert "torch_npu.npu_lstm" in ran.message
 
 
+def test_a_form_that_is_missing_is_shown_as_code(run_script):
+    ran = run_script("torch_npu.npu_rms_norm(x, x, novel=1)")
+    assert ran.status == "unsupported"
+    assert "torch_npu.npu_rms_norm(Tensor, Tensor, novel=...)" in ran.message
+
+
 def test_sparse_tensors_are_unsupported(run_script):
     ran = run_script("""grid = x[None]
 for make in (grid.to_sparse, grid.to_sparse_csr, grid.cpu().to_sparse().npu):

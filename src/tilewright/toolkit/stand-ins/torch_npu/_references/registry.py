@@ -28,8 +28,9 @@ def provided(function: Function) -> Function:
         }
         try:
             signature.bind(*arguments, **given)
-        except TypeError as error:
-            unsupported(f"this form of torch_npu.{function.__name__} ({error})")
+        except TypeError:
+            form = [*(type(each).__name__ for each in arguments), *(f"{name}=..." for name in given)]
+            unsupported(f"torch_npu.{function.__name__}({', '.join(form)})")
         return function(*arguments, **given)
 
     FUNCTIONS[function.__name__] = checked

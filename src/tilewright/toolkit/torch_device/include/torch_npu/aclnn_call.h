@@ -36,7 +36,7 @@ inline aclDataType acl_type_of(at::ScalarType type) {
     for (const auto& [ours, theirs] : kTypes) {
         if (ours == type) return theirs;
     }
-    require_support(false, std::string("aclnn tensors of ") + c10::toString(type));
+    require_support(false, std::string("aclCreateTensor(") + c10::toString(type) + ")");
     return ACL_DT_UNDEFINED;
 }
 

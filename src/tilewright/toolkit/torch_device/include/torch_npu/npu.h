@@ -41,6 +41,7 @@ namespace tilewright::torch_device {
 inline c10::impl::VirtualGuardImpl guard() { return c10::DeviceType::PrivateUse1; }
 inline c10::Device device(c10::DeviceIndex index) { return {c10::DeviceType::PrivateUse1, index}; }
 
+// `what` is written as code, since it is not translated.
 inline void require_support(bool is_supported, const std::string& what) {
     if (!is_supported) tilewright_report_unsupported(what.c_str(), "", 0);
     TORCH_CHECK_NOT_IMPLEMENTED(is_supported, what);
@@ -146,7 +147,7 @@ inline std::vector<int64_t> get_npu_storage_sizes(const at::Tensor& tensor) { re
 
 inline at::Tensor npu_format_cast(const at::Tensor& tensor, int64_t format) {
     const bool is_plain = format <= ACL_FORMAT_ND || format == ACL_FORMAT_NCDHW || format == ACL_FORMAT_NCL;
-    tilewright::torch_device::require_support(is_plain, "torch_npu's format " + std::to_string(format));
+    tilewright::torch_device::require_support(is_plain, "npu_format_cast(" + std::to_string(format) + ")");
     return tensor;
 }
 
@@ -203,7 +204,8 @@ public:
     OpCommand& Name(const std::string& name) { return name_ = name, *this; }
     OpCommand& SetCustomHandler(Handler handler) { return handler_ = std::move(handler), *this; }
     void Run() {
-        tilewright::torch_device::require_support(bool(handler_), "OpCommand with no handler, for " + name_);
+        tilewright::torch_device::require_support(bool(handler_),
+                                                  "OpCommand().Name(\"" + name_ + "\").Run()");
         RunOpApi(name_, handler_, waits_);
     }
     // It may come before or after Run.
