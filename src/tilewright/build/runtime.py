@@ -30,12 +30,19 @@ _STANDARD_HEADERS = (
     *("algorithm", "array", "atomic", "bit", "cmath", "cstring", "deque", "functional", "map", "memory"),
     *("mutex", "optional", "span", "string", "string_view", "vector"),
 )
+# These do little but call the others, so a first run need not wait for them to be fully optimised.
+_LIGHT_FOLDERS = ("src/acl", "src/host", "src/library", "src/library/matmul")
+_LIGHT_FLAG = "-Og"
 
 
 @dataclass(frozen=True)
 class _Object:
     sources: tuple[str, ...]
     key: str
+
+    @property
+    def is_light(self) -> bool:
+        return posixpath.dirname(self.sources[0]) in _LIGHT_FOLDERS
 
 
 @cache
@@ -90,6 +97,7 @@ def build_runtime(extension: str = "") -> Path:
     # Finding it in the cache reads all of it, so that is done once, and only if something must be compiled.
     standard = cache(partial(_standard_library, compiler))
     wanted = [_object_of(compiler, each) for each in _sources_by_folder(folders)]
+    wanted.sort(key=lambda each: each.is_light)  # The linker keeps the first copy of an inline function.
     objects = in_parallel(partial(_compile, compiler, standard), wanted)
     flags = ["-shared", f"-Wl,-soname,{RUNTIME_NAME}", "-Wl,-Bsymbolic"]
 
@@ -138,7 +146,7 @@ def standard_headers_behind(headers: Sequence[str]) -> list[str]:
 
 
 def _recipe(compiler: Compiler) -> str:
-    return f"{compiler.identity} {compiler.runtime_flags()}"
+    return f"{compiler.identity} {compiler.runtime_flags()} {_LIGHT_FOLDERS} {_LIGHT_FLAG}"
 
 
 def _sources_by_folder(tops: Sequence[str]) -> list[list[str]]:
@@ -192,7 +200,7 @@ def _headers_of(name: str) -> list[str]:
 
 def _compile(compiler: Compiler, standard: Callable[[], Precompiled | None], wanted: _Object) -> Path:
     extension = _extension_of(wanted.sources[0])
-    flags = [*compiler.runtime_flags(), *native_flags(extension)]
+    flags = [*compiler.runtime_flags(), *[_LIGHT_FLAG] * wanted.is_light, *native_flags(extension)]
     flags += [f"-I{NATIVE / folder}" for folder in native_folders("src", extension)]
 
     def make(scratch: Path) -> None:
