@@ -48,6 +48,25 @@ def test_left_alone(source):
     assert rewrite(source) == source
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        b"void f() { __ubuf__ float *p, *rows[2], (*grid)[4]; __ubuf__ A<B, 2>& r = q; __ubuf__ auto s=p; }",
+        b"void f() { typedef __ubuf__ float Row[4]; typedef const __ubuf__ int I; using U = __ubuf__ A<B>; }",
+        b"void f() { using U = const __ubuf__ unsigned int; g<__ubuf__ T, 1>(x); float* __ubuf__ p; }",
+        b"void f(const __ubuf__ T a[4], __ubuf__ T b); struct S { __ubuf__ T* g() { return p; } int a, b; };",
+        b"#define SHARED __ubuf__ float\nint x[4];",
+    ],
+)
+def test_only_variables_are_shared_by_threads(source):
+    assert rewrite(source, has_threads=True) == source
+
+
+def test_a_macro_may_declare_what_threads_share():
+    lines = rewrite(b"#define TWO(a, b) __ubuf__ int a, \\\n b[4];", has_threads=True).split(b"\\\n")
+    assert (len(lines), lines[0].count(b"TILEWRIGHT_LOCAL_ARRAY")) == (2, 2)
+
+
 def test_specialisations_that_differ_only_in_an_address_space_become_one():
     first, twin, other = (
         f"template <class T>\nstruct Of<{space} T*> {{ using type = {space} {result}*; }};"

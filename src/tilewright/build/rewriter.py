@@ -1,9 +1,11 @@
 """Turning the few constructs of Ascend C that are not C++ into C++. Every line stays where it was."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
+from tilewright.build.local_variables import LOCAL_QUALIFIER, SPACES, local_variables
 from tilewright.build.threads import thread_notes
 from tilewright.source.lexing import closing_bracket, code_of, end_of_branch, without_directives
 
@@ -16,23 +18,9 @@ _ARRAY_BEFORE = re.compile(rb"(?:(\w+)|\])[ \t]*\Z")
 _SPECIFIER = re.compile(rb"__\w+|inline|static|extern|constexpr|friend|virtual|explicit|[A-Z_]+")
 _IF_CONSTEXPR = re.compile(rb"\bif" + _GAP + rb"(constexpr)\b" + _GAP)
 _CORE_TYPE = re.compile(rb"\bASC(?:END)?_IS_(?:NOT_)?AI[CV]\b")
-_SPACES = {
-    b"ubuf": b"UB",
-    b"cbuf": b"L1",
-    b"ca": b"L0A",
-    b"cb": b"L0B",
-    b"cc": b"L0C",
-    b"fbuf": b"fixpipe_buffer",
-}
-LOCAL_QUALIFIER = re.compile(rb"__(%s)__" % b"|".join(_SPACES))
-ADDRESS_SPACE = re.compile(rb"__(?:gm|%s)__" % b"|".join(_SPACES))
+ADDRESS_SPACE = re.compile(rb"__(?:gm|%s)__" % b"|".join(SPACES))
 _SPECIALISATION = re.compile(
     rb"\btemplate\s*<[^;{}]{0,200}>\s*struct\s+\w+\s*<[^;{}]{0,200}\{[^{}]{0,400}\}\s*;"
-)
-_ALIGNMENT = rb"(?:(?:__align__|alignas)[ \t]*\(\w+\)[ \t]*)?"
-_LOCAL_ARRAY = re.compile(
-    rb"\b(?:(?:static|extern)[ \t]+)?%s%s[ \t]+%s([\w:<>, \t]{0,200}?[\w>])[ \t]+(\w+)[ \t]*"
-    rb"\[([^\[\];\n]*)\]((?:\[[^\[\];\n]+\])*)(?=[ \t]*;)" % (_ALIGNMENT, LOCAL_QUALIFIER.pattern, _ALIGNMENT)
 )
 _LOCAL_POINTER = rb"[\w\s]{0,20}?%s[\w\s:<>,]{1,200}\*[\w\s]{0,20}" % LOCAL_QUALIFIER.pattern
 _NAMED_LOCAL_CAST = re.compile(rb"\breinterpret_cast[ \t]*<(?=%s>)" % _LOCAL_POINTER)
@@ -70,11 +58,11 @@ def rewrite(source: bytes, *, has_threads: bool = False) -> bytes:
     """What cannot be made sense of is left for the compiler to complain about."""
     code = code_of(source)
     pieces, done = [], 0
-    rules = (
+    rules: tuple[Callable[[bytes], Iterator[_Edit]], ...] = (
         _launches,
         _core_attributes,
         _core_tests,
-        _local_arrays,
+        partial(_local_variables, has_threads=has_threads),
         _local_casts,
         _twin_specialisations,
         _kernel_names,
@@ -145,16 +133,9 @@ def _core_attributes(code: bytes) -> Iterator[_Edit]:
             yield _Edit(match.start(), match.end(), b" " * len(match[0]))
 
 
-def _local_arrays(code: bytes) -> Iterator[_Edit]:
-    """`__ubuf__ float x[64];` must lie in UB, not on the host's stack."""
-    for match in _LOCAL_ARRAY.finditer(code):
-        qualifier, element, name, count, rows = match.groups()
-        element = b"std::type_identity_t<%s%s>" % (element, rows) if rows else element
-        if count:
-            array = b"TILEWRIGHT_LOCAL_ARRAY(%s, %s, (%s), %s)" % (_SPACES[qualifier], name, count, element)
-        else:
-            array = b"TILEWRIGHT_DYNAMIC_ARRAY(%s, %s)" % (name, element)
-        yield _Edit(match.start(), match.end(), array)
+def _local_variables(code: bytes, *, has_threads: bool) -> Iterator[_Edit]:
+    for start, end, text in local_variables(code, has_threads=has_threads):
+        yield _Edit(start, end, NARROW_FLOAT.sub(_narrow_float, text))
 
 
 def _local_casts(code: bytes) -> Iterator[_Edit]:
@@ -162,11 +143,11 @@ def _local_casts(code: bytes) -> Iterator[_Edit]:
     if not LOCAL_QUALIFIER.search(code):
         return
     for match in _NAMED_LOCAL_CAST.finditer(code):
-        cast = b"tilewright::LocalAddress<tilewright::Space::%s>::cast<" % _SPACES[match[1]]
+        cast = b"tilewright::LocalAddress<tilewright::Space::%s>::cast<" % SPACES[match[1]]
         yield _Edit(match.start(), match.end(), cast)
     for match in _PLAIN_LOCAL_CAST.finditer(code):
         if not _NAME_BEFORE.search(code, max(match.start() - 64, 0), match.start()):
-            cast = b"(tilewright::LocalAddress<tilewright::Space::%s>)" % _SPACES[match[1]]
+            cast = b"(tilewright::LocalAddress<tilewright::Space::%s>)" % SPACES[match[1]]
             yield _Edit(match.end(), match.end(), cast)
 
 
@@ -217,7 +198,11 @@ def _core_tests(code: bytes) -> Iterator[_Edit]:
 def _narrow_floats(code: bytes) -> Iterator[_Edit]:
     """Macros of these names would break the system's headers."""
     for match in NARROW_FLOAT.finditer(code):
-        yield _Edit(match.start(), match.end(), b"half" if match[0] == b"__fp16" else b"bfloat16_t")
+        yield _Edit(match.start(), match.end(), _narrow_float(match))
+
+
+def _narrow_float(match: re.Match[bytes]) -> bytes:
+    return b"half" if match[0] == b"__fp16" else b"bfloat16_t"
 
 
 def _vector_functions(code: bytes) -> Iterator[_Edit]:

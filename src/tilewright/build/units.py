@@ -13,10 +13,11 @@ from pathlib import Path
 
 from tilewright.build.cpp_text import cpp_string
 from tilewright.build.forwarding import forwarding_headers
+from tilewright.build.local_variables import LOCAL_QUALIFIER
 from tilewright.build.options import BuildOptions, Generated
 from tilewright.build.own_maths import own_maths_header
 from tilewright.build.probes import probe_headers, with_probes
-from tilewright.build.rewriter import LAUNCH_OPENING, LOCAL_QUALIFIER, NARROW_FLOAT, rewrite
+from tilewright.build.rewriter import LAUNCH_OPENING, NARROW_FLOAT, rewrite
 from tilewright.build.runtime import headers_key
 from tilewright.build.toolchain import implicit_include_dirs
 from tilewright.chips import AscendChip

@@ -12,7 +12,7 @@ def test_a_grid_of_blocks_shares_dynamic_ub_and_waits_on_flags():
     [result] = run.results
     assert (run.status, list(result.findings)) == ("ok", [])
     expected = [2 * (1000 * y + 100 * x + 63 - own) for y in range(2) for x in range(3) for own in range(64)]
-    assert list(map(int, result.printed.split())) == [*expected, 3, 2, 1]
+    assert list(map(int, result.printed.split())) == [*expected, 3, 2, 1, *range(1, 9), 100 + 64]
 
 
 @pytest.mark.parametrize(
