@@ -73,6 +73,17 @@ struct __attribute__((packed)) Packed {
     uint16_t offset;
 };
 
+__aicore__ inline int64_t Gap(__ubuf__ float* from, __ubuf__ float* to) { return (int64_t)to - (int64_t)from; }
+
+// It gives 0 if `a` is all 1 and `b` all 2.
+__aicore__ inline float Hops(__ubuf__ float* a, __ubuf__ float* b, int one) {
+    const int apart = b - a;
+    __ubuf__ float *turn = a, *other = a + one * apart;
+    float sum = 0;
+    for (int i = 0; i < 2; ++i, turn += b - a) sum += turn[1];
+    return sum + other[1] + a[apart + 1] + (a + Gap(a, b) / 4)[1] - 9;
+}
+
 __global__ __aicore__ void styles(GM_ADDR y, int one) {
     TPipe pipe;
     TBuf<> first, second;
@@ -88,6 +99,7 @@ __global__ __aicore__ void styles(GM_ADDR y, int one) {
     Packed packed{};
     packed.offset += one;
     *(__gm__ float*)y = Sum(a, 8) + First(b) + First(Ones{}) + a[packed.offset] + At<int8_t>(a, one) + At<half>(a, one);
+    *(__gm__ float*)y += Hops(a, b, one);
 }
 
 int main(int one, char**) {

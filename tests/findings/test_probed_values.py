@@ -194,5 +194,5 @@ def test_correct_code_of_many_styles_builds_with_its_probes_and_means_the_same(t
     assert (run.status, run.results[0].findings) == ("ok", ())
     # Its one unset local shows that the probes are in.
     assert causes(tw.run_cases(project, arguments=["unset"]).results[0]) == [
-        ("undefined-value", "warning", 96)
+        ("undefined-value", "warning", 108)
     ]

@@ -16,12 +16,21 @@ from tilewright.source.tree.code import (
     is_users,
     unwrapped,
 )
-from tilewright.source.tree.flows import gifts, holders_of, is_dereference, is_pointer, object_of
+from tilewright.source.tree.flows import (
+    gifts,
+    holders_of,
+    is_dereference,
+    is_pointer,
+    is_reference,
+    object_of,
+)
 from tilewright.source.tree.libclang import CASTS, Kind, Node, TypeKind
+from tilewright.source.tree.offsets import Offsets, is_integer
 
 _STEPS = ("++", "--", "+=", "-=")
 _POINTER_OPERATORS = ("operator[]", "operator*", "operator->", "operator++", "operator+")
 _AROUND = (Kind.IMPLICIT, Kind.PARENTHESES, *CASTS)
+_MOVING = (Kind.CALL, Kind.UNARY, Kind.BINARY, Kind.COMPOUND_ASSIGNMENT)
 _POINTERS_OF = {"memcpy": 2, "memmove": 2, "memset": 1}
 _VIEWS = ("Get", "operator[]", "ReinterpretCast", "GetPhyAddr")
 
@@ -67,8 +76,9 @@ class LocalPointers:
     def __init__(self, functions: Sequence[Function], can_probe: Callable[[Node], bool]) -> None:
         self._functions = functions
         nodes = [node for function in functions for node in function.nodes]
+        self._offsets = Offsets(functions, _takes_address)
         # After `table = start - first`, a pointer's value says nothing of the tensor that it is for.
-        self._has_shifted = any(map(_is_shifted_back, nodes))
+        self._has_shifted = any(_is_shifted_back(each, self._offsets) for each in nodes)
         # Another instance of a template may have an object in a pointer's place, and shares its probes.
         operators = (x for each in functions for x, callee in each.calls if callee.name in _POINTER_OPERATORS)
         objects = (next(holders_of(call.arguments[0]), None) for call in operators if call.arguments)
@@ -85,6 +95,7 @@ class LocalPointers:
             lambda value, found: (
                 self._comes_from(value, found - self._moving)
                 and _has_no_effect(_base_of(value))
+                and not self._offsets.has_distance(value)
                 and can_probe(value)
             ),
         )
@@ -101,7 +112,8 @@ class LocalPointers:
         for function in self._functions:
             for node in function.nodes:
                 if _is_access(node) and (pointer := _pointer_behind(node)):
-                    if base := self._base(_base_of(pointer), function):
+                    base = self._base(_base_of(pointer), function)
+                    if base and not self._offsets.has_distance(node):
                         is_plain = not _is_odd_member(node)
                         yield (
                             function,
@@ -110,7 +122,8 @@ class LocalPointers:
                 elif node.kind == Kind.CALL and node.name in _POINTERS_OF and len(node.arguments) == 3:
                     size = node.arguments[-1]
                     for each in node.arguments[: _POINTERS_OF[node.name]] if _has_no_effect(size) else ():
-                        if base := self._base(_base_of(each), function, may_walk=False):
+                        base = self._base(_base_of(each), function, may_walk=False)
+                        if base and not self._offsets.has_distance(each):
                             yield function, Access(each, base, "range", size)
 
     def _base(self, node: Node, function: Function, *, may_walk: bool = True) -> Base | None:
@@ -128,7 +141,7 @@ class LocalPointers:
             and _is_declared_in(variable, function)
         )
         changes = changes_of(variable, function.nodes) if variable and is_own and may_walk else []
-        if changes and all(map(_is_step, changes)):
+        if changes and all(_is_step(x) and not self._offsets.has_distance(x) for x in changes):
             return Base(node, "walks", number * (number in self._may_stray))
         return None if self._has_shifted or _is_step(node.parent) else Base(node, "anywhere")
 
@@ -179,6 +192,8 @@ def _arms_of(value: Node) -> list[Node]:
 def _is_moved(name: Node) -> bool:
     """By a step, or by whatever gets its address."""
     user = next((x for x in ancestors(name) if x.kind not in (Kind.PARENTHESES, Kind.CONDITIONAL)), None)
+    if user and user.kind == Kind.LIST:  # Braces show no conversions.
+        return any(map(is_reference, user.type.bare.fields))
     return bool(user and user.kind not in (Kind.IMPLICIT, Kind.BINARY))
 
 
@@ -262,30 +277,33 @@ def _is_field(member: Node) -> bool:
     return bool(member.referenced and member.referenced.kind == Kind.FIELD)
 
 
-def _is_shifted_back(node: Node) -> bool:
-    if not _goes_back(node):
+def _is_shifted_back(node: Node, offsets: Offsets) -> bool:
+    is_from_number = node.kind in CASTS and is_pointer(node) and is_integer(_uncast(node))
+    if node.kind not in _MOVING and not is_from_number:
         return False
-    if not (is_pointer(node) or _takes_address(_base_of(node))):
+    if not (is_pointer(node) or _takes_address(_base_of(node))) or "__gm__" in node.type.spelling:
         return False
     user = next((each for each in ancestors(node) if each.kind not in _AROUND), None)
-    return not (user and is_dereference(user))
-
-
-def _goes_back(node: Node) -> bool:
-    """As `p - n`, `--p`, `p + -n` and `&p[-1]` do, and `Move(p, -n)` may."""
-    if node.kind == Kind.CALL:
-        return is_pointer(node) and any(map(_is_negated, node.arguments))
-    if node.kind not in (Kind.UNARY, Kind.BINARY, Kind.COMPOUND_ASSIGNMENT):
+    if user and is_dereference(user):
         return False
+    if is_from_number:
+        return offsets.has_address(node) and offsets.comes_from(node, lambda x: _may_go_back(x, offsets))
+    return _may_go_back(node, offsets)
+
+
+def _may_go_back(node: Node, offsets: Offsets) -> bool:
+    """As `p - n` and `--p` do. So do `p + n`, `&p[n]` and `Move(p, n)`, if `n` is negative."""
+    if node.kind not in _MOVING:
+        return False
+    if node.kind == Kind.CALL:
+        numbers = () if node.referenced and is_ours(node.referenced) else node.arguments
+        return any(is_integer(each) and offsets.may_be_negative(each) for each in numbers)
     operator, last = node.operator, unwrapped(node.children[-1])
     if operator == "&" and last.kind == Kind.SUBSCRIPT:
-        return _is_negated(last.children[-1])
-    return operator in ("-", "-=", "--") or (operator in ("+", "+=") and _is_negated(last))
-
-
-def _is_negated(number: Node) -> bool:
-    node = unwrapped(number)
-    return node.kind == Kind.UNARY and node.operator == "-"
+        return offsets.may_be_negative(last.children[-1])
+    if operator in ("+", "+="):
+        return offsets.may_be_negative(node.children[0 if is_pointer(node.children[-1]) else -1])
+    return operator in ("-", "-=", "--")
 
 
 def _base_of(node: Node) -> Node:
