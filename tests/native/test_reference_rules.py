@@ -263,6 +263,8 @@ def test_hf32_holds_from_the_next_tile_on(kernels):
     x, product = np.float32([*[1 + 2**-14] * 512, *np.eye(16).flat]), unwritten("float32", 2, 256)
     assert kinds_of(kernels, "hf32_between_tiles", x, product) == ["cube.hf32"]
     assert (product.array.T == [1 + 2**-14, 1]).all()
+    # The object leaves no mode behind for the next launch.
+    assert kinds_of(kernels, "overflowing_product", np.ones(128, "f4"), unwritten("float32", 256), True) == []
 
 
 def test_the_software_sync_needs_a_block_of_ub_for_each_block(kernels):

@@ -355,6 +355,8 @@ void Engine::compute(const Call& call, bool accumulates, bool drains_next, const
                                    : kKeepsUnitFlag,
                   a_.aligns_k(), object.b.is_sparse, false, object.a.is_scaled});
     }
+    // SetHF32(false) reaches only the object, and must not leave the mode on for a later Mmad.
+    if (object.in_hf32) set_hf32(false);
 }
 
 void Engine::drain(const Call& call, const Operand& to, int64_t pitch, int64_t atomic) {
