@@ -221,3 +221,15 @@ def test_a_recurrent_layer_with_empty_weights_is_named_and_not_costed(graph):
 def test_weights_with_a_negative_size_are_named_and_not_costed(graph, op, body):
     model = tw.plan_model(graph("float16[1,64] x, int4[64,8] w, float16[2,8] ws", body))
     assert (model.status, [node.op for node in model.skipped]) == ("inconclusive", [op])
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "body"),
+    [
+        ("Conv", "float[1,4,9,9] x, float[8,2,3,3] w", 'y = Conv <group="two"> (x, w)'),
+        ("LSTM", "float[9,2,5] x, float[1,16,5] w, float[1,16,4] w2", '"" = LSTM (x, w, w2) y = Relu (x)'),
+    ],
+)
+def test_a_malformed_node_is_named_and_not_costed(graph, op, inputs, body):
+    model = tw.plan_model(graph(inputs, body))
+    assert (model.status, [node.op for node in model.skipped]) == ("inconclusive", [op])

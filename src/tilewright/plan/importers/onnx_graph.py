@@ -85,11 +85,19 @@ class _Reader:
         for number, node in enumerate(graph.node):
             name = str(node.name or f"{node.op_type}_{number}")
             try:
-                self._node(name, node)
-            except InputError as reason:
-                self.skipped.append(Skipped(name, str(node.op_type), str(reason)))
-            except (LookupError, ValueError, TypeError, AttributeError, ZeroDivisionError):
-                self.skipped.append(Skipped(name, str(node.op_type), say("plan.onnx.malformed")))
+                refusal = self._refusal_of(name, node)
+            except (LookupError, ValueError, TypeError, AttributeError, ZeroDivisionError, StopIteration):
+                refusal = say("plan.onnx.malformed")
+            if refusal:
+                self.skipped.append(Skipped(name, str(node.op_type), refusal))
+
+    def _refusal_of(self, name: str, node: onnx.NodeProto) -> str | None:
+        """Adds the node's steps, or says why not. Even the words may fail on an attribute of a wrong type."""
+        try:
+            self._node(name, node)
+        except InputError as reason:
+            return str(reason)
+        return None
 
     def _node(self, name: str, node: onnx.NodeProto) -> None:
         op = node.op_type
