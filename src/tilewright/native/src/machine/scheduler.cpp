@@ -22,7 +22,7 @@ namespace tilewright {
 namespace {
 
 constexpr int64_t kIdle = std::numeric_limits<int64_t>::max();
-// Below this much GM, starting threads costs more than they save.
+// For a kernel that is given less GM than this, starting threads costs more than they save.
 constexpr int64_t kMinBytesForThreads = 64 << 10;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local Core* fiber_owner = nullptr;
@@ -221,8 +221,12 @@ private:
 const Scheduler* active_scheduler = nullptr;
 
 int thread_count_for(const LaunchState& launch) {
+    int64_t given_bytes = 0;
+    for (const auto* memory : std::span(launch.launch.memories, launch.launch.memory_count)) {
+        if (const Allocation* allocation = allocation_at(memory)) given_bytes += allocation->bytes;
+    }
     const int64_t useful =
-        live_bytes() < kMinBytesForThreads ? 1 : std::min(launch.block_count(), launch.physical_blocks);
+        given_bytes < kMinBytesForThreads ? 1 : std::min(launch.block_count(), launch.physical_blocks);
     return static_cast<int>(std::max<int64_t>(std::min(settings().threads, useful), 1));
 }
 
