@@ -45,16 +45,31 @@ PointerBounds bounds_around(const Core& core, uintptr_t pointer) {
     return end ? PointerBounds{begin, end - begin} : PointerBounds{0, UINTPTR_MAX};
 }
 
+[[gnu::noinline]] PointerBounds find_bounds(Core& core, RawPointers::Bounds& kept, HeldPointer pointer) {
+    const PointerBounds found = bounds_around(core, anchor_of(core, pointer));
+    kept = {pointer.variable, pointer.value, core.raw.calls, {found.begin, found.bytes}};
+    return found;
+}
+
+RawPointers::Bounds& kept_bounds(Core& core, uintptr_t value) {
+    return core.raw.bounds[(value * 0x9E3779B97F4A7C15 >> 60) % core.raw.bounds.size()];
+}
+
 }  // namespace
 
 PointerBounds bounds_of_pointer(uintptr_t variable, uintptr_t value) noexcept {
     if (!running_core) return {0, UINTPTR_MAX};
-    return bounds_around(*running_core, anchor_of(*running_core, {variable, value}));
+    Core& core = *running_core;
+    RawPointers::Bounds& kept = kept_bounds(core, value);
+    if (kept.value != value || kept.variable != variable || kept.given_at != core.raw.calls)
+        return find_bounds(core, kept, {variable, value});
+    return {kept.range.begin, kept.range.bytes};
 }
 
 uintptr_t note_pointer_origin(HeldPointer pointer, HeldPointer origin, bool is_member) {
     if (!running_core || running_core->raw.exposed.tensors().empty()) return pointer.value;
     Core& core = *running_core;
+    kept_bounds(core, pointer.value) = {};
     auto& inside = core.state<PointerOrigins>().inside;
     const std::pair key{pointer.variable, pointer.value};
     const uintptr_t anchor = anchor_of(core, origin);

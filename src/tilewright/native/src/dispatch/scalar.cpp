@@ -332,13 +332,9 @@ void settle_store(Core& core) {
                         allocation});
 }
 
-void expose_tensor(const Ref& tensor) {
-    RawPointers& raw = current_core().raw;
-    raw.exposed.add(tensor);
-    ++raw.calls;
-}
+void expose_tensor(const Ref& tensor) { current_core().raw.expose(tensor); }
 
-void expose_local_memory() { current_core().raw.exposed.add_all(); }
+void expose_local_memory() { current_core().raw.expose_all(); }
 
 void require_computed_values(Core& core, SiteId site) {
     if (!settings().timing_only) return;
@@ -377,7 +373,7 @@ void* scalar_reference(const Call& call, Elements tensor, int64_t offset) {
     uint8_t* address = ref.address + offset;
     if (ref.space != Space::GM) {
         if (is_other_halfs(core, ref.space)) return nowhere(core, tensor.element_bytes);
-        core.raw.exposed.add(ref);
+        core.raw.expose(ref);
     } else if (const Allocation* allocation = allocation_of(ref)) {
         // The access itself could not be kept from going there.
         const int64_t begin = allocation->offset_of(address);

@@ -86,6 +86,14 @@ struct RawPointers {
         std::vector<uint8_t> before;
     };
 
+    // The answer that a probe got for a pointer. It holds until the next call.
+    struct Bounds {
+        uintptr_t variable = 0;
+        uintptr_t value = 0;
+        int64_t given_at = 0;
+        AddressRange range;
+    };
+
     Place& place_of(const void* code) {
         return places[reinterpret_cast<uintptr_t>(code) / 4 % places.size()];
     }
@@ -94,6 +102,8 @@ struct RawPointers {
         note_call();
         store.allocation = nullptr;
     }
+    void expose(const Ref& tensor) { exposed.add(tensor), ++calls; }
+    void expose_all() { exposed.add_all(), ++calls; }
     void note_call() {
         reference_count = 0;
         ++calls;
@@ -101,6 +111,7 @@ struct RawPointers {
 
     std::array<Place, 512> places;  // valid for one launch
     ExposedTensors exposed;
+    std::array<Bounds, 16> bounds;
     std::array<Reference, 4> references;  // the latest since the last instruction
     size_t reference_count = 0;
     int64_t calls = 0;
