@@ -264,6 +264,8 @@ template <Use use>
         touch<use>(core, {pointer(), type, bytes}, 0, nullptr, site);
         return;
     }
+    if (use != Use::loose_read && bytes == kUsualBytes)
+        return record_global<use>(core, allocation, address, kUsualBytes, type, nullptr, site);
     record_global<use>(core, allocation, address, bytes, type, nullptr, site);
 }
 
