@@ -37,5 +37,6 @@ def test_lists_of_different_lengths(cli):
     assert finding["line"] == line_marked(HOST, "lists")
 
 
-def test_a_list_beside_format_list_may_be_short(cli):
-    assert cli(*RUN, "-DFREE_FORMAT").json["findings"] == []
+def test_a_short_list_beside_format_list_is_a_warning(cli):
+    (finding,) = cli(*RUN, "-DFREE_FORMAT").json["findings"]
+    assert (finding["code"], finding["severity"]) == ("tiling-mismatch", "warning")

@@ -254,12 +254,7 @@ def _operand(notes: _Notes, dtype_codes: tuple[int, ...], formats: tuple[int, ..
         shape_from_kernel=notes.has("shape_from_kernel"),
         contiguity=notes.text("contiguity"),
         version=notes.integer("version"),
-        # Beside FormatList, which has a length of its own, public operators give a short UnknownShapeFormat.
-        list_lengths={
-            call: len(notes.values(key))
-            for call, key in _LISTS.items()
-            if notes.values(key) and not (key == "dynamic_formats" and notes.has("free_formats"))
-        },
+        list_lengths={call: len(notes.values(key)) for call, key in _LISTS.items() if notes.values(key)},
     )
 
 

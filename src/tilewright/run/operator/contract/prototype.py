@@ -39,7 +39,10 @@ def list_faults(definition: Definition, host: Sources) -> Iterator[Fault]:
         if length != wanted:
             facts = {"name": operand.name, "list": call, "length": length}
             facts |= {"first": first.name, "first_list": first_call, "wanted": wanted}
-            yield Fault("prototype.lists_differ", _declaration_of(operand.name, host), facts=facts)
+            # Only an operand with FormatList has no Format.
+            is_beside_list = call == "UnknownShapeFormat" and "Format" not in operand.list_lengths
+            kind = "prototype.beside_format_list" if is_beside_list else "prototype.lists_differ"
+            yield Fault(kind, _declaration_of(operand.name, host), facts=facts)
 
 
 def operand_faults(definition: Definition, host: Sources) -> Iterator[Fault]:
