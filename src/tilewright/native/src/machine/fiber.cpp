@@ -14,8 +14,8 @@ constexpr int64_t kStackBytes = 4 << 20;
 
 }  // namespace
 
-// As deep as the runtime goes for a load.
-void repaint_stack() { paint_own_frame<4096>(); }
+// As deep as the runtime goes for a load. AddressSanitizer would leave gaps round the paint.
+[[gnu::no_sanitize_address]] void repaint_stack() { paint_own_frame<4096>(); }
 
 Fiber::Fiber() : stack_(kStackBytes, 0) {
     if (!stack_.data()) end_process("limit.host-memory", JsonObject().with("bytes", kStackBytes));
